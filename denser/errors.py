@@ -1,0 +1,9 @@
+"""The faults that a user can mend."""
+
+
+class DenserError(Exception):
+    """Says what was expected, what arrived and what to do. Shown without a traceback."""
+
+
+class Stopped(DenserError):
+    """The work was cancelled before it gave a result."""

@@ -1,0 +1,29 @@
+"""The two levels as frozen values, their decoding, and the operators that vary them."""
+
+from denser.genotype.crossover import CROSSOVERS
+from denser.genotype.decoding import Expansion, Word, decode, expand
+from denser.genotype.editing import set_alternative, set_value
+from denser.genotype.genotype import Change, Gene, Genotype, Unit
+from denser.genotype.mutation import MUTATIONS
+from denser.genotype.sampling import Lengths, random_genotype, stream
+from denser.genotype.translation import Misfit, translate
+
+__all__ = [
+    "CROSSOVERS",
+    "MUTATIONS",
+    "Change",
+    "Expansion",
+    "Gene",
+    "Genotype",
+    "Lengths",
+    "Misfit",
+    "Unit",
+    "Word",
+    "decode",
+    "expand",
+    "random_genotype",
+    "set_alternative",
+    "set_value",
+    "stream",
+    "translate",
+]

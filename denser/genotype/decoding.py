@@ -1,0 +1,81 @@
+"""From genes to words. Decoding only reads: the same genotype always gives the same phenotype."""
+
+from dataclasses import dataclass
+
+from denser.genotype.genotype import Gene, Genotype, Unit
+from denser.grammar import Block, Grammar, NonTerminal, Span, Symbol, Terminal
+
+
+@dataclass(frozen=True)
+class Word:
+    """One `key:value` of the phenotype, and where it came from."""
+
+    key: str
+    value: str
+    place: int  # which unit of the genotype
+    gene: int  # which of that unit's genes
+    rule: str
+    span: Span  # the terminal or block in the grammar
+
+    def __str__(self) -> str:
+        return f"{self.key}:{self.value}"
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """One step of decoding: a gene replaces the leftmost non-terminal by an alternative."""
+
+    place: int
+    index: int  # of the gene in its unit
+    gene: Gene
+    form: tuple[Word | NonTerminal, ...]  # the unit's text after this step
+
+
+def expand(grammar: Grammar, unit: Unit, place: int = 0) -> list[Expansion]:
+    """Decode one unit, step by step."""
+    form: list[Word | NonTerminal] = [NonTerminal(unit.rule, grammar.rules[unit.rule].span)]
+    steps = []
+    # A unit keeps its genes in reading order, so the next gene is always the next of its rule.
+    for index, gene in enumerate(unit.genes):
+        leftmost = next(at for at, part in enumerate(form) if isinstance(part, NonTerminal))
+        alternative = grammar.rules[gene.rule].alternatives[gene.alternative]
+        form[leftmost : leftmost + 1] = fill(alternative, gene, place, index)
+        steps.append(Expansion(place, index, gene, tuple(form)))
+    return steps
+
+
+def fill(
+    alternative: tuple[Symbol, ...], gene: Gene, place: int, index: int
+) -> list[Word | NonTerminal]:
+    """The alternative, with the gene's numbers in place of its blocks."""
+    numbers = iter(gene.values)
+    parts: list[Word | NonTerminal] = []
+    for symbol in alternative:
+        match symbol:
+            case Terminal(key, value, span):
+                parts.append(Word(key, value, place, index, gene.rule, span))
+            case Block(key=key, span=span):
+                value = ",".join(str(number) for number in next(numbers))
+                parts.append(Word(key, value, place, index, gene.rule, span))
+            case NonTerminal():
+                parts.append(symbol)
+    return parts
+
+
+def decode_unit(grammar: Grammar, unit: Unit, place: int = 0) -> list[Word]:
+    return [word for word in expand(grammar, unit, place)[-1].form if isinstance(word, Word)]
+
+
+def decode(grammar: Grammar, genotype: Genotype) -> list[Word]:
+    """The phenotype's words, each with the gene and the rule that gave it."""
+    return [
+        word
+        for place, unit in enumerate(genotype.units)
+        for word in decode_unit(grammar, unit, place)
+    ]
+
+
+def name_unit(grammar: Grammar, unit: Unit) -> str:
+    """How a sentence refers to a unit: "unit 3 (conv)"."""
+    kinds = [w.value for w in decode_unit(grammar, unit) if w.key in ("layer", "learning")]
+    return f"unit {unit.id} ({', '.join(kinds)})"

@@ -1,0 +1,106 @@
+"""DENSER's two levels, as frozen values.
+
+The outer level is a list of units, grouped in modules. The inner level is a unit's genes: for each
+rule, the alternatives that were chosen, in the order in which decoding meets them (dynamic
+structured grammatical evolution, DSGE).
+
+Nothing here can be changed. An operator builds a new genotype, so it cannot harm a parent.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from denser.grammar import Number
+
+
+class Gene(NamedTuple):
+    """One use of a rule: the alternative chosen, and the numbers for each of its blocks."""
+
+    rule: str
+    alternative: int
+    values: tuple[tuple[Number, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Unit:
+    """The genes of one layer, or of the learning algorithm.
+
+    Where one `id` stands at several places of a genotype, those places share the unit: a mutation
+    of it changes them all.
+    """
+
+    id: int
+    genes: tuple[Gene, ...]
+
+    @property
+    def rule(self) -> str:
+        """The start symbol."""
+        return self.genes[0].rule
+
+    def by_rule(self) -> dict[str, list[Gene]]:
+        """The genes as DSGE holds them: one list for each non-terminal."""
+        lists: dict[str, list[Gene]] = {}
+        for gene in self.genes:
+            lists.setdefault(gene.rule, []).append(gene)
+        return lists
+
+
+@dataclass(frozen=True)
+class Genotype:
+    """The units of each of the grammar's modules."""
+
+    modules: tuple[tuple[Unit, ...], ...]
+
+    @property
+    def units(self) -> list[Unit]:
+        """All units in order. A unit's index here is its place."""
+        return [unit for module in self.modules for unit in module]
+
+    @property
+    def distinct_units(self) -> list[Unit]:
+        return list({unit.id: unit for unit in self.units}.values())
+
+    @property
+    def unused_id(self) -> int:
+        return max((unit.id for unit in self.units), default=0) + 1
+
+    def places(self, unit_id: int) -> list[int]:
+        return [place for place, unit in enumerate(self.units) if unit.id == unit_id]
+
+    def with_module(self, index: int, units: Iterable[Unit]) -> "Genotype":
+        return Genotype((*self.modules[:index], tuple(units), *self.modules[index + 1 :]))
+
+    def with_unit(self, new: Unit) -> "Genotype":
+        """Put `new` at every place that holds its id."""
+        return Genotype(
+            tuple(
+                tuple(new if unit.id == new.id else unit for unit in module)
+                for module in self.modules
+            )
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data in which a shared unit stands once."""
+        return {
+            "modules": [[unit.id for unit in module] for module in self.modules],
+            "units": {str(unit.id): unit.genes for unit in self.units},
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Genotype":
+        units = {
+            int(id): Unit(int(id), tuple(Gene(r, a, tuple(map(tuple, v))) for r, a, v in genes))
+            for id, genes in stored["units"].items()
+        }
+        return cls(tuple(tuple(units[id] for id in module) for module in stored["modules"]))
+
+
+@dataclass(frozen=True)
+class Change:
+    """Provenance: what one operator did."""
+
+    operator: str
+    sentence: str
+    units: tuple[int, ...] = ()  # the ids of the units that it made, moved or changed
+    gene: int | None = None  # for the inner level: the index in that unit's genes

@@ -1,0 +1,149 @@
+"""The six mutations: three on the outer level, three on the inner.
+
+Each takes a genotype and returns a child with a record of the change, or None if it finds nothing
+to work on.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from random import Random
+
+from denser.genotype.decoding import name_unit
+from denser.genotype.editing import set_alternative, set_value
+from denser.genotype.genotype import Change, Genotype, Unit
+from denser.genotype.sampling import grow, within
+from denser.grammar import Block, Grammar, blocks_of, spell
+
+Mutant = tuple[Genotype, Change] | None
+
+# The standard deviation of a float's step, as a share of its range.
+FLOAT_STEP = 0.15
+
+
+# The outer level: the list of units
+
+
+def add_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+    """Insert a new random unit."""
+    growable = modules_with_room(grammar, genotype)
+    if not growable:
+        return None
+    module = rng.choice(growable)
+    unit = Unit(genotype.unused_id, grow(grammar, grammar.modules[module].rule, rng))
+    child, where = insert(grammar, genotype, module, unit, rng)
+    return child, Change("add-unit", f"Added {name_unit(grammar, unit)} {where}.", (unit.id,))
+
+
+def replicate_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+    """Insert a reference to a unit that is already there. Later mutations change both."""
+    growable = [m for m in modules_with_room(grammar, genotype) if genotype.modules[m]]
+    if not growable:
+        return None
+    module = rng.choice(growable)
+    unit = rng.choice(genotype.modules[module])
+    child, where = insert(grammar, genotype, module, unit, rng)
+    sentence = f"Replicated {name_unit(grammar, unit)} {where}; the copies share their genes."
+    return child, Change("replicate-unit", sentence, (unit.id,))
+
+
+def remove_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+    """Take one unit out. Its copies at other places stay."""
+    shrinkable = [
+        index
+        for index, module in enumerate(grammar.modules)
+        if len(genotype.modules[index]) > module.least
+    ]
+    if not shrinkable:
+        return None
+    module = rng.choice(shrinkable)
+    units = list(genotype.modules[module])
+    unit = units.pop(rng.randrange(len(units)))
+    sentence = f"Removed {name_unit(grammar, unit)} from <{unit.rule}>."
+    return genotype.with_module(module, units), Change("remove-unit", sentence, (unit.id,))
+
+
+def modules_with_room(grammar: Grammar, genotype: Genotype) -> list[int]:
+    return [
+        index
+        for index, module in enumerate(grammar.modules)
+        if len(genotype.modules[index]) < module.most
+    ]
+
+
+def insert(
+    grammar: Grammar, genotype: Genotype, module: int, unit: Unit, rng: Random
+) -> tuple[Genotype, str]:
+    units = list(genotype.modules[module])
+    at = rng.randint(0, len(units))
+    units.insert(at, unit)
+    where = f"at position {at + 1} of <{grammar.modules[module].rule}>"
+    return genotype.with_module(module, units), where
+
+
+# The inner level: the genes of one unit
+
+
+def change_alternative(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+    """Let one gene choose another alternative of its rule."""
+    choices = []
+    for unit in genotype.distinct_units:
+        for index, gene in enumerate(unit.genes):
+            texts = [spell(option) for option in grammar.rules[gene.rule].alternatives]
+            others = [n for n, text in enumerate(texts) if text != texts[gene.alternative]]
+            if others:
+                choices.append((unit, index, others))
+    if not choices:
+        return None
+    unit, index, others = rng.choice(choices)
+    child, change = set_alternative(grammar, genotype, unit.id, index, rng.choice(others), rng)
+    return None if child == genotype else (child, change)  # a recursive rule may have no room
+
+
+def redraw_integer(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+    """Replace one integer by another from its range."""
+    choices = [number for number in numbers(grammar, genotype) if number[0].type == "int"]
+    if not choices:
+        return None
+    block, old, address = rng.choice(choices)
+    new = rng.randint(int(block.low), int(block.high) - 1)
+    new += new >= old  # skip the old value
+    return set_value(grammar, genotype, *address, new)
+
+
+def perturb_float(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+    """Move one float by a Gaussian step. A logfloat moves by a factor."""
+    choices = [number for number in numbers(grammar, genotype) if number[0].type != "int"]
+    if not choices:
+        return None
+    block, old, address = rng.choice(choices)
+    step = rng.gauss(0, FLOAT_STEP)
+    if block.type == "logfloat":
+        new = old * math.exp(step * math.log(block.high / block.low))
+    else:
+        new = old + step * (block.high - block.low)
+    if within(block, new) == old:
+        return None
+    return set_value(grammar, genotype, *address, within(block, new))
+
+
+def numbers(
+    grammar: Grammar, genotype: Genotype
+) -> Iterator[tuple[Block, float, tuple[int, int, int, int]]]:
+    """Each number that has room to change: its block, its value, and where it is."""
+    for unit in genotype.distinct_units:
+        for index, gene in enumerate(unit.genes):
+            blocks = blocks_of(grammar.rules[gene.rule].alternatives[gene.alternative])
+            for which, block in enumerate(blocks):
+                for item, value in enumerate(gene.values[which]):
+                    if block.low < block.high:
+                        yield block, value, (unit.id, index, which, item)
+
+
+MUTATIONS: dict[str, Callable[[Grammar, Genotype, Random], Mutant]] = {
+    "add-unit": add_unit,
+    "replicate-unit": replicate_unit,
+    "remove-unit": remove_unit,
+    "change-alternative": change_alternative,
+    "redraw-integer": redraw_integer,
+    "perturb-float": perturb_float,
+}

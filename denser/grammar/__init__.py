@@ -1,0 +1,51 @@
+"""Text to rules with source positions, and the diagnostics on the way."""
+
+from denser.grammar.grammar import (
+    DEFAULT_GRAMMAR,
+    Analysis,
+    Grammar,
+    GrammarError,
+    analyse,
+    read_source,
+    read_text,
+    shipped_grammars,
+)
+from denser.grammar.rules import (
+    Alternative,
+    Block,
+    Diagnostic,
+    Module,
+    NonTerminal,
+    Number,
+    Rule,
+    Span,
+    Symbol,
+    Terminal,
+    blocks_of,
+    rules_of,
+    spell,
+)
+
+__all__ = [
+    "DEFAULT_GRAMMAR",
+    "Alternative",
+    "Analysis",
+    "Block",
+    "Diagnostic",
+    "Grammar",
+    "GrammarError",
+    "Module",
+    "NonTerminal",
+    "Number",
+    "Rule",
+    "Span",
+    "Symbol",
+    "Terminal",
+    "analyse",
+    "blocks_of",
+    "read_source",
+    "read_text",
+    "rules_of",
+    "shipped_grammars",
+    "spell",
+]

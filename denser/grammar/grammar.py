@@ -1,0 +1,166 @@
+"""A checked grammar: the whole search space in one value."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+
+from denser.errors import DenserError
+from denser.grammar import structure
+from denser.grammar.parser import LONGEST_TEXT, parse
+from denser.grammar.rules import Diagnostic, Module, Rule, Span, Terminal, spell
+from denser.grammar.vocabulary import Vocabulary
+from denser.layers import Kind
+from denser.wording import suggest
+
+DEFAULT_GRAMMAR = "small-cnn"
+
+
+class GrammarError(DenserError):
+    """A grammar has faults. `diagnostics` holds them all."""
+
+    def __init__(self, name: str, diagnostics: list[Diagnostic]) -> None:
+        super().__init__("\n".join(d.format(name) for d in diagnostics if d.severity == "error"))
+        self.diagnostics = diagnostics
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What can be said of a text, even of one with faults."""
+
+    rules: dict[str, Rule]
+    modules: tuple[Module, ...]
+    diagnostics: list[Diagnostic]
+    kinds_in_rule: dict[str, set[Kind]] = field(default_factory=dict)  # whose keys it can write
+    outputs: set[Terminal] = field(default_factory=set)  # the `layer:fc` words that end networks
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [found for found in self.diagnostics if found.severity == "error"]
+
+
+def analyse(text: str) -> Analysis:
+    """Run all checks on a grammar's text. This never raises."""
+    parsed = parse(text)
+    rules = parsed.rules
+    if len(rules) > structure.MOST_RULES:
+        problem = f"The grammar has {len(rules):,} rules."
+        parsed.fault(Span(1, 1, 2), problem, f"The limit is {structure.MOST_RULES}.")
+        rules = {}
+    if not rules and parsed.diagnostics:
+        return Analysis({}, (), parsed.diagnostics)
+
+    modules, outer_faults = structure.outer_level(rules)
+    words = Vocabulary(rules, modules, parsed.damaged_lines)
+    found = [
+        *parsed.diagnostics,
+        *outer_faults,
+        *structure.check_references(rules),
+        *structure.check_endings(rules, modules),
+        *words.faults.values(),
+        *structure.check_use(rules, modules),
+    ]
+    return Analysis(rules, tuple(modules), sorted(found), words.kinds_in_rule, words.outputs)
+
+
+def shipped_grammars() -> dict[str, Path]:
+    files = resources.files("denser.grammars").iterdir()
+    paths = sorted(Path(str(file)) for file in files)
+    return {path.stem: path for path in paths if path.suffix == ".grammar"}
+
+
+def read_source(source: str | Path) -> str:
+    """The text of a shipped grammar, or of a file."""
+    shipped = shipped_grammars()
+    path = shipped.get(source, Path(source)) if isinstance(source, str) else source
+    if not path.expanduser().is_file():
+        raise DenserError(
+            f"{source} is neither a file nor a shipped grammar. {suggest(str(source), shipped)}"
+        )
+    return read_text(path)
+
+
+def read_text(path: Path) -> str:
+    """A user's text file, up to just past the longest that the parsers take."""
+    try:
+        with path.expanduser().open(encoding="utf-8-sig") as file:
+            return file.read(LONGEST_TEXT + 1)
+    except UnicodeDecodeError:
+        raise DenserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise DenserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+class Grammar:
+    """Rules without faults. Get one from `Grammar.load` or `Grammar.parse`.
+
+    Two grammars are equal when they say the same, whatever their comments and spacing.
+    """
+
+    def __init__(self, text: str, name: str) -> None:
+        self._analysis = analyse(text)
+        if self._analysis.errors:
+            raise GrammarError(name, self._analysis.diagnostics)
+        self.text = text
+        self.name = name
+        self.rules = self._analysis.rules
+        self.modules = self._analysis.modules
+        self.fewest_expansions = structure.fewest_expansions(self.rules)
+
+    @classmethod
+    def parse(cls, text: str, name: str = "grammar") -> "Grammar":
+        """Read a grammar, or raise a `GrammarError` that lists all its faults."""
+        return cls(text, name)
+
+    @classmethod
+    def load(cls, source: "str | Path | Grammar" = DEFAULT_GRAMMAR) -> "Grammar":
+        """Read a shipped grammar by its name, or a file by its path."""
+        if isinstance(source, Grammar):
+            return source
+        return cls(read_source(source), Path(source).name)
+
+    def notes(self, outputs: int | None = None) -> list[Diagnostic]:
+        """Remarks that do not stop a run, for data with this many classes."""
+        notes = list(self._analysis.diagnostics)
+        for rule in self.rules.values():
+            for alternative in rule.alternatives:
+                if outputs and self._analysis.outputs.intersection(alternative):
+                    sizes = [s for s in alternative if getattr(s, "key", "") == "num-units"]
+                    if sizes and str(sizes[-1]) != f"num-units:{outputs}":
+                        problem = f"The output layer takes its size, {outputs}, from the data."
+                        fix = f"{sizes[-1]} does not apply to it."
+                        notes.append(Diagnostic(sizes[-1].span, problem, fix, "note"))
+        return sorted(notes)
+
+    @cached_property
+    def meaning(self) -> dict[str, str]:
+        """Each rule in a standard spelling, with the outer level written out."""
+        meaning = {
+            name: " | ".join(spell(alternative) for alternative in rule.alternatives)
+            for name, rule in self.rules.items()
+        }
+        outer = " ".join(f"<{m.rule}>{{{m.least},{m.most}}}" for m in self.modules)
+        return meaning | {structure.OUTER_RULE: outer}
+
+    def differences(self, other: "Grammar") -> list[str]:
+        """What `other` says differently, one sentence a rule."""
+        mine, theirs = self.meaning, other.meaning
+        return [
+            f"<{name}> is new" if name not in mine
+            else f"<{name}> is gone" if name not in theirs
+            else f"<{name}> was '{mine[name]}' and is now '{theirs[name]}'"
+            for name in mine | theirs
+            if mine.get(name) != theirs.get(name)
+        ]  # fmt: skip
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Grammar) and self.meaning == other.meaning
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.meaning.items()))
+
+    def __repr__(self) -> str:
+        return f"<Grammar {self.name}: {len(self.rules)} rules>"
+
+    def __str__(self) -> str:
+        return self.text

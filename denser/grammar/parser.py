@@ -1,0 +1,191 @@
+"""Text to rules. The parser reads on after a fault, so that one pass reports them all."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from denser.grammar.rules import (
+    Alternative,
+    Block,
+    Diagnostic,
+    NonTerminal,
+    Number,
+    Rule,
+    Span,
+    Symbol,
+    Terminal,
+)
+from denser.wording import suggest
+
+LONGEST_TEXT = 100_000
+BLOCK_TYPES = ("int", "float", "logfloat")
+LARGEST_COUNT = 16
+
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
+HEAD = re.compile(r"\s*(?P<symbol><\s*(?P<name>[^<>\s]+)\s*>)\s*(?P<sign>::=|:=|=|->|→|:|)")
+TOKEN = re.compile(
+    r"""(?P<bar>\|)
+      | (?P<rule><\s*(?P<name>[^<>\s|]+)\s*>(?:\s*\{(?P<length>[^{}<]*)\})?)
+      | (?P<block>\[[^\[\]<|:]*\])
+      | (?P<open_block>\[(?:,\s*|[^\s\[\]<|,])*)
+      | (?P<word><?[^\s<\[|]+|<)""",
+    re.VERBOSE,
+)
+LENGTH = re.compile(r"\s*(\d{1,6})\s*(?:,\s*(\d{1,6})\s*)?")
+
+
+@dataclass
+class Parsed:
+    rules: dict[str, Rule] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    # Lines where a symbol was unreadable. What seems to be missing there may be that symbol.
+    damaged_lines: set[int] = field(default_factory=set)
+
+    def fault(self, span: Span, problem: str, fix: str) -> None:
+        self.diagnostics.append(Diagnostic(span, problem, fix))
+        self.damaged_lines.add(span.line)
+
+
+Token = tuple[re.Match[str], Span]
+
+
+def parse(text: str) -> Parsed:
+    parsed = Parsed()
+    if len(text) > LONGEST_TEXT:
+        problem = f"The grammar has {len(text):,} characters."
+        parsed.fault(Span(1, 1, 2), problem, f"The limit is {LONGEST_TEXT:,}.")
+        return parsed
+
+    for name, span, tokens in read_definitions(text, parsed):
+        rule = Rule(name, read_alternatives(name, span, tokens, parsed), span)
+        if name in parsed.rules:
+            first = parsed.rules[name].span.line
+            problem = f"<{name}> is defined twice, on lines {first} and {span.line}."
+            parsed.fault(span, problem, "Remove one, or join their alternatives with |.")
+        else:
+            parsed.rules[name] = rule
+    return parsed
+
+
+def read_definitions(text: str, parsed: Parsed) -> list[tuple[str, Span, list[Token]]]:
+    """Each `<name> ::=` with the tokens of its line and of the lines that continue it."""
+    definitions: list[tuple[str, Span, list[Token]]] = []
+    for number, whole_line in enumerate(LINE_BREAK.split(text), start=1):
+        line = whole_line.partition("#")[0].rstrip()
+        if not line:
+            continue
+        head = HEAD.match(line)
+        if head and head["sign"]:
+            span = Span(number, head.start("symbol") + 1, head.end("symbol") + 1)
+            if head["sign"] != "::=":
+                problem = f"<{head['name']}> is followed by {head['sign']}."
+                parsed.fault(span, problem, "Write ::= in its place.")
+            definitions.append((head["name"], span, tokenise(line, number, head.end())))
+        elif line.lstrip().startswith("|") and definitions:
+            definitions[-1][2].extend(tokenise(line, number, 0))
+        else:
+            parsed.fault(
+                Span(number, len(line) - len(line.lstrip()) + 1, len(line) + 1),
+                "This line is not a rule.",
+                "Write <name> ::= ..., or begin with | to add to the rule above,"
+                " or with # for a comment.",
+            )
+    return definitions
+
+
+def tokenise(line: str, number: int, start: int) -> list[Token]:
+    return [
+        (match, Span(number, match.start() + 1, match.end() + 1))
+        for match in TOKEN.finditer(line, start)
+    ]
+
+
+def read_alternatives(
+    name: str, head: Span, tokens: list[Token], parsed: Parsed
+) -> tuple[Alternative, ...]:
+    if not tokens:
+        parsed.fault(head, f"<{name}> is empty.", "Give it an alternative, or remove it.")
+        return ((),)
+    if tokens[0][0]["bar"] and tokens[0][1].line > head.line:
+        tokens = tokens[1:]  # every alternative stands on a line of its own
+
+    groups: list[tuple[Span, list[Token]]] = [(head, [])]
+    for match, span in tokens:
+        if match["bar"]:
+            groups.append((span, []))
+        else:
+            groups[-1][1].append((match, span))
+
+    alternatives = []
+    for start, group in groups:
+        if not group:
+            parsed.fault(start, f"<{name}> has an empty alternative.", "Remove the extra |.")
+        symbols = [read_symbol(match, span, parsed) for match, span in group]
+        alternatives.append(tuple(symbol for symbol in symbols if symbol))
+    return tuple(alternatives)
+
+
+def read_symbol(match: re.Match[str], span: Span, parsed: Parsed) -> Symbol | None:
+    text = match[0]
+    if match["rule"]:
+        return NonTerminal(match["name"], span, read_length(match["length"], span, parsed))
+    if match["open_block"]:
+        parsed.fault(span, f"The block {text} lacks its ].", "Close it after the upper bound.")
+        return None
+    if match["block"]:
+        try:
+            return read_block(text, span)
+        except ValueError as error:
+            parsed.fault(span, f"The block {text} is not valid.", str(error))
+            return None
+
+    key, _, value = text.partition(":")
+    if text.startswith("<") or text.endswith(">"):
+        parsed.fault(span, f"{text} lacks a bracket.", f"Write <{text.strip('<>') or 'name'}>.")
+    elif not (key and value):
+        fix = "Write key:value with no spaces, a <rule>, or a block [key,int,1,low,high]."
+        parsed.fault(span, f"{text} is not a symbol.", fix)
+    else:
+        return Terminal(key, value, span)
+    return None
+
+
+def read_length(text: str | None, span: Span, parsed: Parsed) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    match = LENGTH.fullmatch(text)
+    if match and int(match[1]) <= int(match[2] or match[1]):
+        return int(match[1]), int(match[2] or match[1])
+    parsed.fault(span, f"{{{text}}} is not a length.", "Write {least,most}, as in {1,8}.")
+    return None
+
+
+def read_block(text: str, span: Span) -> Block:
+    parts = [part.strip() for part in text[1:-1].split(",")]
+    if len(parts) != 5 or not parts[0]:
+        raise ValueError(
+            "It needs five parts, as in [stride,int,1,1,3]: key, type, count, low and high."
+            " Decimals are written with a point."
+        )
+    key, kind, count, *bounds = parts
+    if kind not in BLOCK_TYPES:
+        raise ValueError(f"{kind} is not a type. {suggest(kind, BLOCK_TYPES)}")
+    if not (count.isdecimal() and len(count) < 3 and 1 <= int(count) <= LARGEST_COUNT):
+        raise ValueError(f"Its third part, the count, must be from 1 to {LARGEST_COUNT}.")
+    low, high = (read_bound(bound, kind) for bound in bounds)
+    if low > high:
+        raise ValueError(f"Its low bound {bounds[0]} is above its high bound: swap them.")
+    if kind == "logfloat" and low <= 0:
+        raise ValueError("A logfloat needs bounds above 0: raise the low one, or use float.")
+    return Block(key, kind, int(count), low, high, span)
+
+
+def read_bound(text: str, kind: str) -> Number:
+    try:
+        bound = int(text) if kind == "int" else float(text)
+        if math.isfinite(bound):
+            return bound
+    except (ValueError, OverflowError):
+        pass
+    expected = "a whole number; for fractions use the type float" if kind == "int" else "a number"
+    raise ValueError(f"The bound {text or '(empty)'} must be {expected}.")

@@ -1,0 +1,70 @@
+"""Layers that take an input of any shape: fully connected, dropout and batch normalisation."""
+
+import math
+from typing import Any
+
+from denser.layers.keys import Choice, Flag, Properties, Real, Whole
+from denser.layers.kind import Cost, LayerKind, Shape
+
+ACTIVATIONS = (
+    "linear", "relu", "leaky_relu", "elu", "selu", "gelu", "silu", "sigmoid", "tanh", "softmax",
+)  # fmt: skip
+ACT = Choice("act", "activation function", "linear", among=ACTIVATIONS)
+BIAS = Flag("bias", "add a learned offset to each output", True)
+
+
+def activate(keras: Any, x: Any, layer: Properties) -> Any:
+    return x if layer["act"] == "linear" else keras.layers.Activation(layer["act"])(x)
+
+
+def fc_cost(shape: Shape, layer: Properties) -> Cost:
+    units = layer["num-units"]
+    kernel = math.prod(shape) * units
+    return Cost(parameters=kernel + units * layer["bias"], flops=2 * kernel)
+
+
+def build_fc(keras: Any, x: Any, layer: Properties) -> Any:
+    if len(x.shape) > 2:
+        x = keras.layers.Flatten()(x)
+    # He's scale makes up for a rectifier's lost half, which a softmax does not lose.
+    start = "glorot_uniform" if layer["act"] == "softmax" else "he_normal"
+    x = keras.layers.Dense(layer["num-units"], use_bias=layer["bias"], kernel_initializer=start)(x)
+    return activate(keras, x, layer)
+
+
+def batch_norm_cost(shape: Shape, layer: Properties) -> Cost:
+    return Cost(parameters=2 * shape[-1], flops=2 * math.prod(shape), statistics=2 * shape[-1])
+
+
+FC = LayerKind(
+    "fc",
+    "fully connected layer; flattens an image first",
+    (Whole("num-units", "number of outputs", required=True), ACT, BIAS),
+    family="dense",
+    shape=lambda shape, layer: (layer["num-units"],),
+    cost=fc_cost,
+    label=lambda layer: (f"fc, {layer['num-units']} units", layer["act"]),
+    build=build_fc,
+)
+
+DROPOUT = LayerKind(
+    "dropout",
+    "zeroes a random share of its input in training",
+    (Real("rate", "the share that is zeroed", required=True, most=0.99),),
+    family="regulariser",
+    shape=lambda shape, layer: shape,
+    cost=lambda shape, layer: Cost(),
+    label=lambda layer: (f"dropout {layer['rate']:.2f}", ""),
+    build=lambda keras, x, layer: keras.layers.Dropout(layer["rate"])(x),
+)
+
+BATCH_NORM = LayerKind(
+    "batch-norm",
+    "batch normalisation",
+    (),
+    family="regulariser",
+    shape=lambda shape, layer: shape,
+    cost=batch_norm_cost,
+    label=lambda layer: ("batch norm", ""),
+    build=lambda keras, x, layer: keras.layers.BatchNormalization()(x),
+)

@@ -1,0 +1,115 @@
+"""The keys of layers and optimisers, and the values that each accepts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from denser.wording import suggest
+
+Properties = dict[str, Any]
+
+LARGEST_VALUE = 10**9
+
+
+@dataclass(frozen=True)
+class Key:
+    """What may follow `name:` in a grammar."""
+
+    name: str
+    summary: str
+    default: Any = None
+    required: bool = False
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The values of a closed choice; none for a number."""
+        return ()
+
+    @property
+    def accepts(self) -> str:
+        return " or ".join(self.options)
+
+    def read(self, text: str) -> Any:
+        """The value that `text` stands for. A ValueError says what was expected."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Choice(Key):
+    """One of a few words."""
+
+    among: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.among
+
+    def read(self, text: str) -> Any:
+        if text not in self.options:
+            raise ValueError(suggest(text, self.options))
+        return text
+
+
+@dataclass(frozen=True)
+class Flag(Choice):
+    """True or False."""
+
+    among: tuple[str, ...] = ("True", "False")
+
+    def read(self, text: str) -> bool:
+        return bool(super().read(text) == "True")
+
+
+@dataclass(frozen=True)
+class Whole(Key):
+    """A whole number."""
+
+    least: int = 1
+
+    @property
+    def accepts(self) -> str:
+        return f"a whole number from {self.least}"
+
+    def read(self, text: str) -> Any:
+        if not (text.isdecimal() and len(text) <= 10 and self.least <= int(text) <= LARGEST_VALUE):
+            raise ValueError(f"Expected {self.accepts}, up to a billion.")
+        return int(text)
+
+
+@dataclass(frozen=True)
+class Window(Whole):
+    """A height and a width: `3` means 3×3, and `3,5` means 3×5."""
+
+    @property
+    def accepts(self) -> str:
+        return "one whole number from 1, or two for height and width"
+
+    def read(self, text: str) -> tuple[int, int]:
+        height, comma, width = text.partition(",")
+        return super().read(height), super().read(width if comma else height)
+
+
+@dataclass(frozen=True)
+class Real(Key):
+    """A number between two bounds."""
+
+    least: float = 0.0
+    most: float = math.inf
+
+    @property
+    def accepts(self) -> str:
+        return f"a number from {self.least:g}" + (f" to {self.most:g}" * (self.most < math.inf))
+
+    def read(self, text: str) -> float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not (math.isfinite(value) and self.least <= value <= self.most):
+            raise ValueError(f"Expected {self.accepts}.")
+        return value
+
+
+def defaults(keys: Sequence[Key]) -> Properties:
+    return {key.name: key.default for key in keys}

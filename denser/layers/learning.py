@@ -1,0 +1,78 @@
+"""The optimisers, and the keys that say how a network is trained."""
+
+from typing import Any
+
+from denser.layers.keys import Choice, Flag, Key, Properties, Real, Whole
+from denser.layers.kind import Optimiser
+
+
+def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
+    """The keys that all optimisers share."""
+    return (
+        Real("lr", "learning rate; the peak, under a schedule", rate),
+        Choice(
+            "schedule",
+            "cosine warms up, then falls to zero; steps is the paper's",
+            "constant",
+            among=("constant", "cosine", "steps"),
+        ),
+        Real("decay", "inverse-time decay: lr / (1 + decay × step)", 0.0),
+        Real("weight_decay", "each step shrinks the kernels by lr × weight_decay", weight_decay),
+        Whole("batch_size", "examples per step", 64),
+        Whole("epochs", "passes over the data; the run's budget caps it"),
+        Whole("early_stop", "stop after this many epochs without a lower held-out loss"),
+        Real("label_smoothing", "share of each label spread over all classes", 0.0, most=1),
+        Whole("shift", "augmentation: pad by this many pixels and crop at random", 0, least=0),
+        Flag("flip", "augmentation: mirror half of the images", False),
+    )
+
+
+ADAM_KEYS = (
+    Real("beta1", "memory of the mean gradient", 0.9, most=1),
+    Real("beta2", "memory of the squared gradient", 0.999, most=1),
+    Flag("amsgrad", "divide by the largest squared gradient so far", False),
+)
+
+
+def build_adam(keras: Any, learning: Properties) -> Any:
+    """Also AdamW: all Keras optimisers decouple the weight decay."""
+    return keras.optimizers.Adam(
+        beta_1=learning["beta1"],
+        beta_2=learning["beta2"],
+        amsgrad=learning["amsgrad"],
+        weight_decay=learning["weight_decay"] or None,
+    )
+
+
+GRADIENT_DESCENT = Optimiser(
+    "gradient-descent",
+    "stochastic gradient descent with momentum",
+    (
+        *training_keys(rate=0.01),
+        Real("momentum", "share of the last step that is kept", 0.9, most=1),
+        Flag("nesterov", "Nesterov's momentum", False),
+    ),
+    build=lambda keras, learning: keras.optimizers.SGD(
+        momentum=learning["momentum"],
+        nesterov=learning["nesterov"],
+        weight_decay=learning["weight_decay"] or None,
+    ),
+)
+
+ADAM = Optimiser("adam", "Adam", (*training_keys(rate=0.001), *ADAM_KEYS), build_adam)
+
+ADAMW = Optimiser(
+    "adamw",
+    "Adam with decoupled weight decay",
+    (*training_keys(rate=0.001, weight_decay=0.01), *ADAM_KEYS),
+    build_adam,
+)
+
+RMSPROP = Optimiser(
+    "rmsprop",
+    "RMSprop",
+    (*training_keys(rate=0.001), Real("rho", "memory of the squared gradient", 0.9, most=1)),
+    build=lambda keras, learning: keras.optimizers.RMSprop(
+        rho=learning["rho"], weight_decay=learning["weight_decay"] or None
+    ),
+)

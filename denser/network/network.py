@@ -1,0 +1,166 @@
+"""A phenotype fitted to an input: shapes, parameters and FLOPs, worked out without TensorFlow."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import networkx as nx
+
+from denser.errors import DenserError
+from denser.genotype import Genotype, Word, decode
+from denser.grammar import Grammar
+from denser.layers import LAYERS, Cost, DoesNotFit, Properties, Shape
+from denser.network.phenotype import IMAGE, Part, Phenotype
+from denser.wording import dimensions, spelled
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a network is not trained."""
+
+    status: str  # "invalid" or "too-large"
+    reason: str
+    cause: str  # completes "31% of the networks ..."
+    layer: int
+    key: str = "layer"  # the key to blame
+
+
+@dataclass(frozen=True)
+class Layer:
+    index: int
+    part: Part
+    properties: Properties
+    inputs: tuple[int, ...]
+    shape: Shape | None  # of its output; None from the first layer that does not fit
+    cost: Cost
+
+    @property
+    def kind(self) -> str:
+        return self.part.kind
+
+    @property
+    def label(self) -> tuple[str, str]:
+        return LAYERS[self.kind].label(self.properties)
+
+
+class Network:
+    """The layers of a phenotype, on inputs of one shape.
+
+    `outputs` sizes the last layer for the data. If a layer does not fit its input, `fault` says
+    why; no layer is ever dropped. `words` links a decoded network back to its genes.
+    """
+
+    def __init__(
+        self,
+        phenotype: Phenotype | str,
+        input_shape: Sequence[int],
+        outputs: int | None = None,
+        words: Sequence[Word] = (),
+    ) -> None:
+        if isinstance(phenotype, str):
+            phenotype = Phenotype.parse(phenotype)
+        self.phenotype = with_outputs(phenotype, outputs)
+        self.input_shape: Shape = tuple(input_shape)
+        self.words = words
+        self.fault: Fault | None = None
+        self.layers: list[Layer] = []
+        for index, part in enumerate(self.phenotype.layers):
+            self.layers.append(self._fit(index, part))
+
+        last = self.layers[-1]
+        if (
+            outputs
+            and not self.fault
+            and (last.kind, last.properties.get("act")) != ("fc", "softmax")
+        ):
+            reason = "The last layer must be layer:fc with act:softmax, to give each class a score."
+            self.fault = Fault("invalid", reason, "end without a softmax", last.index, "act")
+
+    @classmethod
+    def decode(
+        cls, grammar: Grammar, genotype: Genotype, input_shape: Sequence[int], outputs: int
+    ) -> "Network":
+        words = decode(grammar, genotype)
+        return cls(" ".join(map(str, words)), input_shape, outputs, words)
+
+    def _fit(self, index: int, part: Part) -> Layer:
+        layer = Layer(index, part, part.properties, part.inputs(index), None, Cost())
+        if self.fault:
+            return layer
+        kind = LAYERS[part.kind]
+        try:
+            incoming = joined([self.shape_of(source) for source in layer.inputs])
+            shape = kind.shape(incoming, layer.properties)
+        except DoesNotFit as misfit:
+            reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
+            self.fault = Fault("invalid", reason, misfit.cause, index, misfit.key)
+            return layer
+        return replace(layer, shape=shape, cost=kind.cost(incoming, layer.properties))
+
+    def shape_of(self, index: int) -> Shape:
+        return self.input_shape if index == IMAGE else self.layers[index].shape or ()
+
+    @property
+    def parameters(self) -> int:
+        """The trainable weights."""
+        return sum(layer.cost.parameters for layer in self.layers)
+
+    @property
+    def flops(self) -> int:
+        """Operations for one example's forward pass."""
+        return sum(layer.cost.flops for layer in self.layers)
+
+    @property
+    def activations(self) -> int:
+        """The numbers that one example's forward pass produces."""
+        return sum(math.prod(layer.shape) for layer in self.layers if layer.shape)
+
+    @cached_property
+    def graph(self) -> nx.DiGraph:
+        """A node for the input (-1) and for each layer (0, 1, ...), and edges where data flows."""
+        graph = nx.DiGraph()
+        graph.add_node(IMAGE, kind="input", shape=self.input_shape, parameters=0, flops=0)
+        for layer in self.layers:
+            graph.add_node(
+                layer.index,
+                kind=layer.kind,
+                shape=layer.shape,
+                parameters=layer.cost.parameters,
+                flops=layer.cost.flops,
+                properties=layer.properties,
+            )
+            graph.add_edges_from((source, layer.index) for source in layer.inputs)
+        return graph
+
+    def words_of(self, part: Part) -> Sequence[Word]:
+        """The decoded words of a layer or of the learning part, with their genes and rules."""
+        return self.words[part.words.start : part.words.stop]
+
+    def __repr__(self) -> str:
+        state = self.fault.reason if self.fault else f"{spelled(self.parameters)} parameters"
+        return f"<Network on {dimensions(self.input_shape)}: {len(self.layers)} layers, {state}>"
+
+    def _repr_svg_(self) -> str:
+        from denser.figures.network import draw_network
+
+        return draw_network(self)
+
+
+def with_outputs(phenotype: Phenotype, outputs: int | None) -> Phenotype:
+    *hidden, last = phenotype.layers
+    if last.kind == "fc" and outputs:
+        last = replace(last, given=last.given | {"num-units": str(outputs)})
+    elif last.kind == "fc" and "num-units" not in last.given:
+        raise DenserError("The last layer lacks num-units, and there is no data to take it from.")
+    return replace(phenotype, layers=(*hidden, last))
+
+
+def joined(shapes: Sequence[Shape]) -> Shape:
+    """Fast-DENSER's join of several inputs: pool images to the smallest, then concatenate."""
+    if len(shapes) == 1:
+        return shapes[0]
+    if all(len(shape) == 3 for shape in shapes):
+        heights, widths, channels = zip(*shapes, strict=True)
+        return min(heights), min(widths), sum(channels)
+    return (sum(math.prod(shape) for shape in shapes),)

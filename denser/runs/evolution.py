@@ -1,0 +1,120 @@
+"""The loop of a search: ask the strategy, store its answer, evaluate, and again."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from denser.data import Data, TrainingData
+from denser.errors import DenserError
+from denser.runs.compute import Compute
+from denser.runs.evaluator import Evaluator
+from denser.runs.history import History
+from denser.runs.individual import Individual
+from denser.runs.lock import WriterLock
+from denser.runs.player import Player
+from denser.search import STRATEGIES, Candidate, Member, Settings, survey
+
+# After this many generations without a new network, there are hardly any left to find.
+STALE_GENERATIONS = 20
+
+
+class Evolution:
+    def __init__(self, history: History, settings: Settings, data: Callable[[], Data]) -> None:
+        self.history, self.settings, self.data = history, settings, data
+        self.compute = Compute()
+        self.writer = WriterLock(history.store)
+        self.player = Player()
+        self.evaluator: Evaluator | None = None  # while a generation trains
+        self.ending = ""  # why the last call ended before its goal
+        self._evolving = threading.Lock()
+
+    @cached_property
+    def training_data(self) -> TrainingData:
+        return self.data().for_training(self.settings.examples)
+
+    @property
+    def active(self) -> bool:
+        return self._evolving.locked() or self.player.busy
+
+    @property
+    def complete(self) -> int:
+        """The number of generations in which every individual has its result."""
+        with self.history.lock:
+            return len(self.history.generations) - bool(self.history.pending)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.writer.held(), self.history.lock:
+            self.history.refresh()
+            yield
+
+    def breed(self) -> None:
+        """Store the next generation, untrained, unless the latest still waits for results."""
+        with self.writing():
+            if self.history.pending:
+                return
+            space, number = self.history.space, len(self.history.generations)
+            last = [
+                Member(one.id, one.genotype, self.history.objective.score(one.fitness))
+                for one in (self.history.generations[-1] if number else [])
+                if one.fitness is not None
+            ]
+            candidates = STRATEGIES[self.settings.strategy](space, self.settings, number, last)
+            if not number and all(space.fault(candidate.genotype) for candidate in candidates):
+                blames = survey(space, lengths=self.settings.lengths).blames
+                causes = "".join(f"\n  {blame}. For example: {blame.example}" for blame in blames)
+                raise DenserError(f"The grammar gave no network that can be trained:{causes}")
+            self.history.add(number, candidates)
+
+    def insert(self, candidate: Candidate) -> Individual:
+        with self.writing():
+            if not self.history.generations:
+                self.breed()
+            return self.history.add(len(self.history.generations) - 1, [candidate])[0]
+
+    def evolve(
+        self,
+        generations: float = math.inf,
+        deadline: float = math.inf,
+        on_tick: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Go on until there are this many complete generations, or until the deadline."""
+
+        def interrupted() -> bool:
+            on_tick()
+            return self.player.stopping.is_set() or time.monotonic() >= deadline
+
+        if not self._evolving.acquire(blocking=False):
+            raise DenserError("This run is already evolving. Call run.stop() or run.wait() first.")
+        try:
+            self.ending = ""
+            self.history.refresh()
+            if self.complete < generations:
+                with self.writer.held():
+                    self._loop(generations, interrupted)
+        finally:
+            self.evaluator = None
+            self.player.pausing.clear()
+            self.player.stopping.clear()
+            self._evolving.release()
+
+    def _loop(self, generations: float, interrupted: Callable[[], bool]) -> None:
+        stale = 0
+        while self.complete < generations and not interrupted():
+            known = len(self.history.first_result)
+            self.breed()
+            self.evaluator = Evaluator(
+                self.history, self.settings, self.compute, lambda: self.training_data
+            )
+            if not self.evaluator.run(interrupted) or self.player.pausing.is_set():
+                return
+            stale = stale + 1 if len(self.history.first_result) == known else 0
+            if stale == STALE_GENERATIONS and self.complete < generations:
+                self.ending = (
+                    f"The search has ended: the last {stale} generations only repeated networks."
+                    f" It found {known} distinct ones. A wider grammar or more mutation finds more."
+                )
+                return

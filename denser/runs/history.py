@@ -1,0 +1,101 @@
+"""The individuals of a run in memory, kept in step with the store."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+
+from denser.errors import DenserError
+from denser.runs.description import Description
+from denser.runs.individual import Evaluation, Individual
+from denser.runs.store import Store, insert
+from denser.search import Candidate
+
+
+class History:
+    """Everything is written to the store first and then read back, so the two cannot differ."""
+
+    def __init__(self, store: Store, description: Description) -> None:
+        self.store = store
+        self.space = description.space
+        self.objective = description.objective
+        self.individuals: list[Individual] = []
+        self.generations: list[list[Individual]] = []
+        self.first_result: dict[str, Evaluation] = {}  # by phenotype
+        self.best: Individual | None = None
+        self.lock = threading.RLock()
+        self._last_evaluation = 0
+
+    @property
+    def version(self) -> tuple[int, int]:
+        """Changes whenever the history does."""
+        return len(self.individuals), self._last_evaluation
+
+    def refresh(self) -> None:
+        """Read what has been stored since, by this process or another."""
+        with self.lock:
+            with self.store.transaction() as database:
+                query = "SELECT * FROM {} WHERE id > ? ORDER BY id"
+                last_id = len(self.individuals) - 1
+                born = database.execute(query.format("individuals"), [last_id]).fetchall()
+                results = database.execute(query.format("evaluations"), [self._last_evaluation])
+                evaluated = [dict(row) for row in results]
+            try:
+                for row in born:
+                    self._take_individual(Individual(row, self.space))
+                for fields in evaluated:
+                    number = fields.pop("id")
+                    self._take_evaluation(Evaluation(**fields))
+                    self._last_evaluation = number
+            except (IndexError, ValueError, TypeError) as error:
+                raise DenserError(f"{self.store.file} is damaged: {error}.") from None
+
+    def _take_individual(self, individual: Individual) -> None:
+        if individual.id != len(self.individuals):
+            raise ValueError(f"individual {len(self.individuals)} is missing")
+        if individual.generation == len(self.generations):
+            self.generations.append([individual])
+        else:
+            self.generations[individual.generation].append(individual)
+        self.individuals.append(individual)
+
+    def _take_evaluation(self, evaluation: Evaluation) -> None:
+        individual = self.individuals[evaluation.individual]
+        individual.evaluations.append(evaluation)
+        self.first_result.setdefault(individual.phenotype, evaluation)
+        if evaluation.fitness is not None:
+            self.best = min(individual, self.best or individual, key=self.rank)
+
+    def rank(self, individual: Individual) -> tuple[bool, float, int]:
+        """Sorts the best first, the older first among equals, and those without a fitness last."""
+        fitness = individual.fitness
+        return fitness is None, -self.objective.score(fitness or 0), individual.id
+
+    @property
+    def pending(self) -> list[Individual]:
+        """Those that wait for their result. Only the latest generation can have any."""
+        latest = self.generations[-1] if self.generations else []
+        return [individual for individual in latest if not individual.evaluations]
+
+    def add(self, generation: int, candidates: Sequence[Candidate]) -> list[Individual]:
+        """Store the candidates together, as a new generation or as more of the latest."""
+        with self.lock:
+            first = len(self.individuals)
+            before = len(self.generations[generation]) if generation < len(self.generations) else 0
+            rows = [
+                Individual.row(
+                    c, self.space, id=first + n, generation=generation, position=before + n
+                )
+                for n, c in enumerate(candidates)
+            ]
+            self._store("individuals", rows)
+            return self.individuals[first:]
+
+    def record(self, evaluations: Iterable[Evaluation]) -> None:
+        self._store("evaluations", [asdict(evaluation) for evaluation in evaluations])
+
+    def _store(self, table: str, rows: Sequence[dict]) -> None:
+        if rows:
+            with self.store.transaction(write=True) as database:
+                for row in rows:
+                    insert(database, table, row)
+            self.refresh()

@@ -1,0 +1,21 @@
+"""Progress bars for a terminal or a cell, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+FORMAT = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
+
+
+@contextmanager
+def progress_bar(shown: bool) -> Iterator[Callable[[float, str], None]]:
+    """Gives a function that takes the share done and a line of text."""
+    with tqdm(total=1.0, bar_format=FORMAT, disable=not shown, miniters=0, mininterval=1) as bar:
+
+        def update(done: float, text: str) -> None:
+            if shown:
+                bar.set_description_str(text, refresh=False)
+                bar.update(min(done, 1.0) - bar.n)
+
+        yield update

@@ -1,0 +1,38 @@
+-- Format 1 of a stored run. Columns marked JSON hold plain JSON text.
+
+-- One row: JSON with the grammar's text, the settings, the data's description and versions.
+CREATE TABLE run (description TEXT NOT NULL);
+
+-- Rows of these two tables are only ever added, so a reader follows a run by their ids.
+CREATE TABLE individuals (
+    id         INTEGER PRIMARY KEY,  -- counts from 0 without gaps
+    generation INTEGER NOT NULL,
+    position   INTEGER NOT NULL,     -- within its generation
+    genotype   TEXT NOT NULL,        -- JSON
+    origin     TEXT NOT NULL,        -- JSON: parents, tournaments and operators
+    phenotype  TEXT NOT NULL,
+    layers     INTEGER NOT NULL,
+    parameters REAL NOT NULL,        -- REAL: a network that is too large can exceed 64 bits
+    flops      REAL NOT NULL
+);
+
+CREATE TABLE evaluations (
+    id          INTEGER PRIMARY KEY,
+    individual  INTEGER NOT NULL REFERENCES individuals,
+    status      TEXT NOT NULL,
+    reason      TEXT NOT NULL,
+    fitness     REAL,                -- NULL unless the status is ok
+    budget      TEXT NOT NULL,       -- JSON
+    seed        INTEGER,             -- NULL if nothing was trained
+    weights     TEXT,                -- the file in models/ that it began from; NULL for new weights
+    device      TEXT NOT NULL,
+    seconds     REAL NOT NULL,
+    curve       TEXT NOT NULL,       -- JSON
+    repeats     INTEGER REFERENCES individuals  -- whose result was taken over, without training
+);
+
+CREATE TABLE retrainings (
+    id          INTEGER PRIMARY KEY,
+    individual  INTEGER NOT NULL REFERENCES individuals,
+    record      TEXT NOT NULL        -- JSON: the recipe, the curve, and the test's figures
+);

@@ -1,0 +1,125 @@
+"""What a run's history shows: the numbers behind the explorer's charts."""
+
+from collections import Counter
+from itertools import combinations
+from statistics import fmean, median
+from typing import NamedTuple
+
+from denser.genotype import CROSSOVERS, MUTATIONS
+from denser.grammar import spell
+from denser.runs.history import History
+from denser.runs.individual import Individual
+
+
+class GenerationFitness(NamedTuple):
+    generation: int
+    best_so_far: float
+    median: float
+
+
+class OperatorRecord(NamedTuple):
+    operator: str
+    children: int  # newly trained children that it had a part in
+    improved: int  # those fitter than all of their parents
+
+
+class Diversity(NamedTuple):
+    generation: int
+    distinct: float  # the share of the population that is not a repeat within it
+    distance: float  # between two members, on average: 0 for clones, 1 with no layer in common
+
+
+class ProductionUse(NamedTuple):
+    generation: int
+    alternative: str
+    share: float  # of all uses of the rule in that generation
+
+
+class Statistics:
+    """Each method gives a list of named tuples, which `pandas.DataFrame` takes as it is."""
+
+    def __init__(self, history: History) -> None:
+        self.history = history
+        # By generation and size: a generation changes only when someone is put in by hand.
+        self._genes: dict[tuple[int, int], Counter[tuple[str, int]]] = {}
+        self._diversity: dict[tuple[int, int], Diversity] = {}
+
+    def fitness(self) -> list[GenerationFitness]:
+        rows: list[GenerationFitness] = []
+        for number, members in enumerate(list(self.history.generations)):
+            if values := [one.fitness for one in members if one.fitness is not None]:
+                rivals = values + [row.best_so_far for row in rows[-1:]]
+                best = max(rivals, key=self.history.objective.score)
+                rows.append(GenerationFitness(number, best, median(values)))
+        return rows
+
+    def pareto_front(self, size: str = "parameters") -> list[Individual]:
+        """Those that no other beats in both fitness and `size` (or "flops"), the smallest first."""
+        rank = self.history.rank
+        trained = [one for one in list(self.history.individuals) if one.fitness is not None]
+        front: list[Individual] = []
+        for one in sorted(trained, key=lambda one: (getattr(one, size), rank(one))):
+            if not front or rank(one)[1] < rank(front[-1])[1]:
+                front.append(one)
+        return front
+
+    def ancestors(self, individual: Individual, since: int = 0) -> list[Individual]:
+        """Its parents, theirs and so on, back to generation `since`, the oldest first."""
+        found: set[int] = set()
+        unvisited = [individual]
+        while unvisited:
+            for id in unvisited.pop().parents:
+                parent = self.history.individuals[id]
+                if id not in found and parent.generation >= since:
+                    found.add(id)
+                    unvisited.append(parent)
+        return [self.history.individuals[id] for id in sorted(found)]
+
+    def operators(self) -> list[OperatorRecord]:
+        """A child of several operators counts for each of them."""
+        children: Counter[str] = Counter()
+        improved: Counter[str] = Counter()
+        everyone, rank = self.history.individuals, self.history.rank
+        for child in list(everyone):
+            new = child.evaluations and child.evaluation.repeats is None
+            if new and child.origin.kind == "bred":
+                operators = {change.operator for change in child.origin.changes}
+                children.update(operators)
+                if all(rank(child) < rank(everyone[parent]) for parent in child.parents):
+                    improved.update(operators)
+        return [OperatorRecord(n, children[n], improved[n]) for n in (*CROSSOVERS, *MUTATIONS)]
+
+    def productions(self, rule: str) -> list[ProductionUse]:
+        """How often each alternative of a rule is chosen. Repeated alternatives count as one."""
+        texts = [spell(option) for option in self.history.space.grammar.rules[rule].alternatives]
+        rows = []
+        for number, members in enumerate(list(self.history.generations)):
+            key = number, len(members)
+            if key not in self._genes:
+                units = (unit for one in list(members) for unit in one.genotype.units)
+                self._genes[key] = Counter(gene[:2] for unit in units for gene in unit.genes)
+            uses: Counter[str] = Counter()
+            for alternative, text in enumerate(texts):
+                uses[text] += self._genes[key][rule, alternative]
+            if total := uses.total():
+                rows += [ProductionUse(number, text, n / total) for text, n in uses.items()]
+        return rows
+
+    def diversity(self) -> list[Diversity]:
+        rows = []
+        for number, members in enumerate(list(self.history.generations)):
+            key = number, len(members)
+            if key not in self._diversity:
+                phenotypes = [one.phenotype for one in members]
+                distinct = len(set(phenotypes)) / len(phenotypes)
+                self._diversity[key] = Diversity(number, distinct, mean_distance(phenotypes))
+            rows.append(self._diversity[key])
+        return rows
+
+
+def mean_distance(phenotypes: list[str]) -> float:
+    """The Jaccard distance between the sets of hidden layers, over the pairs of up to 50."""
+    sample = phenotypes[:: -(-len(phenotypes) // 50)]
+    layers = [set(text.split("layer:")[1:-1]) for text in sample]
+    distances = [len(a ^ b) / max(len(a | b), 1) for a, b in combinations(layers, 2)]
+    return fmean(distances) if distances else 0.0

@@ -1,0 +1,104 @@
+"""A run on disk: one SQLite file, and `models/` for the few trained models that are kept."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from denser.errors import DenserError
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"DNSR")
+FILE = "run.sqlite"
+
+
+class Store:
+    """Each use opens a connection of its own, so any thread may read or write."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.file = folder / FILE
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and one consistent view. The journal is SQLite's rollback journal:
+        a write-ahead log needs shared memory, which network drives do not have."""
+        try:
+            address = f"{self.file.as_uri()}?mode=rw"  # never creates; reads a read-only file
+            with closing(sqlite3.connect(address, 30, uri=True, isolation_level=None)) as database:
+                database.row_factory = sqlite3.Row
+                database.execute("PRAGMA trusted_schema = OFF")
+                database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield database
+                database.execute("COMMIT")
+        except sqlite3.Error as error:
+            if write:
+                raise self.write_error(error) from None
+            raise DenserError(f"Cannot read {self.file}: {error}. It was left as it is.") from None
+
+    def write_error(self, error: Exception) -> DenserError:
+        return DenserError(
+            f"Cannot write to {self.folder}: {getattr(error, 'strerror', None) or error}."
+            " Anything stored so far is safe. Make room, or use a folder that you may write to."
+        )
+
+    def read_description(self) -> str | None:
+        """None if there is no run here yet."""
+        if not self.file.is_file():
+            return None
+        with self.transaction() as database:
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                return None
+            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise DenserError(f"{self.file} is not a denser run. It was left as it is.")
+            if (found := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+                raise DenserError(
+                    f"{self.folder} has format {found}, and this denser reads up to {FORMAT}."
+                    " Upgrade denser to open it."
+                )
+            return (database.execute("SELECT description FROM run").fetchone() or [""])[0]
+
+    @contextmanager
+    def creating(self, description: str) -> Iterator[sqlite3.Connection]:
+        """Make the run, or describe anew one that has no individuals yet."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self.file.touch()
+        except OSError as error:
+            raise self.write_error(error) from None
+        with self.transaction(write=True) as database:
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                schema = (resources.files("denser.runs") / "schema.sql").read_text("utf-8")
+                for statement in schema.split(");\n")[:-1]:  # executescript would commit early
+                    database.execute(statement + ")")
+                database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                database.execute(f"PRAGMA user_version = {FORMAT}")
+            if database.execute("SELECT 1 FROM individuals").fetchone():
+                raise DenserError(f"{self.folder} already holds a run. Choose another folder.")
+            database.execute("DELETE FROM run")
+            insert(database, "run", {"description": description})
+            yield database
+
+    def model_path(self, retraining: int) -> Path:
+        return self.folder / "models" / f"retraining-{retraining}.keras"
+
+    def write_model(self, retraining: int, content: bytes) -> None:
+        path = self.model_path(retraining)
+        partial = path.with_suffix(".partial")
+        try:
+            path.parent.mkdir(exist_ok=True)
+            try:
+                partial.write_bytes(content)
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
+        except OSError as error:
+            raise self.write_error(error) from None
+
+
+def insert(database: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> int:
+    marks = ", ".join("?" * len(row))
+    statement = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})"
+    return database.execute(statement, tuple(row.values())).lastrowid or 0

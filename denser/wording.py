@@ -1,0 +1,38 @@
+"""How messages spell numbers, shapes and suggestions."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The fix for an unknown word: the nearest known one, and the list of all."""
+    choices = list(known)
+    nearest = get_close_matches(word[:100], choices, n=1, cutoff=0.6)
+    guess = f"Did you mean {nearest[0]}? " if nearest else ""
+    return f"{guess}Known: {', '.join(choices)}."
+
+
+def dimensions(shape: Sequence[int]) -> str:
+    """(28, 28, 1) as 28×28×1."""
+    return "×".join(str(size) for size in shape)
+
+
+def spelled(number: float) -> str:
+    """8,589,934,592 as "8.6 billion"."""
+    for size, name in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if number >= size:
+            return f"{number / size:,.1f}".removesuffix(".0") + f" {name}"
+    return f"{number:,.0f}"
+
+
+def compact(number: float) -> str:
+    """12,345 as "12.3k", for tables and labels."""
+    for size, letter in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= size * 0.9995:
+            return f"{number / size:.3g}{letter}"
+    return f"{number:.0f}"
+
+
+def counted(number: int, noun: str) -> str:
+    """Gives "1 layer", and "3 layers"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,23 @@
+"""Where training runs."""
+
+from denser.workers.job import Crashed, Job, Workers
+from denser.workers.pool import (
+    Pool,
+    close_workers,
+    cores,
+    default_count,
+    known_machine,
+    local_workers,
+)
+
+__all__ = [
+    "Crashed",
+    "Job",
+    "Pool",
+    "Workers",
+    "close_workers",
+    "cores",
+    "default_count",
+    "known_machine",
+    "local_workers",
+]

@@ -1,0 +1,47 @@
+"""A task on its way to a worker, and what any set of workers must offer."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from typing import Any, Protocol
+
+from denser.errors import DenserError, Stopped
+from denser.training import Progress
+
+
+class Crashed(DenserError):
+    """The task raised an error, or its worker died."""
+
+
+class Job(Future):
+    """A future that can be watched, and stopped while it runs."""
+
+    def __init__(self, task: Callable[..., Any], data: Any) -> None:
+        super().__init__()
+        self.task = task
+        self.data = data
+        self.worker: int | None = None  # the slot that took it
+        self.progress: Progress | None = None
+
+    def finish(self, outcome: Any) -> None:
+        """Set the result, or the error. The first outcome stands."""
+        with suppress(InvalidStateError):
+            if isinstance(outcome, Exception):
+                self.set_exception(outcome)
+            else:
+                self.set_result(outcome)
+
+    def stop(self) -> None:
+        """Returns at once. The worker is freed in the background."""
+        self.finish(Stopped("Stopped."))
+
+
+class Workers(Protocol):
+    closed: bool
+
+    @property
+    def size(self) -> int:
+        """How many jobs can run at once."""
+
+    def submit(self, task: Callable[..., Any], data: Any) -> Job:
+        """Have `task(data, report)` called somewhere. `data.key` names the data's contents."""
