@@ -5,12 +5,14 @@ from denser.genotype.decoding import Expansion, Word, decode, expand
 from denser.genotype.editing import set_alternative, set_value
 from denser.genotype.genotype import Change, Gene, Genotype, Unit
 from denser.genotype.mutation import MUTATIONS
+from denser.genotype.operators import OPERATORS, vary
 from denser.genotype.sampling import Lengths, random_genotype, stream
 from denser.genotype.translation import Misfit, translate
 
 __all__ = [
     "CROSSOVERS",
     "MUTATIONS",
+    "OPERATORS",
     "Change",
     "Expansion",
     "Gene",
@@ -26,4 +28,5 @@ __all__ = [
     "set_value",
     "stream",
     "translate",
+    "vary",
 ]

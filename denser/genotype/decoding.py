@@ -12,7 +12,8 @@ class Word:
 
     key: str
     value: str
-    place: int  # which unit of the genotype
+    place: int  # where in the genotype
+    unit: int  # the id of the unit there
     gene: int  # which of that unit's genes
     rule: str
     span: Span  # the terminal or block in the grammar
@@ -39,13 +40,13 @@ def expand(grammar: Grammar, unit: Unit, place: int = 0) -> list[Expansion]:
     for index, gene in enumerate(unit.genes):
         leftmost = next(at for at, part in enumerate(form) if isinstance(part, NonTerminal))
         alternative = grammar.rules[gene.rule].alternatives[gene.alternative]
-        form[leftmost : leftmost + 1] = fill(alternative, gene, place, index)
+        form[leftmost : leftmost + 1] = fill(alternative, gene, (place, unit.id, index))
         steps.append(Expansion(place, index, gene, tuple(form)))
     return steps
 
 
 def fill(
-    alternative: tuple[Symbol, ...], gene: Gene, place: int, index: int
+    alternative: tuple[Symbol, ...], gene: Gene, address: tuple[int, int, int]
 ) -> list[Word | NonTerminal]:
     """The alternative, with the gene's numbers in place of its blocks."""
     numbers = iter(gene.values)
@@ -53,10 +54,10 @@ def fill(
     for symbol in alternative:
         match symbol:
             case Terminal(key, value, span):
-                parts.append(Word(key, value, place, index, gene.rule, span))
+                parts.append(Word(key, value, *address, gene.rule, span))
             case Block(key=key, span=span):
                 value = ",".join(str(number) for number in next(numbers))
-                parts.append(Word(key, value, place, index, gene.rule, span))
+                parts.append(Word(key, value, *address, gene.rule, span))
             case NonTerminal():
                 parts.append(symbol)
     return parts

@@ -137,6 +137,16 @@ class Network:
         """The decoded words of a layer or of the learning part, with their genes and rules."""
         return self.words[part.words.start : part.words.stop]
 
+    @cached_property
+    def sharing(self) -> dict[int, list[int]]:
+        """For each layer of a replicated unit: the other layers that the same genes give."""
+        copies: dict[tuple, list[int]] = {}
+        for layer in self.layers if self.words else ():
+            word = self.words_of(layer.part)[0]
+            copies.setdefault((word.unit, word.gene, word.span), []).append(layer.index)
+        groups = [group for group in copies.values() if len(group) > 1]
+        return {n: [other for other in group if other != n] for group in groups for n in group}
+
     def __repr__(self) -> str:
         state = self.fault.reason if self.fault else f"{spelled(self.parameters)} parameters"
         return f"<Network on {dimensions(self.input_shape)}: {len(self.layers)} layers, {state}>"

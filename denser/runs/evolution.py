@@ -42,8 +42,9 @@ class Evolution:
     @property
     def complete(self) -> int:
         """The number of generations in which every individual has its result."""
-        with self.history.lock:
-            return len(self.history.generations) - bool(self.history.pending)
+        generations = list(self.history.generations)  # another thread may be adding one
+        unfinished = generations and not all(one.evaluations for one in generations[-1])
+        return len(generations) - bool(unfinished)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

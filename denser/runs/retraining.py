@@ -54,6 +54,8 @@ class TestReport(BaseModel):
     def __repr__(self) -> str:
         return f"<Test accuracy {self.accuracy:.2%} on {np.sum(self.confusion):,} examples>"
 
+    __str__ = __repr__
+
 
 class Record(BaseModel):
     """What the store keeps of a retraining."""

@@ -1,6 +1,7 @@
 """A run: a folder on disk, and everything that can be done with it."""
 
 import math
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -237,6 +238,8 @@ class Run:
 
             self.evolution.evolve(goal, started + seconds, tick)
             tick()
+        if self.evolution.ending:
+            print(self.evolution.ending, file=sys.stderr)
 
     def play(self, generations: int | None = None) -> None:
         """Evolve in the background: up to `generations` in all, or until paused or stopped."""

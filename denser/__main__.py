@@ -1,0 +1,3 @@
+from denser.cli import main
+
+main()

@@ -1,0 +1,27 @@
+"""The `denser` command. Results go to standard output, and progress to standard error."""
+
+import sys
+
+import typer
+
+from denser.cli import doctor, grammars, lab, runs
+from denser.errors import DenserError
+
+app = typer.Typer(
+    help="Grammar-based evolution of deep networks. Begin with: denser lab",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(lab.lab)
+for command in (grammars.check, grammars.describe, runs.run, runs.show, runs.retrain, doctor.doctor):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="denser")
+    except DenserError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)

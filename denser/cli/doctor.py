@@ -1,0 +1,84 @@
+"""`denser doctor`: what this machine has, and the fix for what it lacks."""
+
+import platform
+import shutil
+from collections.abc import Callable
+from importlib import metadata
+from typing import NamedTuple
+
+import typer
+
+from denser.cli.output import AsJson, print_json, print_table
+from denser.data import Data, fashion
+from denser.network import Network
+from denser.training import Train, backend_name
+from denser.workers import cores, default_count, local_workers
+
+PACKAGES = ("denser", "keras", "jupyterlab", "ipywidgets", "anywidget")
+TINY = "layer:fc act:softmax num-units:10"
+
+
+class Finding(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check versions, devices, Graphviz and data sets."""
+    findings = [
+        Finding("python", True, f"{platform.python_version()} on {platform.platform()}"),
+        *(attempt(name, lambda name=name: metadata.version(name)) for name in PACKAGES),  # type: ignore[misc]
+        attempt("graphviz", draw),
+        attempt("fashion-mini", lambda: str(Data.load()).strip("<>").partition(": ")[2]),
+        attempt("fashion-mnist", find_fashion_mnist),
+        attempt("training", train),
+    ]
+    if findings[-1].ok:
+        findings.append(attempt("gpu", find_gpus))
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    else:
+        print_table([(f.name, "ok" if f.ok else "FAULT", f.detail) for f in findings], "<<<")
+    if not all(finding.ok for finding in findings):
+        raise typer.Exit(1)
+
+
+def attempt(name: str, look: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, True, look())
+    except Exception as error:
+        return Finding(name, False, f"{error} Reinstall what is missing: pip install . in denser.")
+
+
+def draw() -> str:
+    from denser.figures.network import draw_network
+
+    draw_network(Network(TINY, (4,)))
+    return f"pygraphviz {metadata.version('pygraphviz')} draws graphs"
+
+
+def find_fashion_mnist() -> str:
+    folder = fashion.local_folder()
+    return f"in {folder}" if folder else f"not here; first use downloads it to {fashion.keras_folder()}"
+
+
+def train() -> str:
+    pool = local_workers()
+    result = pool.submit(Train(TINY, seed=0, epochs=1), Data.load().for_training()).result()
+    backend = f"{backend_name()} {metadata.version(backend_name())}"
+    workers = default_count(1, pool.machine)
+    return f"{backend} trained on {result.device}; {cores()} cores, {workers} workers"
+
+
+def find_gpus() -> str:
+    machine = local_workers().machine
+    if machine and machine.gpus:
+        return ", ".join(f"gpu:{n} {name}" for n, name in enumerate(machine.gpus))
+    if not shutil.which("nvidia-smi"):
+        return "none seen, and no NVIDIA driver: training uses the CPU"
+    return (
+        f"an NVIDIA driver is installed, but {backend_name()} sees no GPU. On Linux:"
+        " pip install 'tensorflow[and-cuda]'. On Windows: install PyTorch for CUDA,"
+        " and set KERAS_BACKEND=torch"
+    )

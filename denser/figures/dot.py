@@ -1,0 +1,73 @@
+"""Graphviz: `graphviz` writes the DOT, and pygraphviz lays it out, with no system install."""
+
+import html
+import os
+import re
+import threading
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import graphviz
+import pygraphviz
+
+from denser.figures.palette import COLOURS
+
+FONT = "Helvetica"
+
+_graphviz_lock = threading.Lock()  # the C library has global state
+
+
+class Line(NamedTuple):
+    """One line of a node's label."""
+
+    text: str
+    colour: str = "ink"
+    size: float = 11
+    bold: bool = False
+    port: str = ""
+
+
+def new_graph(direction: str, **attributes: str) -> graphviz.Digraph:
+    return graphviz.Digraph(
+        graph_attr={"rankdir": direction, "bgcolor": COLOURS["paper"], "pad": "0.1", **attributes},
+        node_attr={"shape": "box", "style": "rounded,filled", "fontname": FONT, "height": "0"},
+        edge_attr={"color": COLOURS["edge"], "arrowsize": "0.55", "fontname": FONT},
+    )
+
+
+def escape(text: str) -> str:
+    """Text stays text: neither markup nor one of Graphviz's backslash codes."""
+    printable = "".join(letter if letter.isprintable() else "�" for letter in text)
+    return html.escape(printable.replace("\\", "\\\\"))
+
+
+def label(lines: list[Line], width: int = 0) -> str:
+    rows = []
+    for line in lines:
+        text = f"<B>{escape(line.text)}</B>" if line.bold else escape(line.text)
+        font = f'<FONT COLOR="{COLOURS[line.colour]}" POINT-SIZE="{line.size}">{text}</FONT>'
+        if line.text:
+            rows.append(f'<TR><TD ALIGN="LEFT" WIDTH="{width}" PORT="{line.port}">{font}</TD></TR>')
+    return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{"".join(rows)}</TABLE>>'
+
+
+@lru_cache(maxsize=256)
+def render(source: str) -> str:
+    """The DOT as an `<svg>` element, a pixel to a point."""
+    with _graphviz_lock:
+        load_fonts()
+        svg = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot").decode()
+    svg = re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    return re.sub(r'width="(\d+)pt" height="(\d+)pt"', r'width="\1" height="\2"', svg, count=1)
+
+
+@cache
+def load_fonts() -> None:
+    """Fontconfig reads its file once. Other programs that this process starts keep their own."""
+    if "FONTCONFIG_FILE" not in os.environ:
+        os.environ["FONTCONFIG_FILE"] = str(Path(__file__).with_name("fonts.conf"))
+        try:
+            pygraphviz.AGraph(string="digraph { a }").draw(format="svg", prog="dot")
+        finally:
+            del os.environ["FONTCONFIG_FILE"]

@@ -1,0 +1,77 @@
+"""The family tree: a column for each generation, the fittest at the top."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from denser.figures.palette import COLOURS
+from denser.runs import Individual, Run
+
+COLUMN = 56  # the least width of a generation, in pixels
+CROWD = 30  # in a larger population, only the ancestry has lines
+
+
+def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360) -> str:
+    """SVG of as many generations around `focus` as fit, with its ancestry drawn bold."""
+    shown = max(width // COLUMN, 2)
+    total = len(run.history.generations)
+    first = max(min(focus.generation + 2, total) - shown, 0)
+    columns = [
+        sorted(run.population(number), key=run.history.rank)
+        for number in range(first, min(first + shown, total))
+    ]
+    rows = max(map(len, columns))
+    across, down = min(width / len(columns), 130), min((height - 34) / rows, 30)
+    at = {
+        one.id: (round((x + 0.5) * across), round(28 + (y + 0.5) * down, 1))
+        for x, column in enumerate(columns)
+        for y, one in enumerate(column)
+    }
+    line = {focus.id} | {one.id for one in run.statistics.ancestors(focus, since=first)}
+    everyone = [one for column in columns for one in column]
+
+    svg = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(width), height=str(height))
+    svg.attrib |= {"font-size": "11", "text-anchor": "middle", "font-family": "sans-serif"}
+    for x in range(len(columns)):
+        add(svg, "text", x=(x + 0.5) * across, y=15, fill=COLOURS["muted"]).text = f"gen {first + x}"
+    if rows <= CROWD:
+        add_descent(svg, everyone, at, COLOURS["line"], 1)
+    add_descent(svg, [one for one in everyone if one.id in line], at, COLOURS["accent"], 1.6)
+    for one in everyone:
+        add_member(svg, one, at[one.id], down, one.id in line, one is focus)
+    return tostring(svg, encoding="unicode")
+
+
+def add(parent: Element, tag: str, **attributes: object) -> Element:
+    names = {name.replace("_", "-"): str(value) for name, value in attributes.items()}
+    return SubElement(parent, tag, names)
+
+
+def add_descent(
+    svg: Element, children: Sequence[Individual], at: dict, colour: str, thickness: float
+) -> None:
+    curves = []
+    for child in children:
+        for parent in set(child.parents) & at.keys():
+            (x0, y0), (x1, y1) = at[parent], at[child.id]
+            bend = (x0 + x1) / 2 if x0 != x1 else x0 + 40
+            curves.append(f"M{x0} {y0}C{bend} {y0} {bend} {y1} {x1} {y1}")
+    add(svg, "path", d="".join(curves), fill="none", stroke=colour, stroke_width=thickness)
+
+
+def add_member(
+    svg: Element, one: Individual, at: tuple, room: float, ancestor: bool, focus: bool
+) -> None:
+    (x, y), failed = at, one.status not in ("ok", "pending")
+    fill = COLOURS["accent" if focus else "convolution" if ancestor else "plain"]
+    stroke = COLOURS["accent" if ancestor else "bad" if failed else "edge"]
+    result = one.status if one.fitness is None else f"{one.fitness:.1%}"
+    group = add(svg, "g", data_individual=one.id, data_tip=f"#{one.id} · {result}")
+    if room < 15:
+        radius = 5 if focus else max(room / 2, 2.6 if ancestor else 1.4)
+        add(group, "circle", cx=x, cy=y, r=round(radius, 1), fill=stroke)
+        return
+    size = min(room - 3, 20)
+    box = {"x": x - 19, "y": y - size / 2, "width": 38, "height": size, "rx": size / 2}
+    add(group, "rect", **box, fill=fill, stroke=stroke, stroke_width=1.6 if ancestor else 0.5)
+    text = add(group, "text", x=x, y=y + 4, fill=COLOURS["paper" if focus else "ink"])
+    text.text = f"{'×' * failed}{one.id}"

@@ -1,0 +1,109 @@
+"""A network as a graph, alone or marked with its differences from another."""
+
+import textwrap
+from collections.abc import Mapping
+
+import graphviz
+
+from denser.figures.dot import Line, label, new_graph, render
+from denser.figures.palette import COLOURS
+from denser.layers import LAYERS
+from denser.network import IMAGE, Difference, Layer, Network, compare
+from denser.wording import compact, dimensions
+
+WIDTH = 196
+# Each difference has a sign and a word beside its colour.
+MARKS = {
+    "added": ("+ new", "good"),
+    "removed": ("− removed", "bad"),
+    "changed": ("~ changed", "warn"),
+}
+
+
+def draw_network(network: Network, marks: Mapping[int, Difference] | None = None) -> str:
+    """SVG. Part n has the class `part-n`; the learning part is numbered after the layers."""
+    marks = marks or {}
+    dot = new_graph("TB", ranksep="0.2", nodesep="0.25")
+    title = Line(f"input {dimensions(network.input_shape)}", "muted", 12)
+    dot.node("in", label([title]), fillcolor=COLOURS["plain"], color=COLOURS["line"], group="main")
+
+    ends = {IMAGE: "in"}  # the node from which each layer's output leaves
+    for layer in network.layers:
+        name = ends[layer.index] = str(layer.index)
+        family = LAYERS[layer.kind].family if layer.shape else "plain"
+        add_part(dot, layer.index, layer_lines(network, layer), family, marks.get(layer.index))
+        dot.edges((ends[source], name) for source in layer.inputs)
+        if layer.properties.get("merge-input"):
+            ends[layer.index] = add_merge(dot, layer, [ends[source] for source in layer.inputs])
+
+    learning, last = network.phenotype.learning, len(network.layers)
+    keys = " · ".join(f"{key}:{value}" for key, value in learning.given.items())
+    lines = [Line(f"learning: {learning.kind}", size=12, bold=True), *wrapped(keys, "muted")]
+    add_part(dot, last, lines, "paper", marks.get(last))
+    dot.edge(ends[last - 1], str(last), style="invis")
+    return render(dot.source)
+
+
+def draw_difference(before: Network, after: Network) -> tuple[str, str]:
+    """Both networks: the first shows what goes or changes, the second what comes or changed."""
+    rows = [row for row in compare(before, after) if row.status != "same"]
+    return (
+        draw_network(before, {row.before: row for row in rows if row.before is not None}),
+        draw_network(after, {row.after: row for row in rows if row.after is not None}),
+    )
+
+
+def layer_lines(network: Network, layer: Layer) -> list[Line]:
+    title, detail = layer.label
+    lines = [Line(f"{layer.index + 1}  {title}", size=12, bold=True), *wrapped(detail, "ink")]
+    if layer.shape:
+        weights = f" · {compact(layer.cost.parameters)} weights" if layer.cost.parameters else ""
+        lines.append(Line(f"→ {dimensions(layer.shape)}{weights}", "muted"))
+    elif network.fault and network.fault.layer == layer.index:
+        lines += wrapped(f"× {network.fault.reason.partition(': ')[2]}", "bad")
+    if twins := network.sharing.get(layer.index):
+        others = ", ".join(str(index + 1) for index in twins)
+        lines += wrapped(f"= shares its genes with layer {others}", "violet")
+    return lines
+
+
+def wrapped(text: str, colour: str) -> list[Line]:
+    return [Line(line, colour) for line in textwrap.wrap(text, 39)]
+
+
+def add_part(
+    dot: graphviz.Digraph, index: int, lines: list[Line], fill: str, mark: Difference | None
+) -> None:
+    outline = {"color": COLOURS["line"]}
+    if mark:
+        word, colour = MARKS[mark.status]
+        changes = [f"~ {key}" for key in mark.keys] or [word]
+        lines = lines + [line for change in changes for line in wrapped(change, colour)]
+        outline = {"color": COLOURS[colour], "penwidth": "2"}
+    dot.node(
+        str(index),
+        label(lines, WIDTH),
+        fillcolor=COLOURS[fill],
+        margin="0.08,0.04",
+        group="main",
+        **{"class": f"part-{index}"},
+        **outline,
+    )
+
+
+def add_merge(dot: graphviz.Digraph, layer: Layer, sources: list[str]) -> str:
+    """The sum of a layer's output and its input, which passes it by."""
+    name = f"merge{layer.index}"
+    dot.node(
+        name,
+        label([Line(f"+ merge, then {layer.properties['act']}")]),
+        fillcolor=COLOURS["convolution"],
+        color=COLOURS["line"],
+        margin="0.08,0.02",
+        group="main",
+        **{"class": f"part-{layer.index}"},
+    )
+    dot.edge(str(layer.index), name)
+    for source in sources:
+        dot.edge(f"{source}:e", f"{name}:e", style="dashed", constraint="false")
+    return name

@@ -1,0 +1,32 @@
+# conda env create -f environment.yml && conda activate denser && denser lab
+# The version bounds are in pyproject.toml; pip checks them in the last step.
+name: denser
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - anywidget
+  - cloudpickle
+  - filelock
+  - ipywidgets
+  - jinja2
+  - jupyterlab
+  - keras
+  - matplotlib-base
+  - networkx
+  - numpy
+  - pandas
+  - pillow
+  - pooch
+  - psutil
+  - pydantic
+  - pygraphviz
+  - python-graphviz
+  - scikit-learn
+  - tensorflow
+  - tqdm
+  - typer
+  - pip
+  - pip:
+      - --editable .[test]
