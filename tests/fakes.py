@@ -1,0 +1,118 @@
+"""Workers that answer at once and without Keras, for tests in which training is not the point."""
+
+import math
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import numpy as np
+
+from denser.network import Network
+from denser.training import Insight, LookInside, Point, Progress, Result, Train
+from denser.workers import Job
+
+
+class FakeWorkers:
+    """Use as `Run(path, workers=FakeWorkers())`.
+
+    A training takes `delay` seconds, and reports its progress meanwhile. `answer(task)` can give a
+    `Result` or an exception in place of the usual one; where it gives None, the usual one stands.
+    """
+
+    def __init__(self, size=2, delay=0.0, answer=lambda task: None):
+        self.size, self.delay, self.answer = size, delay, answer
+        self.closed = False
+        self.tasks = []
+        self.jobs = []
+        self._allowed = math.inf
+        self._threads = ThreadPoolExecutor(size, "fake-worker")
+        self._lock = threading.Lock()
+
+    def hold(self, after=0):
+        """Let `after` more tasks end. Later ones stay in training until `release`, or a stop."""
+        self._allowed = len(self.tasks) + after
+
+    def release(self):
+        self._allowed = math.inf
+
+    def submit(self, task, data):
+        job = Job(task, data)
+        with self._lock:
+            self._threads.submit(self._work, job, len(self.tasks))
+            self.tasks.append(task)
+            self.jobs.append(job)
+        return job
+
+    def _work(self, job, number):
+        if job.done():
+            return
+        job.worker = number % self.size
+        try:
+            if isinstance(job.task, Train):
+                self._take_time(job, number)
+            if not job.done():
+                job.finish(self.answer(job.task) or usual_answer(job.task, job.data))
+        except Exception as error:
+            job.finish(error)
+
+    def _take_time(self, job, number):
+        started, curve = time.monotonic(), fake_result(job.task).curve
+        while not job.done() and threading.main_thread().is_alive():
+            spent = time.monotonic() - started
+            if spent >= self.delay and number < self._allowed:
+                return
+            done = min(spent / self.delay, 0.99) if self.delay else 0.5
+            shown = curve[: math.ceil(done * len(curve))]
+            job.progress = Progress(done, max(self.delay - spent, 0), shown)
+            time.sleep(0.005)
+
+
+def usual_answer(task, data):
+    if isinstance(task, Train):
+        return fake_result(task)
+    if isinstance(task, LookInside):
+        return fake_insights(task, data)
+    return fake_probabilities(data)
+
+
+def fake_result(task):
+    """A function of the phenotype and the seed alone."""
+    accuracy = round(Random(f"{task.phenotype}/{task.seed}").uniform(0.3, 0.9), 4)
+    epochs = task.epochs or 3
+    curve = []
+    for epoch in range(1, epochs + 1):
+        reached = accuracy * (0.5 + 0.5 * epoch / epochs)
+        validated = reached if task.keep or epoch == epochs else None
+        curve.append(Point(epoch, 2 * (1 - reached), reached, validated))
+    model = f"weights of seed {task.seed}".encode() if task.keep else None
+    return Result("ok", "", accuracy, tuple(curve), 0.1, "cpu (fake)", model)
+
+
+def fake_probabilities(examples):
+    """Right, except for every fourth example."""
+    answers = examples.split.y.copy()
+    answers[::4] = (answers[::4] + 1) % examples.classes
+    return np.eye(examples.classes)[answers] * 0.9 + 0.1 / examples.classes
+
+
+def fake_insights(task, examples):
+    network = Network(task.phenotype, examples.split.x.shape[1:], examples.classes)
+    rng = np.random.default_rng(0)
+    found = []
+    for layer in network.layers:
+        if layer.kind == "conv":
+            filters, window = layer.properties["num-filters"], layer.properties["filter-shape"]
+            channels = network.shape_of(layer.inputs[0])[-1]
+            weights = rng.normal(size=(filters, *window, channels))
+            maps = rng.random((layer.shape[-1], *layer.shape[:2]))
+            found.append(Insight(layer.index, weights, maps))
+    return found
+
+
+def eventually(condition, seconds=30):
+    """Wait for something that another thread or process does."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.005)
