@@ -64,10 +64,15 @@ def render(source: str) -> str:
 
 @cache
 def load_fonts() -> None:
-    """Fontconfig reads its file once. Other programs that this process starts keep their own."""
-    if "FONTCONFIG_FILE" not in os.environ:
-        os.environ["FONTCONFIG_FILE"] = str(Path(__file__).with_name("fonts.conf"))
-        try:
+    """The Fontconfig in pygraphviz's wheel warns of newer systems' files when it first reads them.
+
+    It writes to the process's standard error, which a notebook would show in red.
+    """
+    standard_error = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
             pygraphviz.AGraph(string="digraph { a }").draw(format="svg", prog="dot")
-        finally:
-            del os.environ["FONTCONFIG_FILE"]
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)

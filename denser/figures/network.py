@@ -86,7 +86,7 @@ def add_part(
         fillcolor=COLOURS[fill],
         margin="0.08,0.04",
         group="main",
-        **{"class": f"part-{index}"},
+        **{"class": f"part-{index} marked" if mark else f"part-{index}"},
         **outline,
     )
 

@@ -1,0 +1,85 @@
+"""A grammar and settings while they are being edited. Every change goes to disk at once."""
+
+from contextlib import suppress
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from denser import DenserError, Grammar
+from denser.grammar import analyse
+
+FOLDER = Path(".denser")
+
+_revisions = count(1)
+analysed = lru_cache(maxsize=8)(analyse)
+parsed = lru_cache(maxsize=8)(Grammar.parse)
+
+
+class Saved(BaseModel):
+    """Only what the user has changed."""
+
+    name: str | None = None
+    text: str | None = None
+    on_disk: str | None = None  # the text that was last opened or saved, which Save may replace
+    settings: dict[str, Any] = {}
+    data: str | None = None
+    last_run: str | None = None
+
+
+class Draft:
+    """The edits on top of an original. They outlive the cell and the kernel."""
+
+    def __init__(self, key: str, name: str, text: str) -> None:
+        self.key, self.file = key, (FOLDER / f"{key}.json").absolute()
+        self.saved = Saved()
+        with suppress(FileNotFoundError, ValidationError):
+            self.saved = Saved.model_validate_json(self.file.read_bytes())
+        self.rebase(name, text)
+
+    def rebase(self, name: str, text: str) -> None:
+        """Take the original as it is now. An edit stays."""
+        self.original_name, self.original = name, text.replace("\r\n", "\n")
+        self.revision, self.author = next(_revisions), ""
+
+    @property
+    def name(self) -> str:
+        return self.saved.name or self.original_name
+
+    @property
+    def text(self) -> str:
+        return self.original if self.saved.text is None else self.saved.text
+
+    @property
+    def grammar(self) -> Grammar:
+        """Raises a `GrammarError` while the text has faults."""
+        edited = self.saved.text is not None and not self.saved.name
+        return parsed(self.text, f"{self.name} (edited)" if edited else self.name)
+
+    @property
+    def sound(self) -> bool:
+        return not analysed(self.text).errors
+
+    def write(self, text: str, author: str = "") -> None:
+        """`author` names the editor in which this was typed, which need not be told of it."""
+        self.revision, self.author = next(_revisions), author
+        self.change(text=None if text == self.original else text)
+
+    def reset(self) -> None:
+        self.change(name=None, settings={})
+        self.write(self.original)
+
+    def change(self, **fields: Any) -> None:
+        self.saved = self.saved.model_copy(update=fields)
+        try:
+            self.file.parent.mkdir(exist_ok=True)
+            partial = self.file.with_suffix(".partial")
+            partial.write_text(self.saved.model_dump_json(), "utf-8")
+            partial.replace(self.file)
+        except OSError as error:
+            raise DenserError(
+                f"Your edits last only as long as the kernel: {self.file.parent} cannot be"
+                f" written ({error.strerror}). Work in a folder that you may write to."
+            ) from None

@@ -1,0 +1,77 @@
+// Talks to the kernel, one request at a time: the user's actions first, and else a poll.
+
+const ACTED = "denser-acted"; // tells the page's other widgets to look again
+const PATIENCE = 10_000; // after this long an answer may have been lost with a connection
+const ONLY_THE_LAST_COUNTS = ["editor.write", "evolve.rewind", "inspect.decode"];
+
+export class Channel {
+  constructor(model, view) {
+    Object.assign(this, { model, view, queue: [], count: 0, pending: null, visible: true });
+    this.name = Math.random().toString(36).slice(2);
+    this.receive = this.receive.bind(this);
+    this.poll = this.poll.bind(this);
+    model.on("msg:custom", this.receive);
+    window.addEventListener(ACTED, this.poll);
+    document.addEventListener("visibilitychange", this.poll);
+    this.observers = [
+      new ResizeObserver(this.poll),
+      new IntersectionObserver((entries) => {
+        this.visible = entries.at(-1).isIntersecting;
+        this.poll();
+      }),
+    ];
+    for (const observer of this.observers) observer.observe(view.root);
+    this.next();
+  }
+
+  act(action, args) {
+    if (ONLY_THE_LAST_COUNTS.includes(action) && this.queue.at(-1)?.action === action) this.queue.pop();
+    this.queue.push({ action, args });
+    this.view.root.classList.add("dn-asking");
+    if (!this.pending) this.next();
+  }
+
+  poll() {
+    if (this.pending) this.stale = true;
+    else if (this.visible && !document.hidden) this.next();
+  }
+
+  next() {
+    clearTimeout(this.timer);
+    if (this.closed) return;
+    this.stale = false;
+    this.pending = { id: `${this.name}-${++this.count}`, ...this.view.describe(), ...this.queue.shift() };
+    this.model.send(this.pending);
+    this.timer = setTimeout(() => {
+      this.view.root.classList.add("dn-unanswered");
+      this.pending = null;
+      this.queue.length ? this.next() : this.poll();
+    }, PATIENCE);
+  }
+
+  receive(reply) {
+    if (reply.id !== this.pending?.id) return; // for another view of this widget, or overtaken
+    const request = this.pending;
+    const { root } = this.view;
+    clearTimeout(this.timer);
+    this.view.show(reply, !this.queue.length, Boolean(request.action));
+    root.classList.remove("dn-unanswered");
+    root.classList.toggle("dn-asking", this.queue.length > 0);
+    const { sizes, script } = this.view.describe();
+    const more = this.stale || script || JSON.stringify(sizes) !== JSON.stringify(request.sizes);
+    if (request.action) window.dispatchEvent(new Event(ACTED));
+    this.pending = null;
+    if (this.queue.length) this.next();
+    else this.timer = setTimeout(this.poll, more ? 0 : reply.again);
+  }
+
+  close() {
+    for (const request of this.queue) this.model.send(request); // the last keystrokes
+    this.closed = true;
+    clearTimeout(this.timer);
+    this.model.off("msg:custom", this.receive);
+    window.removeEventListener(ACTED, this.poll);
+    document.removeEventListener("visibilitychange", this.poll);
+    for (const observer of this.observers) observer.disconnect();
+  }
+}

@@ -1,0 +1,140 @@
+// The browser's half of every widget. It shows the kernel's HTML and sends back what the user does.
+import morphdom from "morphdom";
+import { Channel } from "./channel.js";
+import { drawGraphs, watchGraphs } from "./graph.js";
+import { watchPlots } from "./plot.js";
+
+const FIELD = "input, select";
+
+class View {
+  constructor(model, root) {
+    this.root = root;
+    this.blobs = {};
+    this.editor = null;
+    this.channel = new Channel(model, this);
+    this.listen();
+    watchGraphs(this);
+    watchPlots(this);
+  }
+
+  act(action, ...args) {
+    this.channel.act(action, args);
+  }
+
+  listen() {
+    const { root } = this;
+    const send = (element, ...value) =>
+      this.act(element.dataset.action, ...JSON.parse(element.dataset.args), ...value);
+
+    root.addEventListener("click", ({ target }) => {
+      const element = target.closest("[data-action], [data-line], [data-command]");
+      if (!element || element.matches(`${FIELD}, [aria-disabled=true]`)) return;
+      if (element.dataset.action) send(element);
+      else if (element.dataset.line) this.editor?.goTo(Number(element.dataset.line));
+      else this.editor?.undo();
+    });
+    root.addEventListener("input", ({ target }) => {
+      if (target.type === "range") send(target, target.value);
+      else if (target.matches("input")) target.typing = true;
+    });
+    root.addEventListener("change", ({ target }) => {
+      target.typing = false;
+      if (!target.dataset.action || target.type === "range") return;
+      send(target, target.type === "checkbox" ? target.checked : target.value);
+    });
+    root.addEventListener("focusout", ({ target }) => (target.typing = false));
+    root.addEventListener("keydown", (event) => {
+      const { target, key } = event;
+      const neighbour = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[key];
+      if (target.matches("[role=button]") && (key === "Enter" || key === " ")) {
+        event.preventDefault();
+        target.click();
+      } else if (target.matches("[role=tab]") && target[neighbour]) {
+        target[neighbour].focus();
+        target[neighbour].click();
+      }
+    });
+  }
+
+  // What the kernel needs to know with every request.
+  describe() {
+    const sizes = {};
+    for (const element of this.root.querySelectorAll("[data-size]")) {
+      sizes[element.dataset.size] = [element.clientWidth, element.clientHeight];
+    }
+    const script = Boolean(this.root.querySelector("[data-editor]")) && !globalThis.denserEditor;
+    return { sizes, script, have: Object.keys(this.blobs) };
+  }
+
+  // `settled`: the kernel has seen everything that the user did, so its fields are the truth.
+  show(reply, settled, acted) {
+    const known = { ...this.blobs, ...reply.blobs };
+    this.blobs = Object.fromEntries(reply.keep.map((name) => [name, known[name]]));
+    if (reply.script) {
+      const url = URL.createObjectURL(new Blob([reply.script], { type: "text/javascript" }));
+      globalThis.denserEditor ??= import(url);
+    }
+    if (acted || reply.page !== this.page) {
+      this.page = reply.page;
+      this.morph(this.blobs[reply.page], settled, acted);
+    }
+    this.showEditor();
+  }
+
+  morph(html, settled, acted) {
+    morphdom(this.root.firstElementChild, html.trim(), {
+      onBeforeElUpdated(now, next) {
+        if (!now.matches(FIELD)) return true;
+        const inUse = now === document.activeElement && !acted && now.isEqualNode(next);
+        return settled && !now.typing && !inUse;
+      },
+      onBeforeElChildrenUpdated: (now, next) =>
+        !["blob", "editor"].some((name) => name in now.dataset && name in next.dataset) ||
+        !now.filled,
+    });
+    for (const element of this.root.querySelectorAll("[data-blob]")) {
+      if (element.filled !== element.dataset.blob || !element.firstChild) {
+        element.filled = element.dataset.blob;
+        element.innerHTML = this.blobs[element.dataset.blob] ?? "";
+      }
+    }
+    drawGraphs(this.root);
+    for (const list of this.root.querySelectorAll("[data-follow]")) {
+      const lit = [...list.querySelectorAll(list.dataset.follow)];
+      const signature = lit.map((element) => element.dataset.args).join();
+      if (lit.length && signature !== list.followed) reveal(list, lit);
+      list.followed = signature;
+    }
+  }
+
+  async showEditor() {
+    if (!this.root.querySelector("[data-editor]") || !globalThis.denserEditor) return;
+    const { Editor } = await globalThis.denserEditor;
+    const host = this.root.querySelector("[data-editor]");
+    if (!host) return;
+    const author = this.channel.name;
+    this.editor ??= new Editor(author, (text) => this.act("editor.write", text, author));
+    host.filled = true;
+    this.editor.show(host, this.blobs[host.dataset.editor]);
+  }
+}
+
+// Scroll a list, and nothing around it, unless one of these elements is in sight.
+function reveal(list, elements) {
+  const box = list.getBoundingClientRect();
+  const boxes = elements.map((element) => element.getBoundingClientRect());
+  if (boxes.some(({ top, bottom }) => top >= box.top && bottom <= box.bottom)) return;
+  list.scrollTop += boxes[0].top - box.top - box.height / 4;
+}
+
+export default {
+  render({ model, el }) {
+    const root = document.createElement("div");
+    root.className = "dn";
+    root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take single keys as commands
+    root.innerHTML = '<div class="dn-frame"><p class="dn-invitation">Waiting for the kernel…</p></div>';
+    el.append(root);
+    const view = new View(model, root);
+    return () => view.channel.close();
+  },
+};

@@ -1,0 +1,125 @@
+"""One drawing of a widget: its HTML, and the large pictures that travel beside it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from denser import Individual, wording
+from denser.figures.palette import themed
+
+from .painter import painter
+
+if TYPE_CHECKING:
+    from denser.figures.canvas import Chart, Size
+
+T = TypeVar("T")
+
+
+def act(action: str, *args: object) -> Markup:
+    """The attributes that make an element call a panel's method. A field adds its value."""
+    return Markup('data-action="{}" data-args="{}"').format(action, json.dumps(args))
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+templates = Environment(
+    loader=PackageLoader("denser.widgets"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.globals["act"] = act
+templates.filters.update(
+    percent=percent,
+    duration=duration,
+    compact=wording.compact,
+    counted=wording.counted,
+    dimensions=wording.dimensions,
+)
+
+
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+class Plot(NamedTuple):
+    """A chart as a template shows it."""
+
+    name: str
+    svg: str = ""  # the names of blobs
+    points: str = ""
+    ring: tuple[float, float] | None = None  # where the selected individual is
+
+
+class Page:
+    """`blobs` are named by their content, so the browser is sent only those that it lacks."""
+
+    def __init__(self, owner: str, sizes: dict[str, list[int]]) -> None:
+        self.owner, self.sizes = owner, sizes
+        self.blobs: dict[str, str] = {}
+        self.unfinished = False  # something is still being painted
+
+    def render(self, template: str, **context: Any) -> Markup:
+        return Markup(templates.get_template(f"{template}.html").render(page=self, **context))
+
+    def blob(self, content: str) -> str:
+        self.blobs[name := digest(content)] = content
+        return name
+
+    def svg(self, svg: str) -> str:
+        return self.blob(themed(svg))
+
+    def size(self, name: str) -> "Size | None":
+        """That of the element with this `data-size`, once the browser has measured it."""
+        width, height = self.sizes.get(name, (0, 0))
+        return (width, height) if width and height else None
+
+    def slowly(self, name: str, key: Hashable, make: Callable[[], T]) -> T | None:
+        """What `make` gives for `key`. Until that is ready, what it gave before, or None."""
+        value, ready = painter.get((self.owner, name), key, make)
+        self.unfinished |= not ready
+        return value
+
+    def plot(
+        self,
+        name: str,
+        key: Hashable,
+        draw: Callable[[Any, "Size"], "Chart"],
+        selected: Individual | None = None,
+    ) -> Plot:
+        """`draw` is handed the module `denser.figures.charts`, which takes a while to import."""
+        size = self.size(name)
+        painted = size and self.slowly(name, (key, size), lambda: paint(draw, size))
+        if not painted:
+            return Plot(name)
+        chart, svg, points = painted
+        placed = selected and selected.fitness is not None and chart.place
+        ring = tuple(chart.pixels([selected])[0].round(1)) if selected and placed else None
+        return Plot(name, self.blob(svg), self.blob(points), ring)
+
+
+def paint(draw: Callable[[Any, "Size"], "Chart"], size: "Size") -> tuple["Chart", str, str]:
+    from denser.figures import charts
+
+    chart = draw(charts, size)
+    svg = themed(chart.svg())
+    places = chart.pixels(chart.individuals).round().tolist()
+    points = [
+        [x, y, one.id, f"#{one.id} · {percent(one.fitness)}"]
+        for one, (x, y) in zip(chart.individuals, places, strict=True)
+    ]
+    return chart, svg, json.dumps(points)

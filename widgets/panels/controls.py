@@ -1,0 +1,146 @@
+"""The frame around every panel: tabs, Step and Play, the choice of run, and the status line."""
+
+from collections.abc import Callable
+from typing import Any
+
+from denser import DenserError, Run
+from denser.runs.store import FILE
+from denser.training import backend_name
+from denser.wording import counted
+
+from ..page import Page, duration
+from ..workspace import Workspace
+from .panel import Panel, action
+
+BACKENDS = {"tensorflow": "TensorFlow", "torch": "PyTorch", "jax": "JAX"}
+
+
+class Controls(Panel):
+    name = "controls"
+
+    def context(self, page: Page) -> dict[str, Any]:
+        return {"status": self.status(), "folders": self.folders(), "edits": self.workspace.edits}
+
+    def folders(self) -> list[str]:
+        """The runs beside this one."""
+        if not self.view.has("evolve"):
+            return []
+        names = (file.parent.name for file in self.workspace.folder.glob(f"*/{FILE}"))
+        return sorted(names, key=lambda name: (len(name), name))
+
+    def status(self) -> str:
+        workspace, run = self.workspace, self.workspace.run
+        if tasks := list(workspace.tasks):
+            return f"{tasks[0]}…"
+        if run and run.playing:
+            return describe_training(run)
+        if workspace.notice:
+            return workspace.notice
+        if not run or not run.individuals:
+            if self.view.has("evolve"):
+                return "Press Step to draw a first generation from the grammar and train it."
+            return f"Networks for {workspace.info}."
+        if training := sum(bool(one.job) for one in run.retrainings):
+            return f"Retraining {counted(training, 'network')}."
+        if run.evolution.ending:
+            return run.evolution.ending
+        done = counted(run.generations, "generation")
+        best = f" The best is #{run.best.id}, at {run.best.fitness:.1%}." if run.history.best else ""
+        waiting = len(run.history.pending)
+        return f"{done} done.{best}" + (f" {waiting} not yet trained." if waiting else "")
+
+    @action
+    def open_tab(self, name: str) -> None:
+        if self.view.has(name):
+            self.view.tab = name
+
+    @action
+    def dismiss(self) -> None:
+        """Any action clears the error."""
+
+    @action
+    def select(self, individual: int) -> None:
+        self.workspace.select(individual)
+
+    @action
+    def select_best(self) -> None:
+        self.workspace.chosen = None
+
+    @action
+    def tick(self, individual: int, on: bool) -> None:
+        others = [id for id in self.workspace.ticked if id != individual]
+        self.workspace.ticked = others + [individual] * on
+
+    @action
+    def retrain(self, individual: int) -> None:
+        self.view.panels["bench"].do("retrain", [individual])
+        self.view.tab = "bench"
+
+    @action
+    def open_run(self, name: str) -> None:
+        self.view.switch_to(Run.open(self.workspace.folder / name) if name else None)
+
+    @action
+    def step(self) -> None:
+        self.evolve(lambda run: run.play(run.generations + 1))
+
+    @action
+    def step_phase(self) -> None:
+        self.evolve(lambda run: run.step_phase(wait=False))
+
+    @action
+    def play(self) -> None:
+        self.evolve(Run.play)
+
+    @action
+    def pause(self) -> None:
+        self.workspace.the_run.pause()
+
+    @action
+    def stop(self) -> None:
+        self.workspace.the_run.stop()
+
+    def evolve(self, go: Callable[[Run], object]) -> None:
+        """Go on with the run. First make it, or a branch of it if the draft has been edited."""
+        workspace, view = self.workspace, self.view
+        if not workspace.draft.sound:
+            self.open_tab("editor")
+            raise DenserError("The grammar has errors. Mend them, or press Revert.")
+        if workspace.run and workspace.run.playing:
+            return
+        if view.tab == "editor":
+            view.tab = "evolve"
+
+        def work() -> None:
+            run = workspace.run or workspace.create()
+            if workspace.edits:
+                run = workspace.branch()
+            shown = Workspace.of(run)
+            shown.rewound = None
+            try:
+                go(run)
+            finally:
+                if run is not workspace.run:
+                    view.switch_to(run)
+
+        workspace.later("Starting", work)
+
+
+def describe_training(run: Run) -> str:
+    player, evaluator = run.evolution.player, run.evolution.evaluator
+    if player.stopping.is_set():
+        return "Stopping…"
+    jobs = list(evaluator.running) if evaluator else []
+    if not (evaluator and jobs):
+        return "Making the next generation…"
+    if all(job.worker is None for job in jobs):
+        if any(one.job for one in run.retrainings):
+            return "Waiting for the workers, which are retraining…"
+        return f"Loading {BACKENDS[backend_name()]}. That happens only once…"
+    size, left = len(run.population()), evaluator.seconds_left()
+    return (
+        f"Generation {len(run.history.generations) - 1}:"
+        f" {size - len(run.history.pending)} of {size} done"
+        + (f", about {duration(left)} left." if left else ".")
+        + (" Then it pauses." if player.pausing.is_set() else "")
+    )

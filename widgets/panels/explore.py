@@ -1,0 +1,101 @@
+"""The run explorer: the whole history as charts, a table and a family tree."""
+
+from collections.abc import Callable
+from typing import Any
+
+from denser import Individual, Run
+from denser.figures.family import draw_family
+from denser.figures.network import draw_difference
+from denser.grammar import spell
+
+from ..page import Page
+from .panel import Panel, Rows, action
+
+ORDERS: dict[str, Callable[[Individual], Any]] = {
+    "id": lambda one: one.id,
+    "layers": lambda one: one.layers,
+    "parameters": lambda one: one.parameters,
+    "flops": lambda one: one.flops,
+    "status": lambda one: (one.status == "ok", one.status == "pending", one.status),
+}
+
+
+class Explore(Panel):
+    name, title = "explore", "Explore"
+
+    part = "population"  # or "family", or "genes"
+    order, reverse = "fitness", False
+    cost = "parameters"
+    rule = ""
+    parent = 0  # which of the selected individual's parents it is compared with
+    _sorted: tuple[Any, list[Individual]] = (None, [])
+
+    def context(self, page: Page) -> dict[str, Any]:
+        run = self.workspace.run
+        if not run or not run.individuals:
+            return {"begun": False}
+        parts = {"population": self.population, "family": self.family, "genes": self.genes}
+        version = run.description.uid, run.history.version
+        return {"begun": True} | parts[self.part](page, run, version)
+
+    def population(self, page: Page, run: Run, version: Any) -> dict[str, Any]:
+        one, cost = self.workspace.individual, self.cost
+        if self._sorted[0] != (key := (version, self.order, self.reverse)):
+            order = ORDERS.get(self.order, run.history.rank)
+            self._sorted = key, sorted(run.individuals, key=order, reverse=self.reverse)
+        return self.selection(page) | {
+            "rows": Rows.of(self._sorted[1], self.first_row),
+            "fitness": page.plot("history", version, lambda c, s: c.fitness_chart(run, s), one),
+            "pareto": page.plot(
+                "pareto", (version, cost), lambda c, s: c.pareto_chart(run, s, cost), one
+            ),
+        }
+
+    def family(self, page: Page, run: Run, version: Any) -> dict[str, Any]:
+        one, size = self.workspace.individual, page.size("family")
+        assert one
+        parents = [run[id] for id in dict.fromkeys(one.parents)]
+        parent = parents[self.parent % len(parents)] if parents else None
+        graphs = draw_difference((parent or one).network, one.network)
+        return {
+            "one": one,
+            "parents": parents,
+            "parent": parent,
+            "graphs": [page.svg(svg) for svg in graphs],
+            "tree": page.svg(draw_family(run, one, *size)) if size else "",
+        }
+
+    def genes(self, page: Page, run: Run, version: Any) -> dict[str, Any]:
+        rules = run.grammar.rules
+        choices = [name for name in rules if len(set(map(spell, rules[name].alternatives))) > 1]
+        rule = self.rule or next(iter(choices or rules))
+        return {
+            "rules": choices or [rule],
+            "rule": rule,
+            "operators": page.slowly("operators", version, run.statistics.operators) or [],
+            "diversity": page.plot("diversity", version, lambda c, s: c.diversity_chart(run, s)),
+            "productions": page.plot(
+                "productions", (version, rule), lambda c, s: c.production_chart(run, rule, s)
+            ),
+        }
+
+    @action
+    def turn(self, part: str) -> None:
+        self.part = part
+
+    @action
+    def sort(self, order: str) -> None:
+        self.order, self.reverse = order, order == self.order and not self.reverse
+        self.first_row = 0
+
+    @action
+    def set_cost(self, cost: str) -> None:
+        self.cost = "flops" if cost == "flops" else "parameters"
+
+    @action
+    def set_rule(self, rule: str) -> None:
+        self.rule = rule
+
+    @action
+    def compare_with(self, parent: int) -> None:
+        self.parent = parent

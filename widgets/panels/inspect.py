@@ -1,0 +1,165 @@
+"""The inspector: grammar, genotype and network side by side, linked, and open to editing."""
+
+from collections import Counter
+from itertools import accumulate
+from typing import Any
+
+from denser.figures.network import draw_difference
+from denser.genotype import Change, Genotype, set_alternative, set_value, stream
+from denser.grammar import blocks_of, spell
+from denser.layers import LAYERS
+
+from ..page import Page
+from ..workspace import Specimen
+from .links import Address, Links
+from .panel import Panel, action, number
+
+
+class Inspect(Panel):
+    name, title = "inspect", "Inspect"
+
+    specimen: Specimen | None = None
+    samples = 0
+
+    def follow(self) -> Specimen:
+        """Begin afresh when the selection has changed."""
+        specimen = self.workspace.specimen
+        if specimen != self.specimen:
+            self.specimen = specimen
+            self.edits: list[tuple[Genotype, Change]] = []
+            self.relink()
+            self.light_place(0)
+        return specimen
+
+    def relink(self) -> None:
+        assert self.specimen
+        genotype = self.edits[-1][0] if self.edits else self.specimen.genotype
+        self.links = Links(self.specimen.space, genotype)
+
+    def light(self, genes: set[Address], parts: list[int], place: int | None = None) -> None:
+        self.lit_genes, self.lit_parts, self.step = genes, parts, -1
+        self.lit_rule: tuple[str, int | None] | None = None
+        if place is not None:
+            self.place = place
+
+    def light_place(self, place: int) -> None:
+        unit = self.links.genotype.units[place]
+        genes = {(unit.id, index) for index in range(len(unit.genes))}
+        self.light(genes, self.links.parts_of(genes), place)
+
+    def do(self, name: str, args: list[Any]) -> None:
+        """Acting on a network keeps it selected, also when a better one turns up."""
+        self.workspace.chosen = self.specimen or self.follow()
+        super().do(name, args)
+
+    def context(self, page: Page) -> dict[str, Any]:
+        specimen = self.follow()
+        links, steps = self.links, self.links.expansions()
+        genotype, step = links.genotype, steps[self.step] if self.step >= 0 else None
+        unit = genotype.units[self.place]
+        lists: dict[str, list] = {}
+        for index, gene in enumerate(unit.genes):
+            lists.setdefault(gene.rule, []).append((index, gene))
+        return {
+            "specimen": specimen,
+            "grammar": links.grammar,
+            "network": links.network,
+            "fault": specimen.space.limits.check(links.network),
+            "graph": page.svg(draw_difference(specimen.network, links.network)[1]),
+            "modules": zip(
+                links.grammar.modules,
+                genotype.modules,
+                accumulate(map(len, genotype.modules), initial=0),
+                strict=False,
+            ),
+            "copies": Counter(unit.id for unit in genotype.units),
+            "lit_units": {id for id, _ in self.lit_genes},
+            "lit_alternatives": links.alternatives_of(self.lit_genes),
+            "unit": unit,
+            "lists": lists,
+            "steps": len(steps),
+            "step": step,
+            "undecoded": [
+                part
+                for part, words in enumerate(links.words)
+                if step and words and words[0].place > step.place
+            ],
+            "spell": spell,
+            "blocks_of": blocks_of,
+        }
+
+    def kinds_at(self, place: int) -> tuple[str, str]:
+        """The kinds that a place decodes to, and the family that gives its colour."""
+        kinds = [self.links.parts[part].kind for part in self.links.parts_at(place)]
+        return " + ".join(kinds), LAYERS[kinds[0]].family if kinds[0] in LAYERS else "plain"
+
+    @action
+    def show_part(self, part: int) -> None:
+        if words := self.links.words[part]:
+            self.light(self.links.genes[part], [part], words[0].place)
+
+    @action
+    def show_place(self, place: int) -> None:
+        self.light_place(place)
+
+    @action
+    def show_gene(self, index: int) -> None:
+        genes = {(self.links.genotype.units[self.place].id, index)}
+        self.light(genes, self.links.parts_of(genes))
+
+    @action
+    def show_rule(self, rule: str, alternative: int | None) -> None:
+        genes = self.links.genes_of_rule(rule, alternative)
+        ids = {id for id, _ in genes}
+        places = [n for n, unit in enumerate(self.links.genotype.units) if unit.id in ids]
+        place = self.place if self.place in places or not places else places[0]
+        self.light(genes, self.links.parts_of(genes), place)
+        self.lit_rule = rule, alternative
+        if not genes:
+            self.workspace.notice = "No gene of this network has chosen that."
+
+    @action
+    def decode(self, position: int | str) -> None:
+        """Show the decoding after this many expansions; 0 ends it."""
+        steps = self.links.expansions()
+        if (index := min(int(position), len(steps)) - 1) < 0:
+            self.light_place(0)
+            return
+        step = steps[index]
+        unit = self.links.genotype.units[step.place]
+        self.light({(unit.id, step.index)}, self.links.parts_at(step.place), step.place)
+        self.step = index
+
+    @action
+    def set_alternative(self, index: int, alternative: str) -> None:
+        links, rng = self.links, stream(len(self.edits), "by hand")
+        unit = links.genotype.units[self.place].id
+        self.edit(set_alternative(links.grammar, links.genotype, unit, index, int(alternative), rng))
+        self.show_gene(index)
+
+    @action
+    def set_value(self, index: int, block: int, item: int, text: str) -> None:
+        links, value = self.links, number(text, "The value")
+        unit = links.genotype.units[self.place].id
+        self.edit(set_value(links.grammar, links.genotype, unit, index, block, item, value))
+        self.show_gene(index)
+
+    def edit(self, mutant: tuple[Genotype, Change]) -> None:
+        self.edits.append(mutant)
+        self.relink()
+
+    @action
+    def undo(self) -> None:
+        self.edits = self.edits[:-1]
+        self.relink()
+        self.light_place(self.place)
+
+    @action
+    def insert(self) -> None:
+        changes = [change for _, change in self.edits]
+        self.workspace.insert(self.links.genotype, [self.follow()], changes)
+
+    @action
+    def another(self) -> None:
+        self.samples += 1
+        self.workspace.chosen = self.workspace.sample(self.samples)

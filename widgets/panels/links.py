@@ -1,0 +1,58 @@
+"""Which genes, grammar alternatives and layers belong together in one genotype."""
+
+from denser import Space
+from denser.genotype import Expansion, Genotype, Unit, expand
+from denser.grammar import Grammar, rules_of
+
+Address = tuple[int, int]  # a unit's id, and the index of one of its genes
+
+
+def reaches(grammar: Grammar, unit: Unit) -> list[range]:
+    """For each gene: itself and the genes that expand the rules in it, which follow it."""
+    ends = [0] * len(unit.genes)
+    for index, gene in reversed(list(enumerate(unit.genes))):
+        ends[index] = index + 1
+        for _ in rules_of(grammar.rules[gene.rule].alternatives[gene.alternative]):
+            ends[index] = ends[ends[index]]
+    return [range(index, end) for index, end in enumerate(ends)]
+
+
+class Links:
+    def __init__(self, space: Space, genotype: Genotype) -> None:
+        self.grammar, self.genotype = space.grammar, genotype
+        self.network = space.network(genotype)
+        self.units = {unit.id: unit for unit in genotype.units}
+        reach = {id: reaches(self.grammar, unit) for id, unit in self.units.items()}
+        self.parts = [*self.network.phenotype.layers, self.network.phenotype.learning]
+        self.words = [self.network.words_of(part) for part in self.parts]
+        # For each layer, and for the learning part: the genes on the way to its words.
+        self.genes: list[set[Address]] = [
+            {
+                (word.unit, index)
+                for word in words
+                for index, below in enumerate(reach[word.unit])
+                if word.gene in below
+            }
+            for words in self.words
+        ]
+
+    def parts_of(self, genes: set[Address]) -> list[int]:
+        return [part for part, own in enumerate(self.genes) if own & genes]
+
+    def parts_at(self, place: int) -> list[int]:
+        return [part for part, words in enumerate(self.words) if words and words[0].place == place]
+
+    def genes_of_rule(self, rule: str, alternative: int | None) -> set[Address]:
+        return {
+            (id, index)
+            for id, unit in self.units.items()
+            for index, gene in enumerate(unit.genes)
+            if gene.rule == rule and alternative in (None, gene.alternative)
+        }
+
+    def alternatives_of(self, genes: set[Address]) -> set[tuple[str, int]]:
+        return {self.units[id].genes[index][:2] for id, index in genes}
+
+    def expansions(self) -> list[Expansion]:
+        units = enumerate(self.genotype.units)
+        return [step for place, unit in units for step in expand(self.grammar, unit, place)]

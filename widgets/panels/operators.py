@@ -1,0 +1,85 @@
+"""The operator sandbox: what one crossover or mutation does to chosen parents."""
+
+from typing import Any
+
+from denser.figures.network import draw_difference, draw_network
+from denser.genotype import CROSSOVERS, MUTATIONS, Change, Genotype, vary
+
+from ..page import Page
+from ..workspace import Specimen
+from .panel import ROWS, Panel, action
+
+SAMPLES = 8
+GROUPS = {
+    "Crossover": list(CROSSOVERS),
+    "Outer level": [name for name in MUTATIONS if name.endswith("-unit")],
+    "Inner level": [name for name in MUTATIONS if not name.endswith("-unit")],
+}
+
+
+class Operators(Panel):
+    name, title = "operators", "Operators"
+
+    operator, seed = "add-unit", 0
+    mate = ""  # the name of the second parent
+
+    def candidates(self) -> dict[str, Any]:
+        """By name: the selection, and its generation or else some random networks."""
+        workspace, first = self.workspace, self.workspace.specimen
+        if not first.individual:
+            samples = (workspace.sample(number) for number in range(SAMPLES))
+            return {s.name: s for s in samples if s.space == first.space} | {first.name: first}
+        run = workspace.the_run
+        members = [first.individual, *map(run.__getitem__, workspace.ticked)]
+        members += sorted(run.population(first.individual.generation), key=run.history.rank)[:ROWS]
+        return {f"#{one.id}": one for one in sorted(members, key=run.history.rank)}
+
+    def parents(self, candidates: dict[str, Any]) -> list[Specimen]:
+        first = self.workspace.specimen
+        if self.operator not in CROSSOVERS:
+            return [first]
+        unlike = (one for one in candidates.values() if one.genotype != first.genotype)
+        return [first, specimen(candidates.get(self.mate) or next(unlike, first))]
+
+    def children(self, parents: list[Specimen]) -> list[tuple[Genotype, Change]]:
+        genotypes = [parent.genotype for parent in parents]
+        return vary(parents[0].space.grammar, self.operator, genotypes, self.seed)
+
+    def context(self, page: Page) -> dict[str, Any]:
+        parents = self.parents(candidates := self.candidates())
+        space = parents[0].space
+        graphs, children = [draw_network(parent.network) for parent in parents], []
+        for n, (genotype, change) in enumerate(self.children(parents)):
+            network = space.network(genotype)
+            graphs[n], graph = draw_difference(parents[n].network, network)
+            children.append((change, network, space.limits.check(network), page.svg(graph)))
+        return {
+            "groups": GROUPS,
+            "summary": ((CROSSOVERS | MUTATIONS)[self.operator].__doc__ or "").partition("\n")[0],
+            "candidates": {name: getattr(one, "fitness", None) for name, one in candidates.items()},
+            "parents": list(zip(parents, map(page.svg, graphs), strict=True)),
+            "children": children,
+        }
+
+    @action
+    def choose(self, operator: str) -> None:
+        self.workspace.chosen = self.workspace.specimen
+        self.operator, self.seed = operator, self.seed + 1
+
+    @action
+    def set_parent(self, which: int, name: str) -> None:
+        if which:
+            self.mate = name
+        else:
+            self.workspace.chosen = specimen(self.candidates()[name])
+
+    @action
+    def insert(self, which: int) -> None:
+        parents = self.parents(self.candidates())
+        genotype, change = self.children(parents)[which]
+        self.workspace.insert(genotype, parents[::-1] if which else parents, [change])
+        self.workspace.chosen = parents[0]
+
+
+def specimen(candidate: Any) -> Specimen:
+    return candidate if isinstance(candidate, Specimen) else Specimen.of(candidate)

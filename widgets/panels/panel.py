@@ -1,0 +1,78 @@
+"""What all panels have in common."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+
+from markupsafe import Markup
+
+from denser import DenserError
+from denser.figures.network import draw_network
+
+from ..page import Page
+
+if TYPE_CHECKING:
+    from ..view import View
+
+Method = TypeVar("Method", bound=Callable[..., None])
+ROWS = 100  # of a table at a time
+
+
+def action(method: Method) -> Method:
+    """Let the page call this method, with `act("panel.method", ...)`."""
+    method.is_action = True  # type: ignore[attr-defined]
+    return method
+
+
+class Rows(NamedTuple):
+    """One page of a long table."""
+
+    shown: Sequence[Any]
+    first: int
+    total: int
+
+    @classmethod
+    def of(cls, rows: Sequence[Any], first: int) -> "Rows":
+        first = max(min(first, len(rows) - 1), 0) // ROWS * ROWS
+        return cls(rows[first : first + ROWS], first, len(rows))
+
+
+class Panel:
+    name: ClassVar[str]
+    title: ClassVar[str] = ""
+
+    def __init__(self, view: "View") -> None:
+        self.view, self.workspace = view, view.workspace
+        self.first_row = 0
+
+    def context(self, page: Page) -> dict[str, Any]:
+        """What the template needs beyond the panel, the workspace and the run."""
+        return {}
+
+    def draw(self, page: Page, **more: Any) -> Markup:
+        shared = {"panel": self, "view": self.view, "ws": self.workspace, "run": self.workspace.run}
+        return page.render(self.name, **shared, **self.context(page), **more)
+
+    def do(self, name: str, args: list[Any]) -> None:
+        method = getattr(self, name, None)
+        if not (method and getattr(method, "is_action", False)):
+            raise DenserError(f"There is no action {self.name}.{name}.")
+        self.workspace.notice = ""
+        method(*args)
+
+    def selection(self, page: Page) -> dict[str, Any]:
+        """For the card of the selected individual."""
+        one = self.workspace.individual
+        return {"one": one, "graph": one and page.svg(draw_network(one.network))}
+
+    @action
+    def turn_to(self, row: int) -> None:
+        self.first_row = row
+
+
+def number(text: str, name: str, whole: bool = False) -> Any:
+    """The value of a number field."""
+    try:
+        return int(text) if whole else float(text)
+    except ValueError:
+        kind = "a whole number" if whole else "a number"
+        raise DenserError(f"{name} must be {kind}, not {text or 'empty'}.") from None

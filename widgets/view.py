@@ -1,0 +1,118 @@
+"""The one widget class. The browser asks, and the kernel answers with the page as HTML.
+
+The kernel never speaks first. So a reloaded page needs nothing restored, and no update depends on
+a message from a thread, which Colab would not show.
+"""
+
+import threading
+from importlib import resources
+from pathlib import Path
+from typing import Any, ClassVar
+
+import anywidget
+
+from denser import DenserError, Grammar, Individual, Run
+
+from .page import Page, digest
+from .panels import Controls, Panel
+from .workspace import Workspace, explain
+
+STATIC = resources.files("denser.widgets") / "static"
+
+# Depending on ipykernel's version, requests arrive on one thread or on several.
+_one_at_a_time = threading.RLock()
+
+
+class View(anywidget.AnyWidget):
+    _esm = (STATIC / "view.js").read_text("utf-8")
+    _css = (STATIC / "view.css").read_text("utf-8")
+
+    kinds: ClassVar[tuple[type[Panel], ...]] = ()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.home = workspace  # the one that the cell asked for
+        self.tab = self.kinds[0].name
+        self.error = ""
+        self.show(workspace)
+        self.on_msg(lambda _, request, buffers: self.send(self.answer(request)))
+
+    # For Python
+
+    @property
+    def run(self) -> Run | None:
+        """The run on show, once there is one."""
+        return self.workspace.run
+
+    @property
+    def grammar(self) -> Grammar:
+        """The grammar as it stands in the editor."""
+        return self.workspace.draft.grammar
+
+    @property
+    def selected(self) -> Individual | None:
+        """The selected individual. Set it to select one in all widgets of the run."""
+        return self.workspace.individual
+
+    @selected.setter
+    def selected(self, individual: int | Individual) -> None:
+        self.workspace.select(individual)
+
+    # For the panels
+
+    def show(self, workspace: Workspace) -> None:
+        with _one_at_a_time:
+            self.workspace = workspace
+            self.panels = {kind.name: kind(self) for kind in (Controls, *self.kinds)}
+
+    def switch_to(self, run: Run | None) -> None:
+        """Show another run, or none, and remember that for when the cell is run again."""
+        if not self.home.run:
+            self.home.draft.change(last_run=str(run.path) if run else None)
+        self.show(Workspace.of(run) if run else self.home)
+
+    def return_to_last_run(self) -> None:
+        last = self.home.draft.saved.last_run
+        if last and Path(last).is_dir():
+            try:
+                self.show(Workspace.of(last))
+            except DenserError as error:
+                self.error = str(error)
+
+    def has(self, tab: str) -> bool:
+        return tab in self.panels
+
+    # For the browser
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Do the request's action, if it has one, and draw the page. This never raises."""
+        reply = {"id": request.get("id")}
+        if request.get("script"):
+            reply["script"] = (STATIC / "editor.js").read_text("utf-8")
+        page = Page(self.model_id, request.get("sizes", {}))
+        with _one_at_a_time:
+            try:
+                if action := request.get("action"):
+                    self.error = ""
+                    panel, _, name = action.partition(".")
+                    self.panels[panel].do(name, request.get("args", []))
+                self.workspace.refresh()
+            except Exception as error:
+                self.error = explain(error)
+            self.error = self.workspace.take_error() or self.error
+            html = self.draw(page)
+        have = request.get("have", [])
+        page.blobs[name := digest(html)] = html
+        return reply | {
+            "page": name,
+            "keep": list(page.blobs),
+            "blobs": {name: blob for name, blob in page.blobs.items() if name not in have},
+            "again": 50 if page.unfinished else 250 if self.workspace.busy else 1500,
+        }
+
+    def draw(self, page: Page) -> str:
+        try:
+            body = self.panels[self.tab].draw(page)
+        except Exception as error:
+            body = page.render("fault", message=explain(error))
+        return self.panels[Controls.name].draw(page, body=body)

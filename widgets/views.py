@@ -1,0 +1,102 @@
+"""The public widgets. Each is a choice of panels, on a run or on a grammar."""
+
+from pathlib import Path
+from typing import Any
+
+from denser import Data, DenserError, Grammar, Individual, Run
+
+from .panels import Bench, Editor, Evolve, Explore, Inspect, Operators
+from .view import View
+from .workspace import Workspace
+
+Source = Grammar | str | Path | None
+
+
+class Lab(View):
+    """All six parts in one.
+
+    `Lab(run)` works on that run. `Lab()` begins from nothing: its first Step makes a run in
+    `folder` from the grammar, the data and the settings, and the same call comes back to it.
+    """
+
+    kinds = (Editor, Evolve, Explore, Inspect, Operators, Bench)
+
+    def __init__(
+        self,
+        run: Run | str | Path | None = None,
+        *,
+        grammar: Source = None,
+        data: Data | str | None = None,
+        folder: str | Path = "runs",
+        **settings: Any,
+    ) -> None:
+        if run is None:
+            super().__init__(Workspace.blank(grammar, data, Path(folder), settings))
+            self.return_to_last_run()
+        elif grammar or data or settings:
+            raise DenserError(
+                "A run has its own grammar, data and settings. Give either the run or them."
+            )
+        else:
+            super().__init__(Workspace.of(run))
+        if self.workspace.run:
+            self.tab = Evolve.name
+        self.workspace.warm_up()
+
+
+class Stepper(Lab):
+    """Evolve by generation or by phase, go back, and branch. Takes what `Lab` takes."""
+
+    kinds = (Evolve,)
+
+
+class GrammarEditor(View):
+    """Edit a grammar beside a survey of its networks on `data`."""
+
+    kinds = (Editor,)
+
+    def __init__(self, grammar: Source = None, data: Data | str | None = None) -> None:
+        super().__init__(Workspace.blank(grammar, data))
+
+
+class Explorer(View):
+    """Charts, table and family tree of a run, also of one that another process is writing."""
+
+    kinds = (Explore,)
+
+    def __init__(self, run: Run | str | Path) -> None:
+        super().__init__(Workspace.of(run))
+
+
+class Inspector(View):
+    """Grammar, genes and graph of one individual; without a run, of a random network."""
+
+    kinds = (Inspect,)
+
+    def __init__(
+        self,
+        run: Run | str | Path | None = None,
+        individual: int | Individual | None = None,
+        *,
+        grammar: Source = None,
+        data: Data | str | None = None,
+    ) -> None:
+        super().__init__(Workspace.of(run) if run else Workspace.blank(grammar, data))
+        if individual is not None:
+            self.selected = individual
+
+
+class Sandbox(Inspector):
+    """Try an operator on one or two individuals. Takes what `Inspector` takes."""
+
+    kinds = (Operators,)
+
+
+class RetrainBench(View):
+    """Retrain individuals of a run side by side, and test them."""
+
+    kinds = (Bench,)
+
+    def __init__(self, run: Run | str | Path) -> None:
+        super().__init__(Workspace.of(run))
+        self.workspace.warm_up()

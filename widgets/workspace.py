@@ -1,0 +1,212 @@
+"""What all widgets of one run share: the selection, the draft, and work in the background."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+from denser import Data, DenserError, Grammar, Individual, Network, Run, Settings, Space
+from denser.data import DEFAULT_DATA, DataInfo
+from denser.genotype import Change, Genotype, stream, translate
+from denser.grammar import DEFAULT_GRAMMAR, read_source
+from denser.runs.branching import free_folder
+from denser.runs.compute import Compute
+from denser.search.random_search import newcomer
+
+from .draft import Draft
+from .page import digest
+
+_workspaces: WeakValueDictionary[tuple[Path, str], "Workspace"] = WeakValueDictionary()
+
+
+class Specimen(NamedTuple):
+    """A network to look at: an individual, or a sample that belongs to no run."""
+
+    name: str
+    space: Space
+    genotype: Genotype
+    individual: Individual | None = None
+
+    @classmethod
+    def of(cls, individual: Individual) -> "Specimen":
+        return cls(f"#{individual.id}", individual.space, individual.genotype, individual)
+
+    @property
+    def network(self) -> Network:
+        return self.space.network(self.genotype)
+
+
+def explain(error: Exception) -> str:
+    return str(error) if isinstance(error, DenserError) else f"{type(error).__name__}: {error}"
+
+
+class Workspace:
+    def __init__(self, draft: Draft, folder: Path, settings: dict[str, Any]) -> None:
+        self.draft, self.folder, self.original_settings = draft, folder, settings
+        self.run: Run | None = None
+        self.data: Data | None = None  # for the run to come
+        self.chosen: Specimen | None = None  # None follows the best
+        self.ticked: list[int] = []  # for retraining, or as the parents of a branch
+        self.rewound: int | None = None  # the generation on show; None follows the latest
+        self.tasks: list[str] = []
+        self.errors: list[str] = []
+        self.notice = ""
+
+    @classmethod
+    def of(cls, run: Run | str | Path) -> "Workspace":
+        run = run if isinstance(run, Run) else Run.open(run)
+        key = digest(run.description.uid)
+        if not (workspace := _workspaces.get((run.path, key))):
+            draft = Draft(key, run.grammar.name, run.grammar.text)
+            workspace = cls(draft, run.path.parent, run.settings.model_dump())
+            workspace.run, _workspaces[run.path, key] = run, workspace
+        return workspace
+
+    @classmethod
+    def blank(
+        cls,
+        grammar: Grammar | str | Path | None,
+        data: Data | str | None,
+        folder: Path = Path("runs"),
+        settings: dict[str, Any] | None = None,
+    ) -> "Workspace":
+        """One without a run. The same arguments give the same workspace, with its edits."""
+        settings = settings or {}
+        Settings.read(settings)
+        if isinstance(grammar, Grammar):
+            name, text, source = grammar.name, grammar.text, grammar.text
+        else:
+            source = str(grammar or DEFAULT_GRAMMAR)
+            name, text = Path(source).name, read_source(source)  # it may have faults
+        data = Data.load(data or DEFAULT_DATA)
+        key = digest(repr((source, data.info.fingerprint, str(folder), sorted(settings.items()))))
+        if workspace := _workspaces.get((Path.cwd(), key)):
+            workspace.draft.rebase(name, text)
+        else:
+            workspace = cls(Draft(key, name, text), folder.absolute(), settings)
+            workspace.data = Data.load(workspace.draft.saved.data or data)
+            _workspaces[Path.cwd(), key] = workspace
+        return workspace
+
+    # The run to come: the first, or a branch
+
+    @property
+    def info(self) -> DataInfo:
+        return self.run.description.data if self.run else self.data.info  # type: ignore[union-attr]
+
+    @property
+    def settings(self) -> Settings:
+        asked = Settings.read(self.original_settings | self.draft.saved.settings)
+        return asked.for_data(self.info.sizes[0])
+
+    @property
+    def space(self) -> Space:
+        info = self.info
+        return Space(self.draft.grammar, info.shape, len(info.classes), self.settings.limits)
+
+    @property
+    def edits(self) -> list[str]:
+        """How the draft differs from the run."""
+        if not self.run:
+            return []
+        if not self.draft.sound:
+            return ["the grammar has errors"]
+        changed = self.draft.saved.settings
+        return self.run.description.contradictions(self.draft.grammar, None, changed)
+
+    def create(self) -> Run:
+        settings = self.original_settings | self.draft.saved.settings
+        return Run(free_folder(self.folder, "run"), self.draft.grammar, self.data, **settings)
+
+    def branch(self, hand_picked: bool = False) -> Run:
+        branch = self.the_run.branch(
+            generation=self.generation,
+            parents=self.ticked if hand_picked else (),
+            grammar=self.draft.grammar,
+            **self.draft.saved.settings,
+        )
+        self.draft.reset()  # the edits live on in the branch
+        return branch
+
+    # The selection
+
+    @property
+    def the_run(self) -> Run:
+        if not self.run:
+            raise DenserError("There is no run yet. Press Step to begin one.")
+        return self.run
+
+    @property
+    def generation(self) -> int:
+        latest = len(self.run.history.generations) - 1 if self.run else -1
+        return latest if self.rewound is None else self.rewound
+
+    @property
+    def individual(self) -> Individual | None:
+        if self.chosen and self.chosen.individual:
+            return self.chosen.individual
+        if not self.run:
+            return None
+        return self.run.history.best or next(iter(self.run.history.individuals), None)
+
+    @property
+    def specimen(self) -> Specimen:
+        if self.chosen:
+            return self.chosen
+        return Specimen.of(one) if (one := self.individual) else self.sample(0)
+
+    def select(self, individual: int | Individual) -> None:
+        self.chosen = Specimen.of(self.the_run[individual])
+
+    def sample(self, number: int) -> Specimen:
+        """A random network of the draft."""
+        space = self.space
+        settings = self.settings.model_copy(update={"seed": stream(number).getrandbits(31)})
+        return Specimen(f"Sample {number + 1}", space, newcomer(space, settings, 0, 0).genotype)
+
+    def insert(self, genotype: Genotype, parents: list[Specimen], changes: list[Change]) -> None:
+        run = self.the_run
+        genotype = translate(genotype, parents[0].space.grammar, run.grammar)
+        added = run.insert(genotype, [p.individual for p in parents if p.individual], changes)
+        self.select(added)
+        self.notice = f"#{added.id} has joined generation {added.generation}. Step trains it."
+
+    # Work in the background
+
+    def later(self, label: str, work: Callable[[], object]) -> None:
+        """Do `work` in a thread, and show `label` meanwhile. A second click adds nothing."""
+
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as error:
+                self.errors.append(explain(error))
+            finally:
+                self.tasks.remove(label)
+
+        if label not in self.tasks:
+            self.tasks.append(label)
+            threading.Thread(target=guarded, name="denser-widget", daemon=True).start()
+
+    def warm_up(self) -> None:
+        """Let the workers load Keras while the user reads. A fault shows at the first Step."""
+        with suppress(DenserError):
+            compute = self.run.evolution.compute if self.run else Compute()
+            compute.pool(self.settings.threads, self.settings.population)
+
+    @property
+    def busy(self) -> bool:
+        run = self.run
+        return bool(self.tasks or (run and (run.playing or any(r.job for r in run.retrainings))))
+
+    def refresh(self) -> None:
+        if self.run and not self.run.playing:  # a run that plays here keeps itself current
+            self.run.refresh()
+
+    def take_error(self) -> str:
+        if self.run and (error := self.run.evolution.player.error) and not self.run.playing:
+            self.run.evolution.player.error = None
+            self.errors.append(explain(error))
+        return self.errors.pop(0) if self.errors else ""
