@@ -15,7 +15,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(lab.lab)
-for command in (grammars.check, grammars.describe, runs.run, runs.show, runs.retrain, doctor.doctor):
+for command in (
+    grammars.check,
+    grammars.describe,
+    runs.run,
+    runs.show,
+    runs.retrain,
+    doctor.doctor,
+):
     app.command()(command)
 
 

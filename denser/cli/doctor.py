@@ -60,7 +60,11 @@ def draw() -> str:
 
 def find_fashion_mnist() -> str:
     folder = fashion.local_folder()
-    return f"in {folder}" if folder else f"not here; first use downloads it to {fashion.keras_folder()}"
+    return (
+        f"in {folder}"
+        if folder
+        else f"not here; first use downloads it to {fashion.keras_folder()}"
+    )
 
 
 def train() -> str:

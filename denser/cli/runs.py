@@ -101,7 +101,9 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         print(best.phenotype.replace(" layer:", "\nlayer:").replace(" learning:", "\nlearning:"))
     for retraining in run.retrainings:
         test = retraining.record.test
-        print(str(retraining).strip("<>") + (f", test accuracy {test.accuracy:.2%}" if test else ""))
+        print(
+            str(retraining).strip("<>") + (f", test accuracy {test.accuracy:.2%}" if test else "")
+        )
 
 
 def retrain(

@@ -34,7 +34,10 @@ def read_examples(x: Any) -> np.ndarray:
 
 def read_labels(y: Any, count: int) -> tuple[np.ndarray, tuple[str, ...]]:
     """Class numbers from 0, and each class's name. Labels are words, numbers or one-hot rows."""
-    y = np.asarray(y)
+    try:
+        y = np.asarray(y)
+    except ValueError:
+        raise DenserError("y has rows of several lengths. Give each example one label.") from None
     if y.ndim == 2 and y.shape[1] == 1:
         y = y[:, 0]
     elif y.ndim == 2 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from denser.errors import DenserError
 from denser.layers import Shape
 
 
@@ -22,6 +23,8 @@ class Split:
         """Take `size` examples out, with each class in its proportion: (the rest, those)."""
         from sklearn.model_selection import train_test_split  # takes a second to import
 
+        if not 0 <= seed < 2**32:
+            raise DenserError(f"The seed of a split must be from 0 to {2**32 - 1}, not {seed}.")
         counts = np.unique(self.y, return_counts=True)[1]
         can_stratify = counts.min() >= 2 and len(counts) <= min(size, len(self) - size)
         rest, taken = train_test_split(

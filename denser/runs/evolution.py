@@ -20,6 +20,8 @@ from denser.search import STRATEGIES, Candidate, Member, Settings, survey
 # After this many generations without a new network, there are hardly any left to find.
 STALE_GENERATIONS = 20
 
+ALREADY_EVOLVING = "This run is already evolving. Call run.stop() or run.wait() first."
+
 
 class Evolution:
     def __init__(self, history: History, settings: Settings, data: Callable[[], Data]) -> None:
@@ -38,6 +40,10 @@ class Evolution:
     @property
     def active(self) -> bool:
         return self._evolving.locked() or self.player.busy
+
+    def require_idle(self) -> None:
+        if self.active and not self.player.is_caller:
+            raise DenserError(ALREADY_EVOLVING)
 
     @property
     def complete(self) -> int:
@@ -88,8 +94,11 @@ class Evolution:
             on_tick()
             return self.player.stopping.is_set() or time.monotonic() >= deadline
 
+        self.require_idle()
+        if not self.player.is_caller:
+            self.player.forget_requests()  # they were meant for earlier work
         if not self._evolving.acquire(blocking=False):
-            raise DenserError("This run is already evolving. Call run.stop() or run.wait() first.")
+            raise DenserError(ALREADY_EVOLVING)
         try:
             self.ending = ""
             self.history.refresh()
@@ -98,8 +107,7 @@ class Evolution:
                     self._loop(generations, interrupted)
         finally:
             self.evaluator = None
-            self.player.pausing.clear()
-            self.player.stopping.clear()
+            self.player.forget_requests()
             self._evolving.release()
 
     def _loop(self, generations: float, interrupted: Callable[[], bool]) -> None:

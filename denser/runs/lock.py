@@ -2,6 +2,7 @@
 
 import os
 import socket
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,11 +19,29 @@ class WriterLock:
         self.store = store
         self.lock = FileLock(store.folder / "writer.lock", timeout=0, thread_local=False)
         self.holder = store.folder / "writer.txt"
+        self.users = 0
+        self.counting = threading.Lock()  # two threads that took the file at once would collide
 
     @contextmanager
     def held(self) -> Iterator[None]:
+        with self.counting:
+            if not self.users:
+                self.acquire()
+            self.users += 1
+        try:
+            yield
+        finally:
+            with self.counting:
+                self.users -= 1
+                if not self.users:
+                    self.holder.unlink(missing_ok=True)
+                    self.lock.release()
+
+    def acquire(self) -> None:
         try:
             self.lock.acquire()
+            self.holder.unlink(missing_ok=True)  # never write through a link that came with the run
+            self.holder.write_text(f"process {os.getpid()} on {socket.gethostname()}", "utf-8")
         except Timeout:
             who = self.holder.read_text("utf-8") if self.holder.is_file() else "another process"
             raise DenserError(
@@ -30,19 +49,5 @@ class WriterLock:
                 " Stop that first, or only follow the run, with Run.open or `denser show`."
             ) from None
         except OSError as error:
-            raise self.store.write_error(error) from None
-        try:
-            if self.lock.lock_counter == 1:
-                self.sign()
-            yield
-        finally:
-            if self.lock.lock_counter == 1:
-                self.holder.unlink(missing_ok=True)
             self.lock.release()
-
-    def sign(self) -> None:
-        try:
-            self.holder.unlink(missing_ok=True)  # never write through a link that came with the run
-            self.holder.write_text(f"process {os.getpid()} on {socket.gethostname()}", "utf-8")
-        except OSError as error:
             raise self.store.write_error(error) from None

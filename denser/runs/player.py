@@ -17,6 +17,15 @@ class Player:
     def busy(self) -> bool:
         return bool(self._thread and self._thread.is_alive())
 
+    @property
+    def is_caller(self) -> bool:
+        """Whether this is asked from the background work itself."""
+        return self._thread is threading.current_thread()
+
+    def forget_requests(self) -> None:
+        self.pausing.clear()
+        self.stopping.clear()
+
     def start(self, work: Callable[[], object]) -> None:
         def guarded() -> None:
             try:
@@ -25,6 +34,7 @@ class Player:
                 self.error = error
 
         self.error = None
+        self.forget_requests()
         self._thread = threading.Thread(target=guarded, name="denser-player", daemon=True)
         self._thread.start()
 

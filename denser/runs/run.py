@@ -74,7 +74,9 @@ class Run:
                     f"{path} already holds a different run:{listed}\nUse another folder, or go on"
                     " from this one in a branch: Run.open(path).branch(grammar=..., epochs=...)."
                 )
-            self._create(grammar or self.grammar, data or self.data, settings)
+            data, compute = data or self.data, self.evolution.compute
+            self._create(grammar or self.grammar, data, settings)
+            self.evolution.compute = compute
 
         self._data: Data | None = data or self._data
         compute = self.evolution.compute
@@ -210,6 +212,7 @@ class Run:
 
     def step_phase(self, *, wait: bool = True) -> str:
         """Go one phase on, and name it. The history is the same as with `step`."""
+        self.evolution.require_idle()
         if self.history.pending:
             phase = self.phases[min(self.phases.index(self.phase) + 1, len(self.phases) - 1)]
         else:
@@ -243,11 +246,8 @@ class Run:
 
     def play(self, generations: int | None = None) -> None:
         """Evolve in the background: up to `generations` in all, or until paused or stopped."""
-        if self.playing:
-            raise DenserError("This run is already evolving. Call run.stop() or run.wait() first.")
+        self.evolution.require_idle()
         goal = limit("generations", generations) or math.inf
-        self.evolution.player.pausing.clear()
-        self.evolution.player.stopping.clear()
         self.evolution.player.start(lambda: self.evolution.evolve(goal))
 
     @property

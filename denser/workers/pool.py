@@ -16,6 +16,7 @@ from denser.workers.process import Died, Process
 
 GIGABYTES_PER_WORKER = 2
 WORKERS_PER_GPU = 2
+CLOSED = "The workers were closed."
 
 
 class Pool:
@@ -48,7 +49,11 @@ class Pool:
 
     def submit(self, task: Callable[..., Any], data: Any) -> Job:
         job = Job(task, data)
-        self.jobs.put(job)
+        with self.lock:
+            if self.closed:
+                job.finish(DenserError(CLOSED))
+            else:
+                self.jobs.put(job)
         return job
 
     def close(self) -> None:
@@ -62,12 +67,15 @@ class Pool:
             thread.join()
 
     def serve(self, slot: int) -> None:
-        self.warm(slot)
+        failure = self.warm(slot)
+        if self.jobs.empty():
+            failure = None  # the cause may be mended before a job comes
         while job := self.jobs.get():
             try:
-                job.finish(self.attempt(job, slot))
+                job.finish(failure or self.attempt(job, slot))
             except Exception as error:  # such as a task that cannot be pickled
                 job.finish(error)
+            failure = None
             del job  # and with it the data
             if slot in self.processes and not self.processes[slot].alive:
                 self.warm(slot)
@@ -90,7 +98,7 @@ class Pool:
         """See to it that the slot has a prepared process, or say why that failed."""
         with self.lock:
             if self.closed:
-                return DenserError("The workers were closed.")
+                return DenserError(CLOSED)
             if old := self.processes.get(slot):
                 if old.alive:
                     return None

@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+from fakes import FakeWorkers
+from samples import DATA, small_run
+
+from denser import Run
+from denser.workers import local_workers
+
+
+@pytest.fixture
+def workers():
+    return FakeWorkers()
+
+
+@pytest.fixture
+def run(tmp_path, workers):
+    """A small run on fake workers, before its first generation."""
+    run = small_run(tmp_path / "run", workers)
+    yield run
+    run.stop()
+
+
+@pytest.fixture
+def reopen(tmp_path_factory):
+    """Open a copy of a run's folder, which knows only what was stored."""
+
+    def reopen(run, workers=None):
+        folder = shutil.copytree(run.path, tmp_path_factory.mktemp("copy") / "run")
+        return Run(folder, data=DATA, workers=workers) if workers else Run.open(folder)
+
+    return reopen
+
+
+@pytest.fixture
+def pool():
+    """Real workers. They stay warm from test to test."""
+    return local_workers()

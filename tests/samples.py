@@ -1,0 +1,86 @@
+"""A small grammar and small data, so that no test depends on the shipped defaults."""
+
+from pathlib import Path
+
+import numpy as np
+
+from denser import Data, Grammar, Run
+
+INPUTS = Path(__file__).parent / "inputs"
+
+TEXT = """\
+<network> ::= <features>{1,4} <classification>{0,2} <softmax> <learning>
+<features> ::= <convolution> | <pooling>
+<convolution> ::= layer:conv [num-filters,int,1,2,8] [filter-shape,int,1,1,3] <padding> <act>
+<pooling> ::= <pool-type> [kernel-size,int,1,2,3] stride:2 <padding>
+<pool-type> ::= layer:pool-avg | layer:pool-max
+<padding> ::= padding:same | padding:valid
+<act> ::= act:relu | act:linear
+<classification> ::= layer:fc [num-units,int,1,4,16] <act> | layer:dropout [rate,float,1,0.1,0.5]
+<softmax> ::= layer:fc act:softmax
+<learning> ::= learning:adam [lr,logfloat,1,0.001,0.1] batch_size:16
+"""
+GRAMMAR = Grammar.parse(TEXT)
+
+# Every kind of layer, with every key that changes a shape or a count.
+RICH_GRAMMAR = Grammar.parse("""
+<network> ::= <features>{1,5} <global>{0,1} <classification>{0,3} <softmax> <learning>
+<features> ::= <convolution> | <convolution> | <pooling> | layer:batch-norm
+<convolution> ::= layer:conv [num-filters,int,1,1,6] [filter-shape,int,2,1,4] <slide> <options>
+<options> ::= <bias> <norm> <merge>
+<slide> ::= [stride,int,2,1,2] <padding> | <padding>
+<padding> ::= padding:same | padding:valid
+<bias> ::= bias:True | bias:False
+<norm> ::= batch-normalisation:True | batch-normalisation:False
+<merge> ::= merge-input:True | merge-input:False
+<pooling> ::= <pool-type> [kernel-size,int,2,1,3] <slide>
+<pool-type> ::= layer:pool-avg | layer:pool-max
+<global> ::= layer:global-pool-avg | layer:global-pool-max
+<classification> ::= <dense> | <dense> <classification> | layer:dropout [rate,float,1,0,0.5]
+<dense> ::= layer:fc [num-units,int,1,2,9] <bias> | layer:batch-norm
+<softmax> ::= layer:fc act:softmax <bias>
+<learning> ::= <optimiser> [lr,logfloat,1,0.0001,0.1]
+<optimiser> ::= learning:adam | learning:adamw | learning:rmsprop | learning:gradient-descent
+""")
+
+SETTINGS = {
+    "strategy": "ga",
+    "population": 6,
+    "seed": 1,
+    "epochs": 2,
+    "examples": 160,
+    "tournament": 3,
+    "elite": 0.1,
+    "crossover_rate": 0.7,
+    "mutation_rate": 0.4,
+    "lengths": "short",
+}
+
+
+def edited(old, new):
+    """The small grammar's text with one change."""
+    assert old in TEXT
+    return TEXT.replace(old, new)
+
+
+def stripes(count=300):
+    """Noisy 8×8 images of three classes, each with a bright row of its own."""
+    y = np.arange(count) % 3
+    x = np.random.default_rng(0).integers(0, 100, (count, 8, 8), dtype=np.uint8)
+    x[np.arange(count), 1 + 2 * y] += 120
+    return x, y
+
+
+DATA = Data.from_arrays(*stripes())
+
+
+def small_run(path, workers, grammar=GRAMMAR, **settings):
+    return Run(path, grammar, DATA, workers=workers, **SETTINGS | settings)
+
+
+def history(run):
+    """All that two runs with the same history have in common."""
+    return [
+        (one.generation, one.genotype, one.origin, one.status, one.fitness, one.evaluation.repeats)
+        for one in run.individuals
+    ]

@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from samples import DATA
+
+from denser import Data
+from denser.data import Split
+from denser.training import Train, loop
+
+LINEAR = "layer:fc act:softmax learning:adam lr:0.02 batch_size:18"  # ten steps an epoch
+NORMALISED = "layer:conv num-filters:8 filter-shape:3 act:relu batch-normalisation:True"
+
+
+def train(phenotype, epochs, data=None, seed=0, report=lambda progress: None, **options):
+    return Train(phenotype, seed, epochs, **options)(data or DATA.for_training(), report)
+
+
+def test_a_network_learns_and_reports_its_progress():
+    reports = []
+    result = train(LINEAR, 3, report=reports.append)
+    assert (result.status, result.model) == ("ok", None)
+    assert result.accuracy > 0.9 and result.curve[-1].loss < result.curve[0].loss
+    assert [progress.done for progress in reports] == pytest.approx(np.arange(1, 31) / 30)
+
+
+def test_the_seed_decides_the_training():
+    phenotype = f"layer:dropout rate:0.3 {LINEAR} shift:1 flip:True"
+    first, again, other = (train(phenotype, 1, seed=seed).curve for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_a_batch_normalised_network_scores_well_after_twenty_steps():
+    data = Data.load("fashion-mini").for_training(20 * 64)
+    learning = "learning:adam lr:0.01 batch_size:64"
+    result = train(
+        f"{NORMALISED} {NORMALISED} {NORMALISED} layer:fc act:softmax {learning}", 1, data
+    )
+    assert result.accuracy > 0.65
+    assert result.accuracy > result.curve[-1].accuracy - 0.05
+
+
+def test_the_runs_budget_caps_a_grammars_epochs_and_fewer_epochs_stand():
+    assert train(f"{LINEAR} epochs:10000", 2).curve[-1].epoch == 2
+    assert train(f"{LINEAR} epochs:1", 2).curve[-1].epoch == 1
+
+
+def test_a_loss_that_turns_nan_ends_the_training_at_once():
+    reports = []
+    phenotype = "layer:fc num-units:8 layer:fc act:softmax learning:adam lr:1e30 batch_size:18"
+    result = train(phenotype, 100, report=reports.append)
+    assert (result.status, result.accuracy) == ("diverged", None)
+    assert "learning rate" in result.reason and len(reports) < 10
+
+
+def test_early_stopping_never_looks_at_the_validation_split():
+    data = DATA.for_training()
+    noise = replace(
+        data, train=Split(data.train.x, np.random.default_rng(0).permutation(data.train.y))
+    )
+    relabelled = replace(noise, validation=Split(data.validation.x, (data.validation.y + 1) % 3))
+    first, second = (train(f"{LINEAR} early_stop:2", 50, one) for one in (noise, relabelled))
+    assert "Stopped early" in first.reason
+    assert first.reason == second.reason and first.curve[:-1] == second.curve[:-1]
+
+
+def test_a_training_without_epochs_ends_by_the_clock():
+    result = train(f"{LINEAR} schedule:cosine", None, seconds=0.5)
+    assert result.status == "ok" and result.curve[-1].validation_accuracy == result.accuracy
+
+
+def test_a_kept_model_is_validated_each_epoch_and_can_be_trained_further():
+    first = train(LINEAR, 3, keep=True)
+    assert [p.epoch for p in first.curve if p.validation_accuracy is not None] == [1, 2, 3]
+    second = train(LINEAR, 1, weights=first.model)
+    assert second.curve[0].loss < first.curve[0].loss / 2
+
+
+def test_vectors_train_too_even_in_fewer_examples_than_a_batch():
+    y = np.arange(30) % 2
+    data = Data.from_arrays(np.stack([1000 + y, np.ones(30)], axis=1), y).for_training()
+    phenotype = "layer:batch-norm layer:fc act:softmax learning:adam lr:0.1 shift:2"
+    assert train(phenotype, 30, data).accuracy == 1
+
+
+def test_running_out_of_memory_is_an_outcome(monkeypatch):
+    def exhaust(*arguments):
+        raise MemoryError
+
+    monkeypatch.setattr(loop, "build_model", exhaust)
+    assert train(LINEAR, 1).status == "out-of-memory"

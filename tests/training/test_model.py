@@ -1,0 +1,80 @@
+import keras
+import numpy as np
+import pytest
+from samples import DATA, INPUTS, RICH_GRAMMAR
+
+from denser import Network, Space, survey
+from denser.training.model import build_layers, build_model, predict, save_model
+from denser.training.steps import fastest_step, keras_step
+
+SAMPLED = survey(Space(RICH_GRAMMAR, (11, 14, 3), 4), samples=40, lengths="full").valid
+EVERYTHING = """
+    layer:conv num-filters:4 filter-shape:3 act:tanh bias:False batch-normalisation:True
+    layer:conv num-filters:2 filter-shape:2,3 stride:2 act:tanh merge-input:True
+    layer:fc num-units:6 act:tanh bias:False
+    layer:batch-norm
+    layer:fc act:softmax
+"""
+
+
+def size(weights):
+    return sum(np.prod(weight.shape) for weight in weights)
+
+
+def test_shapes_and_parameter_counts_are_those_of_keras_on_sampled_networks():
+    assert len(SAMPLED) >= 20
+    for _, network, _ in SAMPLED:
+        model, tensors = build_layers(network, None)
+        assert [x.shape[1:] for x in tensors] == [layer.shape for layer in network.layers]
+        assert size(model.trainable_weights) == network.parameters
+        assert predict(model, np.ones((2, 11, 14, 3)), 2).shape == (2, 4)
+
+
+def test_keras_counts_the_same_parameters_in_the_talks_network():
+    network = Network((INPUTS / "talk-network.txt").read_text("utf-8"), (32, 32, 3))
+    assert size(build_model(network).trainable_weights) == 6_282_864
+
+
+def test_a_merge_adds_the_pooled_input_to_the_first_channels():
+    conv = "layer:conv num-filters:2 filter-shape:2 stride:2 merge-input:True"
+    model = build_model(Network(conv, (4, 4, 1)))
+    for weight in model.trainable_weights:
+        weight.assign(np.zeros(weight.shape))
+    [output] = predict(model, np.arange(16).reshape(1, 4, 4, 1), 1)
+    np.testing.assert_allclose(output[..., 0], [[5, 7], [13, 15]], rtol=1e-5)
+    assert not output[..., 1].any()
+
+
+def test_a_saved_model_is_stock_keras_and_takes_raw_inputs(tmp_path):
+    model = build_model(Network(EVERYTHING, DATA.shape, 3), DATA.train.x)
+    assert all(type(layer).__module__.startswith("keras.") for layer in model.layers)
+    assert not any(isinstance(layer, keras.layers.Lambda) for layer in model.layers)
+    (tmp_path / "model.keras").write_bytes(save_model(model))
+    loaded = keras.saving.load_model(tmp_path / "model.keras", safe_mode=True)
+    np.testing.assert_allclose(predict(loaded, DATA.test.x, 64), predict(model, DATA.test.x, 64))
+
+
+@pytest.mark.parametrize(
+    "learning",
+    [
+        "gradient-descent momentum:0.8",
+        "gradient-descent nesterov:True weight_decay:0.5",
+        "adam beta1:0.8 beta2:0.9",
+        "adam amsgrad:True beta2:0.5",
+        "adamw weight_decay:0.5",
+        "rmsprop rho:0.8",
+    ],
+)
+def test_the_fused_step_trains_the_same_weights_as_the_keras_step(learning):
+    network = Network(f"{EVERYTHING} learning:{learning}", DATA.shape, 3)
+    keras.utils.set_random_seed(0)
+    fused, reference = build_model(network, DATA.train.x), build_model(network, DATA.train.x)
+    reference.set_weights(fused.get_weights())
+    fast = fastest_step(fused, network.phenotype.learning, 16)
+    slow = keras_step(reference, network.phenotype.learning)
+    for number, rate in enumerate([0.01, 0.02, 0.005, 0.01]):
+        batch = DATA.train[16 * number : 16 * (number + 1)]
+        arguments = batch.x.astype(np.float32), np.eye(3, dtype=np.float32)[batch.y], rate
+        assert fast(*arguments) == pytest.approx(slow(*arguments), abs=1e-3)
+    for ours, theirs in zip(fused.trainable_weights, reference.trainable_weights, strict=True):
+        np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-4, err_msg=ours.path)
