@@ -48,11 +48,15 @@ class Jupyter:
         )
 
     def command(self, name: str, **args: object) -> None:
-        self.page.evaluate("async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, args])
+        self.page.evaluate(
+            "async ([n, a]) => { await jupyterapp.commands.execute(n, a) }", [name, args]
+        )
 
     def run_cell(self, index: int = 0) -> Locator:
         """Run a cell, and give its output."""
-        self.page.evaluate("n => { jupyterapp.shell.currentWidget.content.activeCellIndex = n }", index)
+        self.page.evaluate(
+            "n => { jupyterapp.shell.currentWidget.content.activeCellIndex = n }", index
+        )
         self.command("notebook:run-cell")
         return self.page.locator(".jp-Notebook .jp-Cell").nth(index).locator(".jp-OutputArea")
 
@@ -79,7 +83,15 @@ def jupyter(folder: Path, python: str = sys.executable) -> Iterator[Jupyter]:
     private.mkdir(parents=True, exist_ok=True)
     names = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     environment = os.environ | dict.fromkeys(names, str(private)) | {"JUPYTER_TOKEN": token}
-    command = [python, "-m", "denser", "lab", str(folder), "--no-browser", "--expose-app-in-browser"]
+    command = [
+        python,
+        "-m",
+        "denser",
+        "lab",
+        str(folder),
+        "--no-browser",
+        "--expose-app-in-browser",
+    ]
     with (private / "log").open("w") as log:
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log, cwd=folder)
     try:

@@ -51,7 +51,9 @@ class Tour:
         self.idle()
         self.shoot("select")
         self.press("Play")
-        expect(self.widget.get_by_role("status")).to_contain_text("Generation 5: 5", timeout=300_000)
+        expect(self.widget.get_by_role("status")).to_contain_text(
+            "Generation 5: 5", timeout=300_000
+        )
         self.shoot("evolve")
         self.press("Pause")
         self.idle()

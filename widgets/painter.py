@@ -24,7 +24,7 @@ class Painter:
 
     def get(self, place: Hashable, key: Hashable, make: Callable[[], Any]) -> tuple[Any, bool]:
         """The latest value for the place, and whether it is the one for `key`."""
-        slot = self.slots[place] = self.slots.pop(place, None) or Slot()
+        slot = self.slots[place] = self.slots.pop(place, Slot())
         if len(self.slots) > SLOTS_KEPT:
             del self.slots[next(iter(self.slots))]
         if slot.work and not slot.work.done():

@@ -7,7 +7,7 @@ a message from a thread, which Colab would not show.
 import threading
 from importlib import resources
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import anywidget
 
@@ -27,7 +27,7 @@ class View(anywidget.AnyWidget):
     _esm = (STATIC / "view.js").read_text("utf-8")
     _css = (STATIC / "view.css").read_text("utf-8")
 
-    kinds: ClassVar[tuple[type[Panel], ...]] = ()
+    kinds: tuple[type[Panel], ...] = ()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -63,7 +63,8 @@ class View(anywidget.AnyWidget):
     def show(self, workspace: Workspace) -> None:
         with _one_at_a_time:
             self.workspace = workspace
-            self.panels = {kind.name: kind(self) for kind in (Controls, *self.kinds)}
+            kinds: list[type[Panel]] = [Controls, *self.kinds]
+            self.panels = {kind.name: kind(self) for kind in kinds}
 
     def switch_to(self, run: Run | None) -> None:
         """Show another run, or none, and remember that for when the cell is run again."""

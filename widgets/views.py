@@ -5,11 +5,12 @@ from typing import Any
 
 from denser import Data, DenserError, Grammar, Individual, Run
 
-from .panels import Bench, Editor, Evolve, Explore, Inspect, Operators
+from .panels import Bench, Editor, Evolve, Explore, Inspect, Operators, Panel
 from .view import View
 from .workspace import Workspace
 
 Source = Grammar | str | Path | None
+Kinds = tuple[type[Panel], ...]
 
 
 class Lab(View):
@@ -19,7 +20,7 @@ class Lab(View):
     `folder` from the grammar, the data and the settings, and the same call comes back to it.
     """
 
-    kinds = (Editor, Evolve, Explore, Inspect, Operators, Bench)
+    kinds: Kinds = (Editor, Evolve, Explore, Inspect, Operators, Bench)
 
     def __init__(
         self,
@@ -71,7 +72,7 @@ class Explorer(View):
 class Inspector(View):
     """Grammar, genes and graph of one individual; without a run, of a random network."""
 
-    kinds = (Inspect,)
+    kinds: Kinds = (Inspect,)
 
     def __init__(
         self,

@@ -47,8 +47,8 @@ class Chart:
         cells = (self.pixels(individuals) // (4 if crowded else 1)).tolist()
         visible = list({tuple(cell): n for n, cell in enumerate(cells)}.values())
         self.individuals = [individuals[n] for n in visible]
-        dots = {"s": 9 if crowded else 26, "color": COLOURS["edge"], "alpha": 0.6, "linewidths": 0}
-        self.axes.scatter(*places[visible].T, **dots)
+        x, y = places[visible].T
+        self.axes.scatter(x, y, 9 if crowded else 26, COLOURS["edge"], alpha=0.6, linewidths=0)
 
     def legend(self, columns: int = 3) -> None:
         legend = self.axes.legend(
@@ -83,7 +83,8 @@ class Chart:
 
 def new_chart(size: Size, title: str, x_label: str, left: int = 42, right: int = 12) -> Chart:
     width, height = max(size[0], 160), max(size[1], 100)
-    figure = Figure((width / 72, height / 72), dpi=72, layout="none")
+    figure = Figure((width / 72, height / 72), dpi=72)
+    figure.set_layout_engine("none")
     bottom = 38 if x_label else 22
     box = left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + 24) / height
     axes = figure.add_axes(box, facecolor="none", axisbelow=True)

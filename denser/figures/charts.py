@@ -63,8 +63,7 @@ def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") 
     front = run.statistics.pareto_front(cost)
     chart.scatter([*everyone, *front])
     x, y = np.reshape([place(one) for one in front], (-1, 2)).T
-    style = {"marker": "D", "ms": 4, "color": COLOURS["accent"], "drawstyle": "steps-post"}
-    chart.axes.plot(x, y, label="Pareto front", **style)
+    chart.axes.step(x, y, "D-", where="post", ms=4, color=COLOURS["accent"], label="Pareto front")
     chart.legend()
     return chart
 
@@ -93,7 +92,9 @@ def diversity_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
 
 
 def curves_chart(
-    retrainings: Sequence[Retraining], measure: str = "validation_accuracy", size: Size = DEFAULT_SIZE
+    retrainings: Sequence[Retraining],
+    measure: str = "validation_accuracy",
+    size: Size = DEFAULT_SIZE,
 ) -> Chart:
     """Learning curves together: "validation_accuracy", or the training "loss" or "accuracy"."""
     title = "Validation accuracy" if measure.startswith("validation") else f"Training {measure}"

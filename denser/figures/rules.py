@@ -29,7 +29,9 @@ def draw_rules(grammar: Grammar) -> str:
         lines = [Line(f"<{name}>", size=12, bold=True)]
         for text, weight in weights.items():
             chance = f"{weight / weights.total():.0%}  " if len(weights) > 1 else ""
-            lines += [Line(part) for part in textwrap.wrap(chance + text, 30, break_on_hyphens=False)]
+            lines += [
+                Line(part) for part in textwrap.wrap(chance + text, 30, break_on_hyphens=False)
+            ]
         dot.node(node, label(lines), fillcolor=COLOURS["plain"], **style)
         mentioned = dict.fromkeys(n for option in rule.alternatives for n in rules_of(option))
         dot.edges((node, nodes[other]) for other in mentioned)

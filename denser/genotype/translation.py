@@ -47,7 +47,8 @@ def translate_unit(unit: Unit, old: Grammar, new: Grammar) -> Unit:
     attempts: list[tuple[int, tuple[Symbol, ...], tuple[tuple[str, int], ...]]] = [
         (0, (start,), ())
     ]
-    seen, furthest = set(), 0
+    seen: set[tuple[int, tuple[Symbol, ...]]] = set()
+    furthest = 0
     while attempts and len(seen) < 100_000:
         matched, pending, chosen = attempts.pop()
         furthest = max(furthest, matched)
@@ -89,7 +90,7 @@ def read_numbers(block: Block, word: Word) -> tuple[Number, ...]:
 def read_genes(
     grammar: Grammar, chosen: Sequence[tuple[str, int]], words: Sequence[Word]
 ) -> tuple[Gene, ...]:
-    """Give the chosen alternatives their numbers: decode them blank, and see which word is whose."""
+    """Give the chosen alternatives their numbers: decode them blank, and see whose each word is."""
     blocks = [blocks_of(grammar.rules[rule].alternatives[number]) for rule, number in chosen]
     blank = tuple(
         Gene(*choice, ((),) * len(own)) for choice, own in zip(chosen, blocks, strict=True)

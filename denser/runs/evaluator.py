@@ -79,7 +79,8 @@ class Evaluator:
             while self.waiting and len(self.running) < count:
                 job = workers.submit(self.task(self.waiting[0]), self.data())
                 self.running[job] = self.waiting.pop(0)
-            for job in wait(self.running, timeout=0.05, return_when=FIRST_COMPLETED).done:
+            wait(self.running, timeout=0.05, return_when=FIRST_COMPLETED)
+            for job in [job for job in self.running if job.done()]:
                 self.take(self.running[job], result_of(job))
                 del self.running[job]
         return True

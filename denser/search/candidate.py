@@ -1,6 +1,6 @@
 """What a strategy is told (members), and what it answers when asked (candidates)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from denser.genotype import Change, Genotype
@@ -41,7 +41,7 @@ class Origin:
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
 
         def change(fields: dict[str, Any]) -> Change:
-            return Change(**fields | {"units": tuple(fields["units"])})
+            return replace(Change(**fields), units=tuple(fields["units"]))
 
         return cls(
             kind=stored["kind"],

@@ -40,7 +40,9 @@ class Bench(Panel):
         latest, measure = run.retrainings[-CURVES:], self.measure
         key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
         machine = known_machine()
-        gpus = {f"gpu:{n}": f"GPU {n}: {name}" for n, name in enumerate(machine.gpus if machine else ())}
+        gpus = {
+            f"gpu:{n}": f"GPU {n}: {name}" for n, name in enumerate(machine.gpus if machine else ())
+        }
         return {
             "begun": True,
             "candidates": self.candidates(run),

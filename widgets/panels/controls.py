@@ -45,7 +45,9 @@ class Controls(Panel):
         if run.evolution.ending:
             return run.evolution.ending
         done = counted(run.generations, "generation")
-        best = f" The best is #{run.best.id}, at {run.best.fitness:.1%}." if run.history.best else ""
+        best = (
+            f" The best is #{run.best.id}, at {run.best.fitness:.1%}." if run.history.best else ""
+        )
         waiting = len(run.history.pending)
         return f"{done} done.{best}" + (f" {waiting} not yet trained." if waiting else "")
 

@@ -59,7 +59,7 @@ class Editor(Panel):
         """While the text has errors, the last survey stays."""
         if self.workspace.draft.sound:
             space, lengths = self.workspace.space, self.workspace.settings.lengths
-            key = space, space.grammar.text, lengths  # the text, since blames name lines
+            key: tuple = space, space.grammar.text, lengths  # the text, since blames name lines
             self.surveyed = page.slowly(
                 "survey", key, lambda: (space, survey(space, lengths=lengths))
             )
@@ -103,7 +103,9 @@ class Editor(Panel):
 
     @action
     def rename(self, name: str) -> None:
-        self.file_name = name.strip().removesuffix(".grammar") + ".grammar" if name.strip() else None
+        self.file_name = (
+            name.strip().removesuffix(".grammar") + ".grammar" if name.strip() else None
+        )
 
     @action
     def save(self) -> None:

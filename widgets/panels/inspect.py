@@ -134,7 +134,9 @@ class Inspect(Panel):
     def set_alternative(self, index: int, alternative: str) -> None:
         links, rng = self.links, stream(len(self.edits), "by hand")
         unit = links.genotype.units[self.place].id
-        self.edit(set_alternative(links.grammar, links.genotype, unit, index, int(alternative), rng))
+        self.edit(
+            set_alternative(links.grammar, links.genotype, unit, index, int(alternative), rng)
+        )
         self.show_gene(index)
 
     @action
