@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from playwright.sync_api import Locator, Page, expect, sync_playwright
@@ -22,7 +23,13 @@ CHROMIUM = os.environ.get("CHROMIUM") or next(
 )
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=60_000)
+
+
+def press(within: Locator, name: str, role: Any = "button") -> None:
+    """Click, and wait for the kernel's answer."""
+    within.get_by_role(role, name=name, exact=True).first.click()
+    expect(within.page.locator(".dn-asking")).to_have_count(0)
 
 
 class Jupyter:
@@ -62,7 +69,7 @@ class Jupyter:
 
     def widget(self, index: int = 0) -> Locator:
         """Run a cell, and give the widget that it shows."""
-        widget = self.run_cell(index).locator(".dn")
+        widget = self.run_cell(index).locator(".dn").first
         expect(widget.locator(".dn-footer")).to_be_visible()
         return widget
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import Locator, expect
 
-from scripts.browser import Jupyter, jupyter
+from scripts.browser import Jupyter, jupyter, press
 
 PUBLISHED = {"evolve-light", "grammar-light", "inspect-light", "family-dark", "report-light"}
 
@@ -22,8 +22,7 @@ class Tour:
         self.theme = "Light"
 
     def press(self, name: str, role: str = "button") -> None:
-        self.widget.get_by_role(role, name=name, exact=True).first.click()  # type: ignore[arg-type]
-        expect(self.widget).not_to_have_class("dn dn-asking")
+        press(self.widget, name, role)
 
     def idle(self) -> None:
         self.lab.page.wait_for_timeout(500)

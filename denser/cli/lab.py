@@ -33,14 +33,14 @@ def lab(
         "jupyterlab",
         f"--ServerApp.root_dir={folder.resolve()}",
         f"--LabApp.default_url=/lab/tree/{NOTEBOOK}",
-        # The page makes no outside request: no news feed, and no check for updates.
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
+        "--LabApp.extension_manager=readonly",  # the usual one asks PyPI for its list
         # In a container the user is root, whom Jupyter otherwise refuses.
         *(["--allow-root"] if "--allow-root" not in options else []),
         *options,
     ]
+    # These settings turn off the news feed, whose question would cover the Lab.
+    folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).parent / "jupyter")]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
     if os.name == "posix":
         os.execv(sys.executable, command)  # signals then go straight to Jupyter
     raise typer.Exit(subprocess.call(command))

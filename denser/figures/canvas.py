@@ -82,7 +82,7 @@ class Chart:
 
 
 def new_chart(size: Size, title: str, x_label: str, left: int = 42, right: int = 12) -> Chart:
-    width, height = max(size[0], 160), max(size[1], 100)
+    width, height = max(size[0], 120), max(size[1], 70)
     figure = Figure((width / 72, height / 72), dpi=72)
     figure.set_layout_engine("none")
     bottom = 38 if x_label else 22
@@ -105,7 +105,8 @@ def percent_axis(axes: Axes) -> None:
 
 def log_axis(axes: Axes, values: Sequence[float]) -> None:
     axes.set_xscale("log")
+    ticks = max(int(axes.bbox.width // 40), 3)
     wide = not values or max(values) > 60 * min(values)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5), numticks=6))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5), numticks=ticks))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))

@@ -11,6 +11,7 @@ from denser.figures.palette import COLOURS, SERIES
 from denser.runs import Individual, Retraining, Run
 from denser.search import Survey
 
+COSTS = {"parameters": "Weights", "flops": "FLOPs"}
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
 
 
@@ -34,7 +35,8 @@ def zoom_on_the_fit(chart: Chart, everyone: Sequence[Individual]) -> float:
 
 
 def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
-    chart = new_chart(size, "Search fitness", "generation")
+    low = size[1] < 180  # no room for a label below
+    chart = new_chart(size, "Search fitness" + " by generation" * low, "" if low else "generation")
     everyone, rows = trained(run), run.statistics.fitness()
     floor = zoom_on_the_fit(chart, everyone)
     spread = 0.4 / run.settings.population
@@ -55,7 +57,7 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
 
 def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") -> Chart:
     """Fitness against "parameters" or "flops"."""
-    chart = new_chart(size, "Fitness and size", "FLOPs" if cost == "flops" else cost)
+    chart = new_chart(size, "Fitness and size", COSTS[cost])
     everyone = [one for one in trained(run) if one.evaluation.repeats is None]
     floor = zoom_on_the_fit(chart, everyone)
     log_axis(chart.axes, [getattr(one, cost) for one in everyone])
@@ -134,7 +136,7 @@ def draw_lines(chart: Chart, lines: Sequence[tuple[str, Sequence[tuple[float, fl
 
 def spread_chart(survey: Survey, cost: str, size: Size = DEFAULT_SIZE) -> Chart:
     """A histogram of the valid samples' "parameters" or "flops"."""
-    chart = new_chart(size, "FLOPs" if cost == "flops" else "Parameters", "", left=10)
+    chart = new_chart(size, COSTS[cost], "", left=10, right=16)
     values = [getattr(sample.network, cost) for sample in survey.valid] or [1]
     edges = np.geomspace(min(values) / 1.1, max(values) * 1.1, 22)
     chart.axes.stairs(np.histogram(values, edges)[0], edges, fill=True, color=COLOURS["accent"])

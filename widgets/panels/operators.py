@@ -38,8 +38,9 @@ class Operators(Panel):
         first = self.workspace.specimen
         if self.operator not in CROSSOVERS:
             return [first]
-        unlike = (one for one in candidates.values() if one.genotype != first.genotype)
-        return [first, specimen(candidates.get(self.mate) or next(unlike, first))]
+        unlike = (specimen(one) for one in candidates.values() if one.genotype != first.genotype)
+        fertile = (mate for mate in unlike if self.children([first, mate]))
+        return [first, specimen(candidates.get(self.mate) or next(fertile, first))]
 
     def children(self, parents: list[Specimen]) -> list[tuple[Genotype, Change]]:
         genotypes = [parent.genotype for parent in parents]

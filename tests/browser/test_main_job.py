@@ -1,0 +1,44 @@
+"""The newcomer's way, with real training."""
+
+import re
+
+from playwright.sync_api import expect
+
+from denser import Run
+from scripts.browser import press
+
+
+def test_edit_step_twice_select_and_retrain(lab):
+    lab.open()
+    widget = lab.widget()
+    status = widget.get_by_role("status")
+
+    widget.locator(".cm-line", has_text="<pool-type> ::=").click()
+    lab.page.keyboard.press("End")
+    lab.page.keyboard.type(" | layer:pool-mx")
+    expect(widget.locator("#diagnostics")).to_contain_text("Did you mean pool-max?")
+    press(widget, "Step")
+    expect(widget.get_by_role("alert")).to_contain_text("The grammar has errors")
+    widget.locator(".cm-line", has_text="<pool-type> ::=").click()
+    for key in ("End", "Backspace", "a", "x"):
+        lab.page.keyboard.press(key)
+    expect(widget.locator("#diagnostics")).to_contain_text("No errors")
+
+    press(widget, "Evolve", "tab")
+    widget.locator("[name=population]").fill("4")
+    widget.locator("[name=population]").press("Enter")
+    for done in ("1 generation done", "2 generations done"):
+        press(widget, "Step")
+        expect(status).to_contain_text(done)
+
+    press(widget, "Select 6")
+    expect(widget.locator(".dn-card h3")).to_have_text("#6")
+    expect(widget.locator(".dn-card .node").last).to_contain_text("learning")
+    press(widget, "Retrain")
+    expect(widget.locator("#retraining-1")).to_have_attribute("data-status", "ok")
+    expect(widget.locator("#retraining-1")).to_contain_text(re.compile(r"\d\d\.\d%"))
+
+    run = Run.open(lab.folder / "runs" / "run-1")
+    assert run.grammar.meaning["pool-type"].count("pool-max") == 2
+    assert run.generations == 2 and run.best.fitness > 0.6
+    assert run.retrainings[0].individual == 6

@@ -1,0 +1,125 @@
+"""Each widget alone in a cell, on fake workers."""
+
+import re
+
+from playwright.sync_api import expect
+
+from scripts.browser import press
+
+
+def test_the_editor_completes_checks_surveys_saves_and_keeps_an_edit(lab, show):
+    widget, keys = show("GrammarEditor(GRAMMAR, DATA)"), lab.page.keyboard
+    expect(widget.locator(".dn-blames")).to_contain_text("shrink to nothing, mostly at <")
+    expect(widget.locator(".dn-gallery button")).to_have_count(8)
+
+    widget.locator(".cm-line", has_text="<act> ::=").click()
+    keys.press("End")
+    keys.type(" | act:sig")
+    expect(widget.locator(".cm-lintRange-error")).to_have_text("act:sig")
+    widget.get_by_role("option", name="act:sigmoid").click()
+    expect(widget.locator("#diagnostics")).to_contain_text("No errors")
+
+    widget = lab.widget()  # the cell again
+    expect(widget.locator(".cm-content")).to_contain_text("act:linear | act:sigmoid")
+    press(widget, "Save")
+    assert "act:sigmoid" in (lab.folder / "my-grammar.grammar").read_text()
+    widget.get_by_label("Open a grammar").select_option("denser")
+    expect(widget.locator(".cm-content")).to_contain_text("DENSER talk")
+    press(widget, "Undo")
+    expect(widget.locator(".cm-content")).to_contain_text("act:linear | act:sigmoid")
+    press(widget, "Diagram")
+    expect(widget.locator(".node", has_text="<act>").last).to_contain_text("33% act:sigmoid")
+
+
+def test_the_inspector_links_decodes_and_inserts_an_edit(show):
+    widget = show("Inspector(run, 0)")
+    widget.locator(".node", has_text="learning").click()
+    expect(widget.locator(".dn-rules .dn-lit")).to_contain_text(["learning:adam"])
+    widget.locator(".dn-rules").get_by_role("button", name="layer:fc act:softmax").press("Enter")
+    expect(widget.locator(".node.dn-lit")).to_contain_text(["softmax"])
+    press(widget, "One expansion on")
+    expect(widget.locator(".dn-form-so-far")).to_contain_text("<features> takes alternative")
+
+    widget.locator(".dn-unit").last.click()
+    widget.get_by_label("lr", exact=True).fill("0.0123")
+    widget.get_by_label("lr", exact=True).press("Enter")
+    expect(widget.locator(".node.marked")).to_contain_text("→ 0.0123")
+    press(widget, "Add to the population")
+    expect(widget.get_by_role("status")).to_contain_text("#18 has joined generation 2")
+
+
+def test_the_sandbox_shows_what_an_operator_changed(show):
+    widget = show("Sandbox(run, 0)")
+    press(widget, "perturb-float")
+    expect(widget.locator(".dn-verdict")).to_contain_text("went from")
+    expect(widget.locator(".dn-child .node.marked")).to_have_count(1)
+    press(widget, "bit-mask")
+    expect(widget.locator(".dn-verdict")).to_contain_text("With the mask")
+    expect(widget.locator(".dn-child")).to_have_count(2)
+
+
+def test_the_stepper_goes_by_phase_survives_a_reload_and_branches(lab, show):
+    widget = show("Stepper(run)", delay=1)
+    press(widget, "Next phase")
+    expect(widget.locator("th[aria-current]")).to_have_text("1 Select")
+    expect(widget.locator(".dn-winner").first).to_be_visible()
+    press(widget, "Play")
+    expect(widget.locator(".dn-live").first).to_contain_text("worker")
+
+    lab.command("docmanager:save")
+    lab.page.reload()
+    expect(widget.locator(".dn-live").first).to_contain_text("worker")
+    press(widget, "Stop")
+    expect(widget.locator(".dn-frame")).to_have_attribute("data-busy", "false")
+
+    widget.get_by_label("Generation", exact=True).fill("1")
+    press(widget, "Settings and branch")
+    widget.locator("[name=max_parameters]").fill("500")
+    widget.locator("[name=max_parameters]").press("Enter")
+    press(widget, "Branch from generation 1")
+    expect(widget.locator("#misfits")).to_contain_text("did not fit")
+    expect(widget.locator("#misfits")).to_contain_text("Too large")
+
+
+def test_a_click_in_the_explorer_selects_everywhere(lab, show):
+    show("display(Explorer(run)); display(Inspector(run))")
+    explorer, inspector = lab.page.locator(".dn").first, lab.page.locator(".dn").last
+    press(explorer, "#")
+    expect(explorer.locator("tbody tr").first).to_contain_text("0")
+    press(explorer, "Family tree")
+    explorer.locator('[data-individual="15"]').click()
+    expect(explorer.locator("#comparison")).to_contain_text("Parent #")
+    press(explorer, "Genes and operators")
+    expect(explorer.locator("#plot-productions")).to_contain_text("<convolution>")
+    expect(explorer.locator("#plot-diversity")).to_contain_text("distinct networks")
+    press(explorer, "Population")
+    expect(explorer.locator("#plot-pareto")).to_contain_text("Pareto front")
+    inspector.scroll_into_view_if_needed()
+    expect(inspector.locator("h3")).to_have_text("#15")
+
+
+def test_the_bench_queues_cancels_goes_further_and_tests(show):
+    widget = show("RetrainBench(run)", delay=2)
+    for box in widget.locator(".dn-choice td").get_by_role("checkbox").all()[:3]:
+        box.check()
+    press(widget, "Retrain 3 networks")
+    press(widget.locator("#retraining-3"), "Cancel")
+    expect(widget.locator("#retraining-3")).to_have_attribute("data-status", "cancelled")
+    press(widget.locator("#retraining-1"), "Further")
+    expect(widget.locator("#retraining-4")).to_contain_text("R1 + 10 epochs")
+    expect(widget.locator("#plot-curves")).to_contain_text("R4")
+    press(widget.locator("#retraining-4"), "Test")
+    expect(widget.locator("#report")).to_contain_text("Test accuracy 75.0%")
+    expect(widget.locator(".dn-mistakes img")).to_have_count(12)
+
+
+def test_names_from_a_users_file_stay_text(lab, show):
+    name = "<img/src=x/onerror=window.hit=1>"
+    grammar = r"""TEXT.replace("<act>", r"<a&amp;\N'\"\l>")"""
+    widget = show(
+        f"Lab(grammar=Grammar.parse({grammar}, {name!r}), data=Data.from_arrays(*stripes(), name={name!r}))"
+    )
+    expect(widget.locator(".dn-survey")).to_contain_text(name)
+    press(widget, "Diagram")
+    expect(widget.locator(".dn-canvas")).to_contain_text(re.compile(re.escape(r"<a&amp;\N'")))
+    assert lab.page.evaluate("window.hit") is None
