@@ -35,17 +35,19 @@ class View {
     });
     root.addEventListener("input", ({ target }) => {
       if (target.type === "range") send(target, target.value);
-      else if (target.matches("input")) target.typing = true;
+      else if (target.matches(FIELD)) target.typing = true;
     });
-    root.addEventListener("change", ({ target }) => {
+    const commit = ({ target }) => {
+      if (!target.typing) return;
       target.typing = false;
-      if (!target.dataset.action || target.type === "range") return;
-      send(target, target.type === "checkbox" ? target.checked : target.value);
-    });
-    root.addEventListener("focusout", ({ target }) => (target.typing = false));
+      if (target.dataset.action) send(target, target.type === "checkbox" ? target.checked : target.value);
+    };
+    root.addEventListener("change", commit);
+    root.addEventListener("focusout", commit);
     root.addEventListener("keydown", (event) => {
       const { target, key } = event;
       const neighbour = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[key];
+      if (key === "Enter") commit(event); // Chromium sends no `change` for a number field
       if (target.matches("[role=button]") && (key === "Enter" || key === " ")) {
         event.preventDefault();
         target.click();
