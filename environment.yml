@@ -8,9 +8,11 @@ dependencies:
   - python=3.12
   - anywidget
   - cloudpickle
+  - distributed
   - filelock
   - ipywidgets
   - jinja2
+  - json5
   - jupyterlab
   - keras
   - matplotlib-base
@@ -24,6 +26,7 @@ dependencies:
   - pygraphviz
   - python-graphviz
   - scikit-learn
+  - scipy
   - tensorflow
   - tqdm
   - typer

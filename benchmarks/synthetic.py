@@ -28,4 +28,4 @@ class SleepingWorkers:
         time.sleep(self.seconds)
         fitness = Random(task.seed).uniform(0.5, 0.9)  # type: ignore[attr-defined]
         curve = tuple(Point(n / 4, 0.5123, 0.8123) for n in range(1, 9))  # as long as a real one
-        job.finish(Result("ok", "", fitness, curve, self.seconds, "cpu (none)"))
+        job.finish(Result("ok", "", (fitness,), curve, self.seconds, "cpu (none)"))

@@ -2,15 +2,23 @@
 
 from denser.data import Data
 from denser.errors import DenserError
+from denser.exports import export
 from denser.grammar import Grammar, GrammarError
+from denser.layers import DoesNotFit, register_layer
 from denser.network import Network
-from denser.runs import Individual, Retraining, Run
+from denser.runs import Comparison, Config, Ensemble, Individual, Retraining, Run, compare, repeat
+from denser.runs.fast_denser.records import import_run
 from denser.search import Settings, Space, survey
+from denser.training import register_metric
 from denser.workers import close_workers
 
 __all__ = [
+    "Comparison",
+    "Config",
     "Data",
     "DenserError",
+    "DoesNotFit",
+    "Ensemble",
     "Grammar",
     "GrammarError",
     "Individual",
@@ -20,5 +28,11 @@ __all__ = [
     "Settings",
     "Space",
     "close_workers",
+    "compare",
+    "export",
+    "import_run",
+    "register_layer",
+    "register_metric",
+    "repeat",
     "survey",
 ]

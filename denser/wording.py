@@ -36,3 +36,10 @@ def compact(number: float) -> str:
 def counted(number: int, noun: str) -> str:
     """Gives "1 layer", and "3 layers"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for limit, size, unit in ((90, 1, "s"), (5400, 60, "min"), (172_800, 3600, "h")):
+        if seconds < limit:
+            return f"{max(seconds / size, 1):.{int(unit == 'h')}f} {unit}"
+    return f"{seconds / 86_400:,.0f} days"

@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from denser.network import Network
-from denser.training import Insight, LookInside, Point, Progress, Result, Train
+from denser.training import Insight, LookInside, Point, Predict, Progress, Result, Train
 from denser.workers import Job
 
 
@@ -73,31 +73,37 @@ def usual_answer(task, data):
         return fake_result(task)
     if isinstance(task, LookInside):
         return fake_insights(task, data)
-    return fake_probabilities(data)
+    if isinstance(task, Predict):
+        return fake_probabilities(data)
+    return task(data, lambda progress: None)  # an export, for which there is no fake
 
 
 def fake_result(task):
-    """A function of the phenotype and the seed alone."""
-    accuracy = round(Random(f"{task.phenotype}/{task.seed}").uniform(0.3, 0.9), 4)
-    epochs = task.epochs or 3
+    """A function of the phenotype, the seed and the starting weights alone."""
+    accuracy = round(Random(f"{task.phenotype}/{task.seed}/{task.weights}").uniform(0.3, 0.9), 4)
+    scores = (accuracy,) * max(len(task.metrics), 1)
+    epochs = math.ceil(task.epochs or 3)
     curve = []
     for epoch in range(1, epochs + 1):
         reached = accuracy * (0.5 + 0.5 * epoch / epochs)
-        validated = reached if task.keep or epoch == epochs else None
+        validated = reached if task.follow or epoch == epochs else None
         curve.append(Point(epoch, 2 * (1 - reached), reached, validated))
     model = f"weights of seed {task.seed}".encode() if task.keep else None
-    return Result("ok", "", accuracy, tuple(curve), 0.1, "cpu (fake)", model)
+    return Result("ok", "", scores, tuple(curve), 0.1, "cpu (fake)", model, pace=1e-4)
 
 
 def fake_probabilities(examples):
     """Right, except for every fourth example."""
     answers = examples.split.y.copy()
-    answers[::4] = (answers[::4] + 1) % examples.classes
-    return np.eye(examples.classes)[answers] * 0.9 + 0.1 / examples.classes
+    if examples.outputs == 1:
+        answers[::4] += 2
+        return answers[:, np.newaxis]
+    answers[::4] = (answers[::4] + 1) % examples.outputs
+    return np.eye(examples.outputs)[answers] * 0.9 + 0.1 / examples.outputs
 
 
 def fake_insights(task, examples):
-    network = Network(task.phenotype, examples.split.x.shape[1:], examples.classes)
+    network = Network(task.phenotype, examples.split.x.shape[1:], examples.outputs)
     rng = np.random.default_rng(0)
     found = []
     for layer in network.layers:

@@ -1,5 +1,25 @@
 """The Lab, and each of its parts as a widget of its own."""
 
-from .views import Explorer, GrammarEditor, Inspector, Lab, RetrainBench, Sandbox, Stepper
+from .views import (
+    DataPanel,
+    Explorer,
+    GrammarEditor,
+    Inspector,
+    Lab,
+    RetrainBench,
+    RunComparison,
+    Sandbox,
+    Stepper,
+)
 
-__all__ = ["Explorer", "GrammarEditor", "Inspector", "Lab", "RetrainBench", "Sandbox", "Stepper"]
+__all__ = [
+    "DataPanel",
+    "Explorer",
+    "GrammarEditor",
+    "Inspector",
+    "Lab",
+    "RetrainBench",
+    "RunComparison",
+    "Sandbox",
+    "Stepper",
+]

@@ -1,5 +1,6 @@
 """A grammar and settings while they are being edited. Every change goes to disk at once."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count
@@ -9,13 +10,22 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from denser import DenserError, Grammar
-from denser.grammar import analyse
+from denser.grammar import Analysis, analyse
+from denser.layers import own_layers
 
 FOLDER = Path(".denser")
 
 _revisions = count(1)
-analysed = lru_cache(maxsize=8)(analyse)
-parsed = lru_cache(maxsize=8)(Grammar.parse)
+
+
+def analysed(text: str) -> Analysis:
+    return remembered(own_layers(), analyse, text)
+
+
+@lru_cache(maxsize=16)
+def remembered(layers: tuple, read: Callable[..., Any], *arguments: str) -> Any:
+    """What a text means depends on the `layers` that the user has registered."""
+    return read(*arguments)
 
 
 class Saved(BaseModel):
@@ -26,6 +36,7 @@ class Saved(BaseModel):
     on_disk: str | None = None  # the text that was last opened or saved, which Save may replace
     settings: dict[str, Any] = {}
     data: str | None = None
+    options: dict[str, Any] = {}  # for reading that data
     last_run: str | None = None
 
 
@@ -56,7 +67,8 @@ class Draft:
     def grammar(self) -> Grammar:
         """Raises a `GrammarError` while the text has faults."""
         edited = self.saved.text is not None and not self.saved.name
-        return parsed(self.text, f"{self.name} (edited)" if edited else self.name)
+        name = f"{self.name} (edited)" if edited else self.name
+        return remembered(own_layers(), Grammar, self.text, name)
 
     @property
     def sound(self) -> bool:

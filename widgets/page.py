@@ -24,16 +24,6 @@ def act(action: str, *args: object) -> Markup:
     return Markup('data-action="{}" data-args="{}"').format(action, json.dumps(args))
 
 
-def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.1%}"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
 templates = Environment(
     loader=PackageLoader("denser.widgets"),
     autoescape=True,
@@ -44,8 +34,7 @@ templates = Environment(
 )
 templates.globals["act"] = act
 templates.filters.update(
-    percent=percent,
-    duration=duration,
+    duration=wording.duration,
     compact=wording.compact,
     counted=wording.counted,
     dimensions=wording.dimensions,
@@ -119,7 +108,7 @@ def paint(draw: Callable[[Any, "Size"], "Chart"], size: "Size") -> tuple["Chart"
     svg = themed(chart.svg())
     places = chart.pixels(chart.individuals).round().tolist()
     points = [
-        [x, y, one.id, f"#{one.id} · {percent(one.fitness)}"]
+        [x, y, one.id, f"#{one.id} · {one.shown}"]
         for one, (x, y) in zip(chart.individuals, places, strict=True)
     ]
     return chart, svg, json.dumps(points)

@@ -14,7 +14,7 @@ import anywidget
 from denser import DenserError, Grammar, Individual, Run
 
 from .page import Page, digest
-from .panels import Controls, Panel
+from .panels import Controls, Editor, Panel
 from .workspace import Workspace, explain
 
 STATIC = resources.files("denser.widgets") / "static"
@@ -32,7 +32,7 @@ class View(anywidget.AnyWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.home = workspace  # the one that the cell asked for
-        self.tab = self.kinds[0].name
+        self.tab = "editor" if Editor in self.kinds else self.kinds[0].name
         self.error = ""
         self.show(workspace)
         self.on_msg(lambda _, request, buffers: self.send(self.answer(request)))

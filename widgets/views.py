@@ -1,11 +1,14 @@
 """The public widgets. Each is a choice of panels, on a run or on a grammar."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from denser import Data, DenserError, Grammar, Individual, Run
+from denser import Data, DenserError, Grammar, Individual, Run, compare
+from denser.runs import comparison
+from denser.wording import suggest
 
-from .panels import Bench, Editor, Evolve, Explore, Inspect, Operators, Panel
+from .panels import Bench, Compare, DataSet, Editor, Evolve, Explore, Inspect, Operators, Panel
 from .view import View
 from .workspace import Workspace
 
@@ -14,13 +17,13 @@ Kinds = tuple[type[Panel], ...]
 
 
 class Lab(View):
-    """All six parts in one.
+    """All parts in one, or those that `tabs` names.
 
     `Lab(run)` works on that run. `Lab()` begins from nothing: its first Step makes a run in
     `folder` from the grammar, the data and the settings, and the same call comes back to it.
     """
 
-    kinds: Kinds = (Editor, Evolve, Explore, Inspect, Operators, Bench)
+    kinds: Kinds = (DataSet, Editor, Evolve, Explore, Inspect, Operators, Bench)
 
     def __init__(
         self,
@@ -29,8 +32,13 @@ class Lab(View):
         grammar: Source = None,
         data: Data | str | None = None,
         folder: str | Path = "runs",
+        tabs: Sequence[str] = (),
         **settings: Any,
     ) -> None:
+        titles = [kind.title for kind in self.kinds]
+        if unknown := [tab for tab in tabs if tab not in titles]:
+            raise DenserError(f"There is no tab {unknown[0]}. {suggest(unknown[0], titles)}")
+        self.kinds = tuple(k for k in self.kinds if k.title in (tabs or titles) or k is Evolve)
         if run is None:
             super().__init__(Workspace.blank(grammar, data, Path(folder), settings))
             self.return_to_last_run()
@@ -49,6 +57,27 @@ class Stepper(Lab):
     """Evolve by generation or by phase, go back, and branch. Takes what `Lab` takes."""
 
     kinds = (Evolve,)
+
+
+class DataPanel(View):
+    """Samples, class counts and splits of some data, or of a run's."""
+
+    kinds = (DataSet,)
+
+    def __init__(self, data: Data | Run | str | Path | None = None) -> None:
+        super().__init__(
+            Workspace.of(data) if isinstance(data, Run) else Workspace.blank(None, data)
+        )
+
+
+class RunComparison(View):
+    """Many runs as one table, with curves and tests. Takes what `denser.compare` takes."""
+
+    kinds = (Compare,)
+
+    def __init__(self, *sources: comparison.Source) -> None:
+        self.sources, self.comparison = sources, compare(*sources)
+        super().__init__(Workspace.blank(None, None))
 
 
 class GrammarEditor(View):

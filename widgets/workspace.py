@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from denser import Data, DenserError, Grammar, Individual, Network, Run, Settings, Space
 from denser.data import DEFAULT_DATA, DataInfo
 from denser.genotype import Change, Genotype, stream, translate
-from denser.grammar import DEFAULT_GRAMMAR, read_source
+from denser.grammar import default_grammar, read_source
 from denser.runs.branching import free_folder
 from denser.runs.compute import Compute
 from denser.search.random_search import newcomer
@@ -47,6 +47,7 @@ class Workspace:
         self.draft, self.folder, self.original_settings = draft, folder, settings
         self.run: Run | None = None
         self.data: Data | None = None  # for the run to come
+        self.grammar_follows_data = False
         self.chosen: Specimen | None = None  # None follows the best
         self.ticked: list[int] = []  # for retraining, or as the parents of a branch
         self.rewound: int | None = None  # the generation on show; None follows the latest
@@ -68,27 +69,44 @@ class Workspace:
     def blank(
         cls,
         grammar: Grammar | str | Path | None,
-        data: Data | str | None,
+        data: Data | str | Path | None,
         folder: Path = Path("runs"),
         settings: dict[str, Any] | None = None,
     ) -> "Workspace":
         """One without a run. The same arguments give the same workspace, with its edits."""
         settings = settings or {}
         Settings.read(settings)
+        data = Data.load(data or DEFAULT_DATA)
         if isinstance(grammar, Grammar):
             name, text, source = grammar.name, grammar.text, grammar.text
         else:
-            source = str(grammar or DEFAULT_GRAMMAR)
+            source = str(grammar or default_grammar(data.shape))
             name, text = Path(source).name, read_source(source)  # it may have faults
-        data = Data.load(data or DEFAULT_DATA)
         key = digest(repr((source, data.info.fingerprint, str(folder), sorted(settings.items()))))
         if workspace := _workspaces.get((Path.cwd(), key)):
             workspace.draft.rebase(name, text)
         else:
             workspace = cls(Draft(key, name, text), folder.absolute(), settings)
-            workspace.data = Data.load(workspace.draft.saved.data or data)
+            workspace.data, saved = data, workspace.draft.saved
+            try:
+                workspace.data = Data.load(saved.data or data, **saved.options)
+            except DenserError as error:
+                workspace.errors.append(str(error))
             _workspaces[Path.cwd(), key] = workspace
+        workspace.grammar_follows_data = grammar is None
+        workspace.suit_grammar()
         return workspace
+
+    def load_data(self, source: str, **options: Any) -> None:
+        """Other data for the run to come."""
+        self.data, self.chosen = Data.load(source, **options), None
+        self.draft.change(data=self.data.source, options=options)
+        self.suit_grammar()
+
+    def suit_grammar(self) -> None:
+        name = default_grammar(self.info.shape)
+        if self.grammar_follows_data and name != self.draft.original_name:
+            self.draft.rebase(name, read_source(name))
 
     # The run to come: the first, or a branch
 
@@ -98,13 +116,12 @@ class Workspace:
 
     @property
     def settings(self) -> Settings:
-        asked = Settings.read(self.original_settings | self.draft.saved.settings)
-        return asked.for_data(self.info.sizes[0])
+        return Settings.read(self.original_settings | self.draft.saved.settings)
 
     @property
     def space(self) -> Space:
         info = self.info
-        return Space(self.draft.grammar, info.shape, len(info.classes), self.settings.limits)
+        return Space(self.draft.grammar, info.shape, info.outputs, self.settings.limits)
 
     @property
     def edits(self) -> list[str]:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from denser.cli import doctor, grammars, lab, runs
+from denser.cli import doctor, files, grammars, lab, retraining, runs
 from denser.errors import DenserError
 
 app = typer.Typer(
@@ -20,10 +20,13 @@ for command in (
     grammars.describe,
     runs.run,
     runs.show,
-    runs.retrain,
+    retraining.retrain,
+    runs.compare,
+    files.export,
     doctor.doctor,
 ):
     app.command()(command)
+app.command("import")(files.import_run)
 
 
 def main() -> None:

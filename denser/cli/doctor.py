@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import typer
 
-from denser.cli.output import AsJson, print_json, print_table
+from denser.cli.options import AsJson
+from denser.cli.output import print_json, print_table
 from denser.data import Data, fashion
 from denser.network import Network
 from denser.training import Train, backend_name
@@ -60,11 +61,7 @@ def draw() -> str:
 
 def find_fashion_mnist() -> str:
     folder = fashion.local_folder()
-    return (
-        f"in {folder}"
-        if folder
-        else f"not here; first use downloads it to {fashion.keras_folder()}"
-    )
+    return f"in {folder}" if folder else f"not here; first use downloads it to {fashion.cache()}"
 
 
 def train() -> str:
@@ -83,6 +80,6 @@ def find_gpus() -> str:
         return "none seen, and no NVIDIA driver: training uses the CPU"
     return (
         f"an NVIDIA driver is installed, but {backend_name()} sees no GPU. On Linux:"
-        " pip install 'tensorflow[and-cuda]'. On Windows: install PyTorch for CUDA,"
+        " pip install 'denser[cuda]'. On Windows: install PyTorch for CUDA,"
         " and set KERAS_BACKEND=torch"
     )

@@ -1,31 +1,38 @@
 """`denser check` and `denser describe`: looking at a grammar or a network without training."""
 
-import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from denser.cli.output import AsJson, DataName, print_json, print_table
-from denser.data import DEFAULT_DATA, Data
+from denser.cli.options import AsJson, DataName, Kind, Size, Target, Task, load_data, read_shape
+from denser.cli.output import print_json, print_table
+from denser.data import Data
 from denser.errors import DenserError
-from denser.grammar import Grammar, GrammarError, read_text
-from denser.network import Limits, Network, Phenotype
+from denser.grammar import GrammarError
+from denser.network import Limits, Network, load_phenotype
+from denser.runs import Config
 from denser.search import Space, survey
 from denser.wording import dimensions
 
 
 def check(
-    grammar: Annotated[str, typer.Argument(help="A file, or small-cnn or denser.")],
-    data: DataName = DEFAULT_DATA,
+    grammar: Annotated[str, typer.Argument(help="A file, or a shipped grammar's name.")],
+    data: DataName = None,
+    target: Target = None,
+    task: Task = None,
+    kind: Kind = None,
+    size: Size = None,
+    config: Annotated[str | None, typer.Option(help="Fast-DENSER's, for its structure.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Report a grammar's faults, and survey its networks."""
-    found, info = None, Data.load(data or DEFAULT_DATA).info
+    given = load_data(data, target=target, task=task, kind=kind, size=size)
+    found, info = None, (given or Data.load()).info
     try:
-        loaded = Grammar.load(grammar)
-        diagnostics = loaded.notes(len(info.classes))
-        found = survey(Space(loaded, info.shape, len(info.classes)))
+        loaded = (Config.load(config) if config else Config()).structured(grammar)
+        space = Space(loaded, info.shape, info.outputs)
+        space.require_fit()
+        diagnostics, found = loaded.check(info.shape, info.outputs), survey(space)
     except GrammarError as error:
         diagnostics = error.diagnostics
 
@@ -50,24 +57,23 @@ def check(
 
 
 def describe(
-    file: Annotated[Path, typer.Argument(help="A phenotype: layer:conv num-filters:32 ...")],
+    file: Annotated[str, typer.Argument(help="A phenotype's file, or talk: the talk's network.")],
     shape: Annotated[str, typer.Option("--input", help="The input's shape, such as 32x32x3.")],
     as_json: AsJson = False,
 ) -> None:
     """Print the layer table of a phenotype."""
-    text, input_shape = read_text(file), read_shape(shape)
-    try:
-        phenotype = Phenotype.parse(text)
-    except DenserError as error:
-        raise DenserError(f"{file}:{error}") from None
-    network = Network(phenotype, input_shape)
+    network = Network(load_phenotype(file)[1], read_shape(shape))
     if network.fault:
         raise DenserError(f"{file}: The network is invalid. {network.fault.reason}")
     too_large = Limits().check(network)
 
     if as_json:
         layers = [network.graph.nodes[layer.index] for layer in network.layers]
-        totals = {"trainable_parameters": network.parameters, "flops": network.flops}
+        totals = {
+            "trainable_parameters": network.parameters,
+            "total_parameters": network.total_parameters,
+            "flops": network.flops,
+        }
         print_json(totals | {"layers": layers, "too_large": too_large and too_large.reason})
         return
     rows: list[tuple] = [("", "layer", "", "output", "parameters", "FLOPs")]
@@ -80,10 +86,3 @@ def describe(
     print_table(rows, "><<>>>")
     if too_large:
         print(too_large.reason)
-
-
-def read_shape(text: str) -> tuple[int, ...]:
-    sizes = re.split(r"\s*[xX×,]\s*", text.strip("() "))
-    if len(sizes) > 3 or not all(re.fullmatch(r"[1-9][0-9]{0,8}", size) for size in sizes):
-        raise DenserError(f"--input cannot be {text}. Write height x width x channels: 32x32x3.")
-    return (*map(int, sizes), 1) if len(sizes) == 2 else tuple(map(int, sizes))

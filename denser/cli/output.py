@@ -1,15 +1,8 @@
-"""What the commands share in their options and their output."""
+"""Results as JSON, and as plain tables."""
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any
-
-import typer
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-DataName = Annotated[str | None, typer.Option(help="fashion-mini or fashion-mnist.")]
-Device = Annotated[str, typer.Option(help="auto, cpu, gpu or gpu:N.")]
-Minutes = Annotated[float | None, typer.Option(help="The most time for the whole command.")]
+from typing import Any
 
 
 def print_json(value: Any) -> None:

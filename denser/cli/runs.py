@@ -1,75 +1,107 @@
-"""`denser run`, `denser show` and `denser retrain`."""
+"""`denser run`, `denser show` and `denser compare`."""
 
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
-import psutil
 import typer
 
-from denser.cli.output import AsJson, DataName, Device, Minutes, print_json, print_table
-from denser.runs import Run
+from denser import exports, runs
+from denser.cli import options
+from denser.cli.options import AsJson, Folder, load_data, minutes_left
+from denser.cli.output import print_json, print_table
+from denser.runs import Config, Run
 from denser.runs.run import limit
-from denser.training import DEFAULT_RECIPE
 from denser.wording import compact, counted
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")]
-
-
-def minutes_left(minutes: float | None, reserve: float) -> float | None:
-    """What remains of the command's time, less some seconds to finish in."""
-    if limit("--minutes", minutes) is None or minutes is None:
-        return None
-    spent = time.time() - psutil.Process().create_time()
-    return max(60 * minutes - spent - reserve, 0.001) / 60
+NOT_REPEATABLE = "Its budget is in seconds, so this run is not exactly repeatable."
 
 
 def run(
     folder: Folder,
-    grammar: Annotated[str | None, typer.Option(help="A file, or small-cnn or denser.")] = None,
-    data: DataName = None,
-    strategy: Annotated[str | None, typer.Option(help="ga or random.")] = None,
+    grammar: Annotated[
+        str | None, typer.Option(help="A file, or a shipped grammar's name.")
+    ] = None,
+    data: options.DataName = None,
+    target: options.Target = None,
+    task: options.Task = None,
+    kind: options.Kind = None,
+    size: options.Size = None,
+    strategy: Annotated[str | None, typer.Option(help="ga, es or random.")] = None,
     population: Annotated[int | None, typer.Option(help="Networks in a generation.")] = None,
     generations: Annotated[int | None, typer.Option(help="In all, the first included.")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most epochs for a network.")] = None,
     examples: Annotated[int | None, typer.Option(help="Training examples to search on.")] = None,
-    minutes: Minutes = None,
+    fitness: Annotated[
+        str | None, typer.Option(help="accuracy, balanced-accuracy, f1, rmse.")
+    ] = None,
+    max_parameters: Annotated[int | None, typer.Option(help="The most weights.")] = None,
+    max_flops: Annotated[int | None, typer.Option(help="The most FLOPs for an example.")] = None,
+    minutes: options.Minutes = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.")] = None,
-    workers: Annotated[int | None, typer.Option(help="Networks trained at once.")] = None,
-    device: Device = "auto",
+    seeds: Annotated[int | None, typer.Option(min=1, help="So many runs, in DIR/seed-N.")] = None,
+    config: Annotated[
+        str | None,
+        typer.Option("--config", "--preset", help="A TOML file, Fast-DENSER's JSON, or paper."),
+    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    device: options.Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Evolve networks. The same command again resumes."""
     limit("--generations", generations), limit("--minutes", minutes)
+    file = Config.load(config) if config else Config()
+    for note in file.notes:
+        print(note, file=sys.stderr)
+    generations, minutes = generations or file.generations, minutes or file.arguments.minutes
+    reading = {"target": target, "task": task, "kind": kind, "size": size}
+    reading = {name: value or getattr(file.options, name) for name, value in reading.items()}
+    loaded = load_data(data or file.arguments.data, **reading)
     given = {
         "strategy": strategy,
         "population": population,
         "epochs": epochs,
         "examples": examples,
+        "fitness": fitness,
+        "max_parameters": max_parameters,
+        "max_flops": max_flops,
         "seed": seed,
+        "workers": scheduler or workers,
+        "device": device,
+        "minutes": minutes and minutes / (seeds or 1),
     }
-    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    opened = Run(folder, grammar, data, workers=workers, device=device, **settings)
-    try:
-        opened.evolve(generations, minutes=minutes_left(minutes, reserve=2))
-    except KeyboardInterrupt:
-        print("Stopped. Finished networks are stored; the same command resumes.", file=sys.stderr)
-        raise
-    show(folder, as_json)
+    given = {name: value for name, value in given.items() if value is not None}
+
+    for n in range(seeds or 1):
+        own = {"seed": (seed or 0) + n} if seeds else {}
+        path = folder / f"seed-{own['seed']}" if seeds else folder
+        opened = file.run(path, grammar, loaded, **given | own)
+        if opened.settings.seconds:
+            print(NOT_REPEATABLE, file=sys.stderr)
+        left = minutes_left(minutes, reserve=2)
+        try:
+            opened.evolve(generations, minutes=left and left / ((seeds or 1) - n))
+        except KeyboardInterrupt:
+            print("Stopped. Finished networks are kept; the same command resumes.", file=sys.stderr)
+            raise
+    compare([folder], None, as_json) if seeds else show(folder, as_json)
 
 
 def show(folder: Folder, as_json: AsJson = False) -> None:
     """Summarise a run."""
     run = Run.open(folder)
-    best = run.history.best
+    best, settings, description = run.history.best, run.settings, run.description
+    if run.data_trouble:
+        print(run.data_trouble, file=sys.stderr)
     if as_json:
         print_json(
             {
                 "grammar": run.grammar.name,
-                "data": run.description.data.model_dump(),
-                "settings": run.settings.model_dump(),
+                "data": description.data.model_dump(),
+                "settings": settings.model_dump(),
+                "repeatable": not settings.seconds,
                 "generations": run.generations,
                 "best": best.id if best else None,
                 "individuals": [individual.summary() for individual in run.individuals],
@@ -77,69 +109,59 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         )
         return
 
-    settings = run.settings
-    print(f"{folder}: {run.grammar.name} on {run.description.data}")
-    print(
-        f"{settings.strategy}, population {settings.population}, seed {settings.seed};"
-        f" {counted(settings.epochs or 0, 'epoch')} on {settings.examples:,} examples"
-    )
+    print(f"{folder}: {run.grammar.name} on {description.data}")
+    if description.imported_from:
+        print(f"Imported from {description.imported_from}. Its grammar and lineage are inferred.")
+    else:
+        print(f"{settings.strategy}, population {settings.population}, seed {settings.seed}")
+        print(f"Each network: {description.budget}.", NOT_REPEATABLE if settings.seconds else "")
     outcomes = Counter(
         one.status if one.evaluation.repeats is None else "repeated" for one in run.individuals
     )
     tally = "".join(f", {count:,} {status}" for status, count in outcomes.most_common())
     print(f"{counted(run.generations, 'generation')}{tally}")
+    for one in run.individuals if description.imported_from else ():
+        if one.reason:
+            print(f"#{one.id}: {one.reason}")
     if best:
-        trained = [one for one in run.individuals if one.status == "ok"]
-        distinct = [one for one in trained if one.evaluation.repeats is None]
-        rows: list[tuple] = [("id", "generation", "fitness", "layers", "parameters", "FLOPs")]
-        for one in sorted(distinct, key=run.history.rank)[:5]:
-            sizes = one.layers, compact(one.parameters), compact(one.flops)
-            rows.append((one.id, one.generation, f"{one.fitness:.2%}", *sizes))
-        print()
-        print_table(rows, ">>>>>>")
-        print(f"\nThe best is {best.id}:")
-        print(best.phenotype.replace(" layer:", "\nlayer:").replace(" learning:", "\nlearning:"))
+        print_leaders(run)
     for retraining in run.retrainings:
-        test = retraining.record.test
-        print(
-            str(retraining).strip("<>") + (f", test accuracy {test.accuracy:.2%}" if test else "")
-        )
+        test = retraining.tested
+        print(str(retraining).strip("<>") + (f", test {str(test).strip('<>')}" if test else ""))
 
 
-def retrain(
-    folder: Folder,
-    id: Annotated[int | None, typer.Argument(help="An individual; by default the best.")] = None,
-    epochs: Annotated[int | None, typer.Option(help="10, unless --minutes is given.")] = None,
-    minutes: Minutes = None,
-    recipe: Annotated[str, typer.Option(help="modern, paper or as-evolved.")] = DEFAULT_RECIPE,
-    data: DataName = None,
-    device: Device = "auto",
-    seed: Annotated[int, typer.Option(help="Another seed gives other starting weights.")] = 0,
-    test: Annotated[bool, typer.Option("--test", help="Then measure it on the test set.")] = False,
+def print_leaders(run: Run) -> None:
+    trained = [one for one in run.individuals if one.status == "ok"]
+    distinct = [one for one in trained if one.evaluation.repeats is None]
+    rows: list[tuple] = [("id", "generation", run.objective.title, "layers", "parameters", "FLOPs")]
+    for one in sorted(distinct, key=run.history.rank)[:5]:
+        sizes = one.layers, compact(one.parameters), compact(one.flops)
+        rows.append((one.id, one.generation, run.objective.show(one.fitness, 2), *sizes))
+    print()
+    print_table(rows, ">>>>>>")
+    print(f"\nThe best is {run.best.id}:")
+    print(run.best.phenotype.replace(" layer:", "\nlayer:").replace(" learning:", "\nlearning:"))
+
+
+def compare(
+    folders: Annotated[list[Path], typer.Argument(help="Runs, packed runs, or folders of them.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A picture, or .csv.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train an individual from scratch, for longer."""
-    run = Run.open(folder)
-    # Saving takes a moment, and a test a little more for the larger networks of a longer training.
-    left = minutes_left(minutes, reserve=3 + (2 + (minutes or 0)) * test)
-    trained = run.retrain(
-        id, epochs=epochs, minutes=left, recipe=recipe, data=data, device=device, seed=seed
-    )
-    result = {
-        "individual": trained.individual,
-        "learning": str(trained.network.phenotype.learning),
-        "epochs": trained.curve[-1].epoch,
-        "device": trained.record.device,
-        "validation_accuracy": trained.validation_accuracy,
-        "test_accuracy": trained.test().accuracy if test else None,
-        "model": str(run.bench.store.model_path(trained.id)),
-    }
+    """Compare runs. Those that differ only in their seed are one group."""
+    comparison = runs.compare(*folders)
+    rows = [comparison.row(*entry) for entry in comparison.runs.items()]
+    if output:
+        exports.export(comparison, output)
     if as_json:
-        print_json(result)
+        found: dict[str, Any] = {"runs": rows, "differences": comparison.differences()}
+        contrasts = [contrast._asdict() for contrast in comparison.contrasts()]
+        print_json(found | {"contrasts": contrasts, "warnings": comparison.warnings})
         return
-    rows = [
-        (name.replace("_", " "), f"{value:.2%}" if name.endswith("accuracy") else value)
-        for name, value in result.items()
-        if value is not None
-    ]
-    print_table(rows, "<<")
+    for row, one in zip(rows, comparison.runs.values(), strict=True):
+        row |= {name: one.objective.show(row[name], 2) for name in ("best", "test")}
+        row["parameters"] = compact(row["parameters"] or 0)
+    print_table([list(rows[0]), *(list(row.values()) for row in rows)], "<<><>>>>>")
+    print(f"\n{comparison}")

@@ -1,6 +1,17 @@
-"""Named data sets and users' arrays, in stratified and seeded splits."""
+"""Named data sets, users' files and arrays, in stratified and seeded splits."""
 
-from denser.data.data import DEFAULT_DATA, NAMED, Data, DataInfo
+from denser.data.data import DEFAULT_DATA, Data, DataInfo
+from denser.data.named import NAMED
 from denser.data.splits import Examples, Split, TrainingData
+from denser.data.table import Column
 
-__all__ = ["DEFAULT_DATA", "NAMED", "Data", "DataInfo", "Examples", "Split", "TrainingData"]
+__all__ = [
+    "DEFAULT_DATA",
+    "NAMED",
+    "Column",
+    "Data",
+    "DataInfo",
+    "Examples",
+    "Split",
+    "TrainingData",
+]

@@ -1,21 +1,36 @@
 """A data set in three splits: training, validation for fitness, and a test set kept apart."""
 
 import hashlib
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from denser.data import fashion
-from denser.data.arrays import read_examples, read_labels
-from denser.data.splits import Examples, Split, TrainingData
+from denser.data import table
+from denser.data.arrays import Raw, read_examples, read_targets
+from denser.data.files import read_path
+from denser.data.named import NAMED
+from denser.data.splits import Examples, Split, TrainingData, assign_rows
 from denser.errors import DenserError
 from denser.layers import Shape
 from denser.wording import dimensions, suggest
 
 DEFAULT_DATA = "fashion-mini"
-NAMED = {"fashion-mini": fashion.fashion_mini, "fashion-mnist": fashion.fashion_mnist}
+
+
+class Options(BaseModel):
+    """How a file was read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    target: str | None = None
+    task: str | None = None
+    kind: str | None = None
+    size: int | None = None
 
 
 class DataInfo(BaseModel):
@@ -25,14 +40,22 @@ class DataInfo(BaseModel):
 
     name: str
     source: str | None  # what `Data.load` takes; None for arrays
+    options: Options = Options()
     seed: int
     shape: Shape
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # none for a regression
+    columns: tuple[table.Column, ...] = ()
     sizes: tuple[int, int, int]  # training, validation, test
     fingerprint: str
 
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) or 1
+
     def __str__(self) -> str:
-        return f"{self.name} ({dimensions(self.shape)}, {len(self.classes)} classes)"
+        target = f"{len(self.classes)} classes" if self.classes else "regression"
+        inputs = dimensions(self.shape) + " inputs" * (len(self.shape) == 1)
+        return f"{self.name} ({inputs}, {target})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,63 +65,122 @@ class Data:
     validation: Split
     test: Split
     classes: tuple[str, ...]
+    mirrors: bool = False  # whether a mirrored image keeps its label
     source: str | None = None
     seed: int = 0
-    mirrors: bool = False  # whether a mirrored image keeps its label
+    options: Options = field(default_factory=Options)
+    columns: tuple[table.Column, ...] = ()
+    notes: tuple[str, ...] = ()  # what the reader did that the user should know
 
     @classmethod
-    def load(cls, source: "str | Data" = DEFAULT_DATA, seed: int = 0) -> "Data":
-        """A named set. `seed` decides which of its training examples are for validation."""
+    def load(
+        cls,
+        source: "str | Path | Data" = DEFAULT_DATA,
+        seed: int = 0,
+        *,
+        target: str | None = None,
+        task: str | None = None,
+        kind: str | None = None,
+        size: int | None = None,
+    ) -> "Data":
+        """A named set, a CSV table, an `.npz` file or a folder of images.
+
+        `seed` decides the splits. `target` is a table's column to predict, and `size` the longer
+        side for a folder's images. `task` and `kind` are as in `from_arrays`.
+        """
         if isinstance(source, Data):
             return source
-        if source not in NAMED:
+        options = Options(target=target, task=task, kind=kind, size=size)
+        if isinstance(source, str) and source in NAMED:
+            if options != Options():
+                raise DenserError(f"{source} takes no target, task, kind or size.")
+            return cls(source, *NAMED[source](seed), source=source, seed=seed)
+        path = Path(source).expanduser()
+        if not os.path.exists(path):  # noqa: PTH110  Path.exists raises on long names
             raise DenserError(
-                f"There is no data set {source}. {suggest(str(source), NAMED)}"
-                " For your own data, use Data.from_arrays(x, y) in Python."
+                f"There is no file, folder or data set {source}. {suggest(str(source), NAMED)}"
             )
-        return cls(source, *NAMED[source](seed), fashion.CLASSES, source, seed, mirrors=True)
+        try:
+            data = cls._from_raw(read_path(path, target, size), path.resolve().name, seed, options)
+        except DenserError as error:
+            raise DenserError(f"{source}: {error}") from None
+        return replace(data, source=str(path.resolve()))
 
     @classmethod
     def from_arrays(
         cls,
         x: Any,
-        y: Any,
+        y: Any = None,
         *,
+        target: str | None = None,
+        task: str | None = None,
+        kind: str | None = None,
         validation: float = 0.2,
         test: float = 0.2,
         seed: int = 0,
         name: str = "arrays",
     ) -> "Data":
-        """Examples and their classes. `validation` and `test` are shares of them all."""
-        if not (validation > 0 and test > 0 and validation + test < 1):
-            raise DenserError(
-                f"validation={validation} and test={test} must be shares above 0"
-                " that leave some for training, such as 0.2 and 0.2."
-            )
-        x = read_examples(x)
-        labels, classes = read_labels(y, len(x))
-        sizes = [max(round(share * len(x)), len(classes)) for share in (validation, test)]
-        if len(x) - sum(sizes) < len(classes):
-            raise DenserError(f"These shares leave too few of the {len(x)} examples for training.")
-        rest, test_split = Split(x, labels).divide(sizes[1], seed)
-        return cls(name, *rest.divide(sizes[0], seed), test_split, classes, seed=seed)
+        """Examples and their labels; or a DataFrame, whose `target` is by default its last column.
+
+        `task` (classification or regression) and `kind` (table, signal or image) are guessed
+        unless given. `validation` and `test` are shares of all examples.
+        """
+        if y is None and not hasattr(x, "columns"):
+            raise DenserError("Give the labels as y, or a DataFrame that holds them.")
+        raw = table.take_target(x, target) if y is None else Raw(x, y)
+        return cls._from_raw(raw, name, seed, Options(task=task, kind=kind), validation, test)
+
+    @classmethod
+    def _from_raw(
+        cls,
+        raw: Raw,
+        name: str,
+        seed: int,
+        options: Options,
+        validation: float = 0.2,
+        test: float = 0.2,
+    ) -> "Data":
+        is_table = hasattr(raw.x, "columns") and options.kind in (None, "table")
+        if not is_table:
+            raw.x = read_examples(raw.x, options.kind)
+        y, classes = read_targets(raw, options.task)
+        given = np.zeros(len(y)) if raw.splits is None else raw.splits
+        rows = assign_rows(y, given, validation, test, seed)
+        if classes and (unseen := set(range(len(classes))) - set(y[rows[0]].tolist())):
+            raise DenserError(f"The class {classes[min(unseen)]} has no example to train on.")
+        x, columns = table.encode(raw, rows[0]) if is_table else (raw.x, ())
+        train, held_out, tested = (Split(x[some], y[some]) for some in rows)
+        more: dict[str, Any] = {"options": options, "columns": columns, "notes": tuple(raw.notes)}
+        return cls(name, train, held_out, tested, classes, seed=seed, **more)
 
     @classmethod
     def reload(cls, info: DataInfo) -> "Data":
         """The data that a run was made with."""
+        way_on = "The run can still be explored. To train, give it the data"
         if info.source is None:
             raise DenserError(
-                f"The data {info} came from arrays, which a run does not store."
-                " Give them again: Run(path, data=Data.from_arrays(x, y))."
+                f"The data {info} is not stored in the run. {way_on}: --data, or"
+                " Run(path, data=Data.from_arrays(x, y))."
             )
-        data = cls.load(info.source, info.seed)
+        if info.source not in NAMED and not os.path.exists(info.source):  # noqa: PTH110
+            raise DenserError(f"The data has moved from {info.source}. {way_on}'s new place.")
+        try:
+            data = cls.load(info.source, info.seed, **info.options.model_dump())
+        except DenserError as error:
+            if info.source in NAMED:
+                raise
+            raise DenserError(f"The data has changed. {error} {way_on} as it was.") from None
         if data.info.fingerprint != info.fingerprint:
-            raise DenserError(f"The data {info} has changed since. The run can still be explored.")
+            raise DenserError(f"The data in {info.source} has changed. {way_on} as it was.")
         return data
 
     @property
     def shape(self) -> Shape:
         return self.train.x.shape[1:]
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) or 1
 
     @cached_property
     def info(self) -> DataInfo:
@@ -106,13 +188,15 @@ class Data:
         for split in (self.train, self.validation, self.test):
             digest.update(repr(split.x.shape).encode())
             digest.update(split.x.tobytes())
-            digest.update(split.y.astype("<i4").tobytes())
+            digest.update(split.y.astype("<i4" if self.classes else "<f4").tobytes())
         return DataInfo(
             name=self.name,
             source=self.source,
+            options=self.options,
             seed=self.seed,
             shape=self.shape,
             classes=self.classes,
+            columns=self.columns,
             sizes=(len(self.train), len(self.validation), len(self.test)),
             fingerprint=digest.hexdigest()[:16],
         )
@@ -123,10 +207,11 @@ class Data:
         if examples and examples < len(train):
             _, train = train.divide(examples, self.seed)
         key = f"{self.info.fingerprint}/{self.seed}/{len(train)}"
-        return TrainingData(key, train, self.validation, len(self.classes))
+        return TrainingData(key, train, self.validation, self.outputs)
 
-    def for_testing(self) -> Examples:
-        return Examples(f"{self.info.fingerprint}/test", self.test, len(self.classes))
+    def examples(self, split: str) -> Examples:
+        """Those of "test" or "validation", to try a finished model on."""
+        return Examples(f"{self.info.fingerprint}/{split}", getattr(self, split), self.outputs)
 
     def __repr__(self) -> str:
         train, validation, test = self.info.sizes

@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import os
 import zlib
 from importlib import resources
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from denser.data.downloads import fetch, keras_folder
 from denser.data.splits import Split
 from denser.errors import DenserError
 
@@ -17,7 +17,6 @@ CLASSES = (
     "T-shirt/top", "Trouser", "Pullover", "Dress", "Coat",
     "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot",
 )  # fmt: skip
-VALIDATION_SIZE = 5_000
 
 URL = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
 DEBIAN_FOLDER = Path("/usr/share/datasets/fashion-mnist")
@@ -48,33 +47,20 @@ FILES = {
 }
 
 
-def keras_folder() -> Path:
-    """Where Keras keeps the set. Downloads go there too, so that one copy serves both."""
-    home = Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser()
-    return home / "datasets" / "fashion-mnist"
+def cache() -> Path:
+    return keras_folder() / "fashion-mnist"
 
 
 def local_folder() -> Path | None:
-    folders = (DEBIAN_FOLDER, keras_folder())
+    folders = (DEBIAN_FOLDER, cache())
     return next((f for f in folders if all((f / name).is_file() for name in FILES)), None)
 
 
 def download() -> Path:
-    import pooch
-
-    folder = keras_folder()
+    advice = f"Put {', '.join(FILES)} into {cache()}, or install Debian's dataset-fashion-mnist."
     for name, checksums in FILES.items():
-        try:
-            pooch.retrieve(URL + name, checksums.download, name, folder, progressbar=True)
-        except (OSError, ValueError) as error:
-            cause = (
-                "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
-            )
-            raise DenserError(
-                f"Could not download {URL}{name} ({cause}). Put {', '.join(FILES)} into {folder},"
-                " or install Debian's dataset-fashion-mnist. fashion-mini needs no download."
-            ) from None
-    return folder
+        fetch(URL + name, checksums.download, cache(), advice)
+    return cache()
 
 
 def read_idx(path: Path) -> np.ndarray:
@@ -96,11 +82,6 @@ def official_sets() -> tuple[Split, Split]:
     return Split(x[..., None], y.astype(np.int32)), Split(
         test_x[..., None], test_y.astype(np.int32)
     )
-
-
-def fashion_mnist(seed: int) -> tuple[Split, Split, Split]:
-    train, test = official_sets()
-    return *train.divide(VALIDATION_SIZE, seed), test
 
 
 def fashion_mini(seed: int) -> tuple[Split, Split, Split]:

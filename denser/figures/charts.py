@@ -1,15 +1,17 @@
-"""Charts of a run, of a survey, and of retrainings."""
+"""Charts of a run, of a survey, of retrainings, and of many runs."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
 
 import numpy as np
 
 from denser.figures.canvas import DEFAULT_SIZE, TEXT, Chart, Size, log_axis, new_chart, percent_axis
 from denser.figures.palette import COLOURS, SERIES
-from denser.runs import Individual, Retraining, Run
+from denser.runs import Comparison, Individual, Retraining, Run
+from denser.runs.description import Objective
 from denser.search import Survey
+from denser.wording import compact
 
 COSTS = {"parameters": "Weights", "flops": "FLOPs"}
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
@@ -19,30 +21,48 @@ def trained(run: Run) -> list[Individual]:
     return [one for one in run.individuals if one.fitness is not None]
 
 
-def zoom_on_the_fit(chart: Chart, everyone: Sequence[Individual]) -> float:
-    """A few hopeless networks would squeeze the rest into a line, so they sit on a floor."""
-    values = np.array([one.fitness for one in everyone] or [0, 1])
-    quartile, top = np.quantile(values, 0.25), values.max()
-    floor = max(values.min(), quartile - max(2 * (top - quartile), 0.05))
-    margin = max(top - floor, 0.02) * 0.06
-    chart.axes.set_ylim(floor - margin, top + margin)
-    percent_axis(chart.axes)
-    if floor > values.min():
-        chart.axes.axhline(floor, color=COLOURS["edge"], linewidth=0.7, linestyle=":")
-        along = chart.axes.get_yaxis_transform()
-        chart.axes.text(1, floor, "or less", TEXT, transform=along, ha="right", va="bottom")
-    return float(floor)
+def score_axis(chart: Chart, objective: Objective) -> None:
+    if objective.is_share:
+        percent_axis(chart.axes)
+    else:
+        chart.axes.yaxis.set_major_formatter(
+            lambda v, _: compact(v) if abs(v) >= 1e3 else f"{v:.4g}"
+        )
+
+
+def zoom_on_the_fit(
+    chart: Chart, everyone: Sequence[Individual], objective: Objective
+) -> Callable[[Individual], float]:
+    """A few hopeless networks would squeeze the rest into a line, so they sit on a floor.
+
+    Gives each individual's height.
+    """
+    turn = objective.score  # is its own inverse
+    scores = np.array([turn(one.fitness or 0) for one in everyone] or [0, turn(1)])
+    quartile, top = np.quantile(scores, 0.25), scores.max()
+    scale = 1 if objective.is_share else abs(top) or 1
+    floor = float(max(scores.min(), quartile - max(2 * (top - quartile), 0.05 * scale)))
+    margin = max(top - floor, 0.02 * scale) * 0.06
+    chart.axes.set_ylim(*sorted([turn(floor - margin), turn(top + margin)]))
+    score_axis(chart, objective)
+    if floor > scores.min():
+        chart.axes.axhline(turn(floor), color=COLOURS["edge"], linewidth=0.7, linestyle=":")
+        along, side = chart.axes.get_yaxis_transform(), "bottom" if objective.maximise else "top"
+        chart.axes.text(1, turn(floor), "or worse", TEXT, transform=along, ha="right", va=side)
+    return lambda one: turn(max(turn(one.fitness or 0), floor))
 
 
 def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     low = size[1] < 180  # no room for a label below
-    chart = new_chart(size, "Search fitness" + " by generation" * low, "" if low else "generation")
+    metric = "" if run.objective.name == "accuracy" else f" ({run.objective.title})"
+    title = f"Search fitness{metric}" + " by generation" * low
+    chart = new_chart(size, title, "" if low else "generation")
     everyone, rows = trained(run), run.statistics.fitness()
-    floor = zoom_on_the_fit(chart, everyone)
+    height = zoom_on_the_fit(chart, everyone, run.objective)
     spread = 0.4 / run.settings.population
 
     def place(one: Individual) -> tuple[float, float]:
-        return one.generation - 0.2 + min(one.position * spread, 0.4), max(one.fitness or 0, floor)
+        return one.generation - 0.2 + min(one.position * spread, 0.4), height(one)
 
     chart.place = place
     chart.axes.set_xlim(-0.5, max(len(run.history.generations), 3) - 0.5)
@@ -59,9 +79,9 @@ def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") 
     """Fitness against "parameters" or "flops"."""
     chart = new_chart(size, "Fitness and size", COSTS[cost])
     everyone = [one for one in trained(run) if one.evaluation.repeats is None]
-    floor = zoom_on_the_fit(chart, everyone)
+    height = zoom_on_the_fit(chart, everyone, run.objective)
     log_axis(chart.axes, [getattr(one, cost) for one in everyone])
-    place = chart.place = lambda one: (getattr(one, cost), max(one.fitness or 0, floor))
+    place = chart.place = lambda one: (getattr(one, cost), height(one))
     front = run.statistics.pareto_front(cost)
     chart.scatter([*everyone, *front])
     x, y = np.reshape([place(one) for one in front], (-1, 2)).T
@@ -95,24 +115,50 @@ def diversity_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
 
 def curves_chart(
     retrainings: Sequence[Retraining],
-    measure: str = "validation_accuracy",
+    measure: str = "validation",
     size: Size = DEFAULT_SIZE,
 ) -> Chart:
-    """Learning curves together: "validation_accuracy", or the training "loss" or "accuracy"."""
-    title = "Validation accuracy" if measure.startswith("validation") else f"Training {measure}"
+    """Learning curves together: the "validation" score, or the training "loss"."""
+    objective = retrainings[-1].record.objective if retrainings else Objective()
+    title = f"Validation {objective.title}" if measure == "validation" else "Training loss"
     chart = new_chart(size, title, "epoch", left=46, right=66)
-    if measure != "loss":
-        percent_axis(chart.axes)
+    if measure == "validation":
+        score_axis(chart, objective)
     lines = [
         (
-            f"R{one.id} · #{one.individual}",
+            f"R{one.id} · {one.record.name[:5]}",
             [(p.epoch, getattr(p, measure)) for p in one.curve if getattr(p, measure) is not None],
         )
         for one in retrainings
+        if one.record.objective == objective
     ]
     draw_lines(chart, lines)
     ends = [(one.record.epochs or 1) for one in retrainings] + [chart.axes.get_xlim()[1]]
     chart.axes.set_xlim(0, max(ends) * 1.01)
+    return chart
+
+
+def comparison_chart(comparison: Comparison, size: Size = DEFAULT_SIZE) -> Chart:
+    """Each group's mean with its 95% interval. Groups on other data than the first are left out."""
+    groups = comparison.comparable[: len(SERIES)]
+    objective = groups[0].runs[0].objective if groups else Objective()
+    title = f"Best {objective.title} so far, with 95% intervals"
+    chart = new_chart(size, title, "networks trained", right=min(size[0] // 4, 150))
+    score_axis(chart, objective)
+    lines, later = [], []
+    for group, colour in zip(groups, SERIES, strict=False):
+        band = group.band
+        x = np.arange(1, len(band.mean) + 1)
+        chart.axes.fill_between(x, band.low, band.high, color=COLOURS[colour], alpha=0.15, lw=0)
+        lines.append(
+            (f"{group.name[:18]} ({len(group.runs)})", list(enumerate(band.mean, start=1)))
+        )
+        later += [*band.low[len(x) // 5 :], *band.high[len(x) // 5 :]]
+    if np.isfinite(later).any():  # the first few networks would squeeze the rest
+        low, high = np.nanmin(later), np.nanmax(later)
+        margin = 0.1 * (high - low) or 0.01
+        chart.axes.set_ylim(low - margin, high + margin)
+    draw_lines(chart, lines)
     return chart
 
 

@@ -52,12 +52,19 @@ def label(lines: list[Line], width: int = 0) -> str:
     return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{"".join(rows)}</TABLE>>'
 
 
+def lay_out(source: str, format: str) -> bytes:
+    """The DOT as the content of an svg, pdf or png file."""
+    with _graphviz_lock:
+        load_fonts()
+        graph = pygraphviz.AGraph(string=source)
+        graph.graph_attr.update({"dpi": 200} if format == "png" else {})
+        return graph.draw(format=format, prog="dot")
+
+
 @lru_cache(maxsize=256)
 def render(source: str) -> str:
     """The DOT as an `<svg>` element, a pixel to a point."""
-    with _graphviz_lock:
-        load_fonts()
-        svg = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot").decode()
+    svg = lay_out(source, "svg").decode()
     svg = re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
     return re.sub(r'width="(\d+)pt" height="(\d+)pt"', r'width="\1" height="\2"', svg, count=1)
 

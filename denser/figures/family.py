@@ -66,8 +66,7 @@ def add_member(
     (x, y), failed = at, one.status not in ("ok", "pending")
     fill = COLOURS["accent" if focus else "convolution" if ancestor else "plain"]
     stroke = COLOURS["accent" if ancestor else "bad" if failed else "edge"]
-    result = one.status if one.fitness is None else f"{one.fitness:.1%}"
-    group = add(svg, "g", data_individual=one.id, data_tip=f"#{one.id} · {result}")
+    group = add(svg, "g", data_individual=one.id, data_tip=f"#{one.id} · {one.shown}")
     if room < 15:
         radius = 5 if focus else max(room / 2, 2.6 if ancestor else 1.4)
         add(group, "circle", cx=x, cy=y, r=round(radius, 1), fill=stroke)

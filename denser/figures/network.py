@@ -22,7 +22,10 @@ MARKS = {
 
 def draw_network(network: Network, marks: Mapping[int, Difference] | None = None) -> str:
     """SVG. Part n has the class `part-n`; the learning part is numbered after the layers."""
-    marks = marks or {}
+    return render(network_source(network, marks or {}))
+
+
+def network_source(network: Network, marks: Mapping[int, Difference]) -> str:
     dot = new_graph("TB", ranksep="0.2", nodesep="0.25")
     title = Line(f"input {dimensions(network.input_shape)}", "muted", 12)
     dot.node("in", label([title]), fillcolor=COLOURS["plain"], color=COLOURS["line"], group="main")
@@ -30,9 +33,13 @@ def draw_network(network: Network, marks: Mapping[int, Difference] | None = None
     ends = {IMAGE: "in"}  # the node from which each layer's output leaves
     for layer in network.layers:
         name = ends[layer.index] = str(layer.index)
-        family = LAYERS[layer.kind].family if layer.shape else "plain"
+        family = family_of(layer.kind) if layer.shape else "plain"
         add_part(dot, layer.index, layer_lines(network, layer), family, marks.get(layer.index))
-        dot.edges((ends[source], name) for source in layer.inputs)
+        for source in layer.inputs:
+            if source == layer.index - 1 or len(layer.inputs) == 1:
+                dot.edge(ends[source], name)
+            else:  # a skip connection passes on the left, and merges on the right
+                dot.edge(f"{ends[source]}:w", f"{name}:w", constraint="false", penwidth="1.6")
         if layer.properties.get("merge-input"):
             ends[layer.index] = add_merge(dot, layer, [ends[source] for source in layer.inputs])
 
@@ -41,7 +48,7 @@ def draw_network(network: Network, marks: Mapping[int, Difference] | None = None
     lines = [Line(f"learning: {learning.kind}", size=12, bold=True), *wrapped(keys, "muted")]
     add_part(dot, last, lines, "paper", marks.get(last))
     dot.edge(ends[last - 1], str(last), style="invis")
-    return render(dot.source)
+    return dot.source
 
 
 def draw_difference(before: Network, after: Network) -> tuple[str, str]:
@@ -53,6 +60,11 @@ def draw_difference(before: Network, after: Network) -> tuple[str, str]:
     )
 
 
+def family_of(kind: str) -> str:
+    """The name of its colour. Users' own layers and optimisers have none."""
+    return LAYERS[kind].family if kind in LAYERS and LAYERS[kind].family in COLOURS else "plain"
+
+
 def layer_lines(network: Network, layer: Layer) -> list[Line]:
     title, detail = layer.label
     lines = [Line(f"{layer.index + 1}  {title}", size=12, bold=True), *wrapped(detail, "ink")]
@@ -61,6 +73,9 @@ def layer_lines(network: Network, layer: Layer) -> list[Line]:
         lines.append(Line(f"→ {dimensions(layer.shape)}{weights}", "muted"))
     elif network.fault and network.fault.layer == layer.index:
         lines += wrapped(f"× {network.fault.reason.partition(': ')[2]}", "bad")
+    if layer.inputs[1:]:
+        sources = (f"layer {n + 1}" if n != IMAGE else "the input" for n in sorted(layer.inputs))
+        lines += wrapped(f"joins {', '.join(sources)}", "teal")
     if twins := network.sharing.get(layer.index):
         others = ", ".join(str(index + 1) for index in twins)
         lines += wrapped(f"= shares its genes with layer {others}", "violet")

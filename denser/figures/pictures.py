@@ -4,7 +4,11 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
+
+from denser.figures.palette import COLOURS, SERIES
+
+SKETCH = 128  # pixels
 
 
 def picture(values: np.ndarray) -> Image.Image:
@@ -16,7 +20,20 @@ def picture(values: np.ndarray) -> Image.Image:
     return Image.fromarray((255 * scaled).round().astype(np.uint8))
 
 
-def data_uri(values: np.ndarray) -> str:
+def sketch(example: np.ndarray) -> Image.Image:
+    """An image as it is. A signal, or a table's row, as lines."""
+    if example.ndim == 3:
+        return picture(example)
+    channels = np.asarray(example, dtype=float).reshape(len(example), -1).T
+    heights = 4 + (SKETCH - 8) * (channels.max() - channels) / (np.ptp(channels) or 1)
+    image = Image.new("RGBA", (SKETCH, SKETCH), "#8793a322")
+    for line, colour in zip(heights, SERIES, strict=False):
+        points = list(zip(np.linspace(2, SKETCH - 2, len(line)), line, strict=True))
+        ImageDraw.Draw(image).line(points, COLOURS[colour], width=2)
+    return image
+
+
+def data_uri(image: Image.Image) -> str:
     file = io.BytesIO()
-    picture(values).save(file, "png")
+    image.save(file, "png")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -3,7 +3,7 @@
 from denser.genotype.crossover import CROSSOVERS
 from denser.genotype.decoding import Expansion, Word, decode, expand
 from denser.genotype.editing import set_alternative, set_value
-from denser.genotype.genotype import Change, Gene, Genotype, Unit
+from denser.genotype.genotype import Change, Gene, Genotype, Skip, Unit
 from denser.genotype.mutation import MUTATIONS
 from denser.genotype.operators import OPERATORS, vary
 from denser.genotype.sampling import Lengths, random_genotype, stream
@@ -19,6 +19,7 @@ __all__ = [
     "Genotype",
     "Lengths",
     "Misfit",
+    "Skip",
     "Unit",
     "Word",
     "decode",

@@ -10,6 +10,7 @@ from itertools import count
 from random import Random
 
 from denser.genotype.genotype import Change, Genotype
+from denser.genotype.skips import carry
 from denser.grammar import Grammar
 
 Child = tuple[Genotype, Change]
@@ -26,10 +27,10 @@ def one_point(grammar: Grammar, first: Genotype, second: Genotype, rng: Random) 
     cut = rng.randint(1, shorter[module] - 1)
 
     def child(keeper: Genotype, donor: Genotype) -> Child:
-        genotype, taken = splice(keeper, donor, {module: cut})
+        genotype, taken, dropped = splice(keeper, donor, {module: cut})
         sentence = (
             f"Cut <{grammar.modules[module].rule}> after position {cut},"
-            " and took the rest of that module from the other parent."
+            f" and took the rest of that module from the other parent.{dropped}"
         )
         return genotype, Change("one-point", sentence, taken)
 
@@ -45,9 +46,9 @@ def bit_mask(grammar: Grammar, first: Genotype, second: Genotype, rng: Random) -
     swapped = [module for module, bit in enumerate(mask) if bit == "1"]
 
     def child(keeper: Genotype, donor: Genotype) -> Child:
-        genotype, taken = splice(keeper, donor, dict.fromkeys(swapped, 0))
+        genotype, taken, dropped = splice(keeper, donor, dict.fromkeys(swapped, 0))
         names = ", ".join(f"<{grammar.modules[module].rule}>" for module in swapped)
-        sentence = f"With the mask {mask}, took {names} from the other parent."
+        sentence = f"With the mask {mask}, took {names} from the other parent.{dropped}"
         return genotype, Change("bit-mask", sentence, taken)
 
     return child(first, second), child(second, first)
@@ -55,11 +56,11 @@ def bit_mask(grammar: Grammar, first: Genotype, second: Genotype, rng: Random) -
 
 def splice(
     keeper: Genotype, donor: Genotype, cuts: Mapping[int, int]
-) -> tuple[Genotype, tuple[int, ...]]:
+) -> tuple[Genotype, tuple[int, ...], str]:
     """`keeper`, with each module in `cuts` continued from its cut by the donor's units.
 
     The donor's units get new ids. Those that were shared stay shared with each other, and none
-    is mistaken for a unit of the keeper.
+    is mistaken for a unit of the keeper. Also gives those ids, and a word on skips that were lost.
     """
     fresh = count(keeper.unused_id)
     new_ids: dict[int, int] = {}
@@ -71,7 +72,16 @@ def splice(
                 new_ids[unit.id] = next(fresh)
         taken = [replace(unit, id=new_ids[unit.id]) for unit in tail]
         child = child.with_module(module, [*keeper.modules[module][:cut], *taken])
-    return child, tuple(new_ids.values())
+
+    kept, donated = dict[int, int](), dict[int, int]()  # from each parent's places to the child's
+    for module in range(len(child.modules)):
+        places = child.stretch(module)
+        cut = cuts.get(module, len(places))
+        kept.update(zip(keeper.stretch(module), places[:cut], strict=False))
+        donated.update(zip(donor.stretch(module)[cut:], places[cut:], strict=False))
+    child, ours = carry([s for s in keeper.skips if s.target in kept], kept, child)
+    child, theirs = carry([s for s in donor.skips if s.target in donated], donated, child)
+    return child, tuple(new_ids.values()), ours + theirs
 
 
 CROSSOVERS: dict[str, Callable[[Grammar, Genotype, Genotype, Random], Children]] = {

@@ -56,7 +56,7 @@ def fill(
             case Terminal(key, value, span):
                 parts.append(Word(key, value, *address, gene.rule, span))
             case Block(key=key, span=span):
-                value = ",".join(str(number) for number in next(numbers))
+                value = symbol.write(next(numbers))
                 parts.append(Word(key, value, *address, gene.rule, span))
             case NonTerminal():
                 parts.append(symbol)

@@ -45,7 +45,7 @@ def set_value(
     """Set number `item` of block `block` in gene `index` of a unit."""
     unit, old = find_gene(genotype, unit_id, index)
     spec = blocks_of(grammar.rules[old.rule].alternatives[old.alternative])[block]
-    whole = spec.type == "int"
+    whole = spec.whole
     if not spec.low <= value <= spec.high or (whole and value != int(value)):
         raise DenserError(
             f"{spec.key} must be a {'whole ' * whole}number from {spec.low} to {spec.high},"
@@ -56,7 +56,7 @@ def set_value(
     child = genotype.with_unit(Unit(unit.id, replaced(unit.genes, index, new)))
     sentence = (
         f"In {describe(grammar, genotype, unit)}, {spec.key} went from"
-        f" {old.values[block][item]} to {value}."
+        f" {spec.write([old.values[block][item]])} to {spec.write([value])}."
     )
     operator = "redraw-integer" if whole else "perturb-float"
     return child, Change(operator, sentence, (unit.id,), index)

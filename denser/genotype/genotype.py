@@ -46,11 +46,23 @@ class Unit:
         return lists
 
 
+class Skip(NamedTuple):
+    """A skip connection: the unit at place `target` also gets the output of place `source`."""
+
+    source: int  # -1 is the network's input
+    target: int
+
+    def __str__(self) -> str:
+        source = f"place {self.source + 1}" if self.source >= 0 else "the input"
+        return f"the skip from {source} to place {self.target + 1}"
+
+
 @dataclass(frozen=True)
 class Genotype:
-    """The units of each of the grammar's modules."""
+    """The units of each of the grammar's modules. Each feeds the next, and `skips` feed more."""
 
     modules: tuple[tuple[Unit, ...], ...]
+    skips: frozenset[Skip] = frozenset()
 
     @property
     def units(self) -> list[Unit]:
@@ -68,7 +80,13 @@ class Genotype:
     def places(self, unit_id: int) -> list[int]:
         return [place for place, unit in enumerate(self.units) if unit.id == unit_id]
 
+    def stretch(self, module: int) -> range:
+        """The places of a module's units."""
+        first = sum(map(len, self.modules[:module]))
+        return range(first, first + len(self.modules[module]))
+
     def with_module(self, index: int, units: Iterable[Unit]) -> "Genotype":
+        """Without skips, since places have moved: `skips.carry` brings them along."""
         return Genotype((*self.modules[:index], tuple(units), *self.modules[index + 1 :]))
 
     def with_unit(self, new: Unit) -> "Genotype":
@@ -77,7 +95,8 @@ class Genotype:
             tuple(
                 tuple(new if unit.id == new.id else unit for unit in module)
                 for module in self.modules
-            )
+            ),
+            self.skips,
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -85,6 +104,7 @@ class Genotype:
         return {
             "modules": [[unit.id for unit in module] for module in self.modules],
             "units": {str(unit.id): unit.genes for unit in self.units},
+            "skips": sorted(self.skips),
         }
 
     @classmethod
@@ -93,7 +113,8 @@ class Genotype:
             int(id): Unit(int(id), tuple(Gene(r, a, tuple(map(tuple, v))) for r, a, v in genes))
             for id, genes in stored["units"].items()
         }
-        return cls(tuple(tuple(units[id] for id in module) for module in stored["modules"]))
+        modules = tuple(tuple(units[id] for id in module) for module in stored["modules"])
+        return cls(modules, frozenset(Skip(*ends) for ends in stored["skips"]))
 
 
 @dataclass(frozen=True)

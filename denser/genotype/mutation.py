@@ -12,6 +12,7 @@ from denser.genotype.decoding import name_unit
 from denser.genotype.editing import set_alternative, set_value
 from denser.genotype.genotype import Change, Genotype, Unit
 from denser.genotype.sampling import grow, within
+from denser.genotype.skips import carry
 from denser.grammar import Block, Grammar, blocks_of, spell
 
 Mutant = tuple[Genotype, Change] | None
@@ -20,12 +21,12 @@ Mutant = tuple[Genotype, Change] | None
 FLOAT_STEP = 0.15
 
 
-# The outer level: the list of units
+# The outer level: the list of units. `only` confines a mutation to the module of that index.
 
 
-def add_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+def add_unit(grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None) -> Mutant:
     """Insert a new random unit."""
-    growable = modules_with_room(grammar, genotype)
+    growable = modules_with_room(grammar, genotype, only)
     if not growable:
         return None
     module = rng.choice(growable)
@@ -34,9 +35,11 @@ def add_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
     return child, Change("add-unit", f"Added {name_unit(grammar, unit)} {where}.", (unit.id,))
 
 
-def replicate_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+def replicate_unit(
+    grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
+) -> Mutant:
     """Insert a reference to a unit that is already there. Later mutations change both."""
-    growable = [m for m in modules_with_room(grammar, genotype) if genotype.modules[m]]
+    growable = [m for m in modules_with_room(grammar, genotype, only) if genotype.modules[m]]
     if not growable:
         return None
     module = rng.choice(growable)
@@ -46,27 +49,32 @@ def replicate_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
     return child, Change("replicate-unit", sentence, (unit.id,))
 
 
-def remove_unit(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+def remove_unit(
+    grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
+) -> Mutant:
     """Take one unit out. Its copies at other places stay."""
     shrinkable = [
         index
         for index, module in enumerate(grammar.modules)
-        if len(genotype.modules[index]) > module.least
+        if len(genotype.modules[index]) > module.least and only in (None, index)
     ]
     if not shrinkable:
         return None
     module = rng.choice(shrinkable)
     units = list(genotype.modules[module])
-    unit = units.pop(rng.randrange(len(units)))
-    sentence = f"Removed {name_unit(grammar, unit)} from <{unit.rule}>."
-    return genotype.with_module(module, units), Change("remove-unit", sentence, (unit.id,))
+    unit = units.pop(at := rng.randrange(len(units)))
+    gone = genotype.stretch(module)[at]
+    moves = {place: place - (place > gone) for place in range(len(genotype.units)) if place != gone}
+    child, dropped = carry(genotype.skips, moves, genotype.with_module(module, units))
+    sentence = f"Removed {name_unit(grammar, unit)} from <{unit.rule}>.{dropped}"
+    return child, Change("remove-unit", sentence, (unit.id,))
 
 
-def modules_with_room(grammar: Grammar, genotype: Genotype) -> list[int]:
+def modules_with_room(grammar: Grammar, genotype: Genotype, only: int | None) -> list[int]:
     return [
         index
         for index, module in enumerate(grammar.modules)
-        if len(genotype.modules[index]) < module.most
+        if len(genotype.modules[index]) < module.most and only in (None, index)
     ]
 
 
@@ -76,21 +84,25 @@ def insert(
     units = list(genotype.modules[module])
     at = rng.randint(0, len(units))
     units.insert(at, unit)
-    where = f"at position {at + 1} of <{grammar.modules[module].rule}>"
-    return genotype.with_module(module, units), where
+    new = genotype.stretch(module).start + at
+    moves = {place: place + (place >= new) for place in range(len(genotype.units))}
+    child, _ = carry(genotype.skips, moves, genotype.with_module(module, units))
+    return child, f"at position {at + 1} of <{grammar.modules[module].rule}>"
 
 
-# The inner level: the genes of one unit
+# The inner level: the genes of one unit. `only` confines a mutation to the unit with that id.
 
 
-def change_alternative(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+def change_alternative(
+    grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
+) -> Mutant:
     """Let one gene choose another alternative of its rule."""
     choices = []
     for unit in genotype.distinct_units:
         for index, gene in enumerate(unit.genes):
             texts = [spell(option) for option in grammar.rules[gene.rule].alternatives]
             others = [n for n, text in enumerate(texts) if text != texts[gene.alternative]]
-            if others:
+            if others and only in (None, unit.id):
                 choices.append((unit, index, others))
     if not choices:
         return None
@@ -99,9 +111,11 @@ def change_alternative(grammar: Grammar, genotype: Genotype, rng: Random) -> Mut
     return None if child == genotype else (child, change)  # a recursive rule may have no room
 
 
-def redraw_integer(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+def redraw_integer(
+    grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
+) -> Mutant:
     """Replace one integer by another from its range."""
-    choices = [number for number in numbers(grammar, genotype) if number[0].type == "int"]
+    choices = [number for number in numbers(grammar, genotype, only) if number[0].whole]
     if not choices:
         return None
     block, old, address = rng.choice(choices)
@@ -110,9 +124,11 @@ def redraw_integer(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
     return set_value(grammar, genotype, *address, new)
 
 
-def perturb_float(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
+def perturb_float(
+    grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
+) -> Mutant:
     """Move one float by a Gaussian step. A logfloat moves by a factor."""
-    choices = [number for number in numbers(grammar, genotype) if number[0].type != "int"]
+    choices = [number for number in numbers(grammar, genotype, only) if not number[0].whole]
     if not choices:
         return None
     block, old, address = rng.choice(choices)
@@ -127,7 +143,7 @@ def perturb_float(grammar: Grammar, genotype: Genotype, rng: Random) -> Mutant:
 
 
 def numbers(
-    grammar: Grammar, genotype: Genotype
+    grammar: Grammar, genotype: Genotype, only: int | None
 ) -> Iterator[tuple[Block, float, tuple[int, int, int, int]]]:
     """Each number that has room to change: its block, its value, and where it is."""
     for unit in genotype.distinct_units:
@@ -135,7 +151,7 @@ def numbers(
             blocks = blocks_of(grammar.rules[gene.rule].alternatives[gene.alternative])
             for which, block in enumerate(blocks):
                 for item, value in enumerate(gene.values[which]):
-                    if block.low < block.high:
+                    if block.low < block.high and only in (None, unit.id):
                         yield block, value, (unit.id, index, which, item)
 
 

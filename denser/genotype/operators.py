@@ -1,16 +1,18 @@
 """Any operator by its name, for trying one out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from denser.errors import DenserError
 from denser.genotype.crossover import CROSSOVERS
 from denser.genotype.genotype import Change, Genotype
-from denser.genotype.mutation import MUTATIONS
+from denser.genotype.mutation import MUTATIONS, Mutant
 from denser.genotype.sampling import stream
+from denser.genotype.skips import SKIP_MUTATIONS
 from denser.grammar import Grammar
 from denser.wording import counted, suggest
 
-OPERATORS = (*CROSSOVERS, *MUTATIONS)
+ALL_MUTATIONS: dict[str, Callable[..., Mutant]] = {**MUTATIONS, **SKIP_MUTATIONS}
+OPERATORS: dict[str, Callable] = {**CROSSOVERS, **ALL_MUTATIONS}
 
 
 def vary(
@@ -25,5 +27,5 @@ def vary(
     rng = stream(seed, operator)
     if operator in CROSSOVERS:
         return list(CROSSOVERS[operator](grammar, parents[0], parents[1], rng) or ())
-    mutant = MUTATIONS[operator](grammar, parents[0], rng)
+    mutant = ALL_MUTATIONS[operator](grammar, parents[0], rng)
     return [mutant] if mutant else []

@@ -9,7 +9,8 @@ from denser.genotype.genotype import Gene, Genotype, Unit
 from denser.grammar import Block, Grammar, Module, Number, blocks_of, rules_of
 from denser.grammar.structure import MOST_EXPANSIONS
 
-Lengths = Literal["short", "full"]
+# How long random networks are: short, of any length, or for each module one of these lengths.
+Lengths = Literal["short", "full"] | dict[str, tuple[int, ...]]
 
 
 def stream(seed: int, *purpose: int | str) -> Random:
@@ -23,7 +24,7 @@ def within(block: Block, number: float) -> float:
 
 
 def random_number(block: Block, rng: Random) -> Number:
-    if block.type == "int":
+    if block.whole:
         return rng.randint(int(block.low), int(block.high))
     if block.type == "logfloat":
         return within(block, math.exp(rng.uniform(math.log(block.low), math.log(block.high))))
@@ -73,7 +74,10 @@ def first_length(module: Module, rng: Random, lengths: Lengths) -> int:
     """Evolution starts small, as in Fast-DENSER: 1 classification unit, and 2 to 4 of others."""
     if lengths == "full":
         return rng.randint(module.least, module.most)
-    short = 1 if module.rule == "classification" else rng.randint(2, 4)
+    if isinstance(lengths, dict) and lengths.get(module.rule):
+        short = rng.choice(lengths[module.rule])
+    else:
+        short = 1 if module.rule == "classification" else rng.randint(2, 4)
     return min(max(short, module.least), module.most)
 
 

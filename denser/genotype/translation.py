@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from denser.errors import DenserError
 from denser.genotype.decoding import Word, decode_unit, name_unit
 from denser.genotype.genotype import Gene, Genotype, Unit
-from denser.grammar import Block, Grammar, NonTerminal, Number, Symbol, Terminal, blocks_of
+from denser.grammar import Block, Grammar, NonTerminal, Symbol, Terminal, blocks_of
 from denser.grammar.structure import MOST_EXPANSIONS
 from denser.wording import counted
 
@@ -36,7 +36,11 @@ def translate(genotype: Genotype, old: Grammar, new: Grammar) -> Genotype:
     for module, units in remaining:
         if units:
             raise Misfit(f"the grammar no longer has the module <{module.rule}>")
-    return Genotype(tuple(modules))
+    if genotype.skips and [unit.id for module in modules for unit in module] != [
+        unit.id for unit in genotype.units
+    ]:
+        raise Misfit("it has skip connections, and the grammar puts its modules in another order")
+    return Genotype(tuple(modules), genotype.skips)
 
 
 def translate_unit(unit: Unit, old: Grammar, new: Grammar) -> Unit:
@@ -76,15 +80,11 @@ def can_write(symbol: Terminal | Block, word: Word) -> bool:
     if isinstance(symbol, Terminal):
         return str(symbol) == str(word)
     try:
-        numbers = read_numbers(symbol, word)
+        numbers = symbol.read(word.value)
     except ValueError:
         return False
     in_range = all(symbol.low <= number <= symbol.high for number in numbers)
     return symbol.key == word.key and len(numbers) == symbol.count and in_range
-
-
-def read_numbers(block: Block, word: Word) -> tuple[Number, ...]:
-    return tuple((int if block.type == "int" else float)(text) for text in word.value.split(","))
 
 
 def read_genes(
@@ -98,8 +98,6 @@ def read_genes(
     sources = [(word.gene, word.span) for word in decode_unit(grammar, Unit(0, blank))]
     word_from = dict(zip(sources, words, strict=True))
     return tuple(
-        gene._replace(
-            values=tuple(read_numbers(b, word_from[index, b.span]) for b in blocks[index])
-        )
+        gene._replace(values=tuple(b.read(word_from[index, b.span].value) for b in blocks[index]))
         for index, gene in enumerate(blank)
     )

@@ -1,19 +1,25 @@
 """A checked grammar: the whole search space in one value."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
 
 from denser.errors import DenserError
-from denser.grammar import structure
+from denser.grammar import structure, suitability
 from denser.grammar.parser import LONGEST_TEXT, parse
 from denser.grammar.rules import Diagnostic, Module, Rule, Span, Terminal, spell
 from denser.grammar.vocabulary import Vocabulary
-from denser.layers import Kind
+from denser.layers import Kind, Shape
 from denser.wording import suggest
 
 DEFAULT_GRAMMAR = "small-cnn"
+
+
+def default_grammar(shape: Shape) -> str:
+    """The name of the shipped grammar that suits examples of this shape."""
+    return {1: "table", 2: "signal"}.get(len(shape), DEFAULT_GRAMMAR)
 
 
 class GrammarError(DenserError):
@@ -73,9 +79,10 @@ def read_source(source: str | Path) -> str:
     """The text of a shipped grammar, or of a file."""
     shipped = shipped_grammars()
     path = shipped.get(source, Path(source)) if isinstance(source, str) else source
-    if not path.expanduser().is_file():
+    if not os.path.isfile(path.expanduser()):  # noqa: PTH113  Path.is_file raises on long names
         raise DenserError(
-            f"{source} is neither a file nor a shipped grammar. {suggest(str(source), shipped)}"
+            f"{source!s:.200} is neither a file nor a shipped grammar."
+            f" {suggest(str(source), shipped)}"
         )
     return read_text(path)
 
@@ -119,18 +126,24 @@ class Grammar:
             return source
         return cls(read_source(source), Path(source).name)
 
-    def notes(self, outputs: int | None = None) -> list[Diagnostic]:
-        """Remarks that do not stop a run, for data with this many classes."""
-        notes = list(self._analysis.diagnostics)
-        for rule in self.rules.values():
-            for alternative in rule.alternatives:
-                if outputs and self._analysis.outputs.intersection(alternative):
-                    sizes = [s for s in alternative if getattr(s, "key", "") == "num-units"]
-                    if sizes and str(sizes[-1]) != f"num-units:{outputs}":
-                        problem = f"The output layer takes its size, {outputs}, from the data."
-                        fix = f"{sizes[-1]} does not apply to it."
-                        notes.append(Diagnostic(sizes[-1].span, problem, fix, "note"))
-        return sorted(notes)
+    def check(self, shape: Shape, outputs: int) -> list[Diagnostic]:
+        """All that can be said of it for data of this shape, with this many outputs."""
+        return sorted(
+            [
+                *self._analysis.diagnostics,
+                *suitability.check_layers(self.layer_words, shape),
+                *suitability.check_output(self.rules, self._analysis.outputs, outputs),
+            ]
+        )
+
+    @cached_property
+    def layer_words(self) -> list[Terminal]:
+        """Each `layer:...` in the rules that are in use."""
+        used = structure.used_rules(self.rules, self.modules)
+        options = (
+            o for name, rule in self.rules.items() if name in used for o in rule.alternatives
+        )
+        return [s for o in options for s in o if isinstance(s, Terminal) and s.key == "layer"]
 
     @cached_property
     def meaning(self) -> dict[str, str]:

@@ -18,7 +18,7 @@ from denser.grammar.rules import (
 from denser.wording import suggest
 
 LONGEST_TEXT = 100_000
-BLOCK_TYPES = ("int", "float", "logfloat")
+BLOCK_TYPES = ("int", "float", "logfloat", "int_power2")
 LARGEST_COUNT = 16
 
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
@@ -177,15 +177,18 @@ def read_block(text: str, span: Span) -> Block:
         raise ValueError(f"Its low bound {bounds[0]} is above its high bound: swap them.")
     if kind == "logfloat" and low <= 0:
         raise ValueError("A logfloat needs bounds above 0: raise the low one, or use float.")
+    if kind == "int_power2" and not 0 <= low <= high <= 29:
+        raise ValueError("Its bounds are exponents from 0 to 29: 4 and 9 mean 16 to 512.")
     return Block(key, kind, int(count), low, high, span)
 
 
 def read_bound(text: str, kind: str) -> Number:
+    whole = kind.startswith("int")
     try:
-        bound = int(text) if kind == "int" else float(text)
+        bound = int(text) if whole else float(text)
         if math.isfinite(bound):
             return bound
     except (ValueError, OverflowError):
         pass
-    expected = "a whole number; for fractions use the type float" if kind == "int" else "a number"
+    expected = "a whole number; for fractions use the type float" if whole else "a number"
     raise ValueError(f"The bound {text or '(empty)'} must be {expected}.")

@@ -1,5 +1,6 @@
 """The parts of a grammar, each with its place in the source."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -51,6 +52,23 @@ class Block:
 
     def __str__(self) -> str:
         return f"[{self.key},{self.type},{self.count},{self.low},{self.high}]"
+
+    @property
+    def whole(self) -> bool:
+        return self.type in ("int", "int_power2")
+
+    def write(self, numbers: Iterable[Number]) -> str:
+        """A gene's numbers as the key's value. Those of an `int_power2` are exponents."""
+        return ",".join(str(2**n if self.type == "int_power2" else n) for n in numbers)
+
+    def read(self, value: str) -> tuple[Number, ...]:
+        """The inverse of `write`, or a ValueError."""
+        numbers = tuple((int if self.whole else float)(text) for text in value.split(","))
+        if self.type == "int_power2":
+            numbers = tuple(int(n).bit_length() - 1 for n in numbers)
+            if self.write(numbers) != value:
+                raise ValueError(value)
+        return numbers
 
 
 Symbol = NonTerminal | Terminal | Block

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from denser.grammar.rules import Block, Diagnostic, Module, NonTerminal, Span, Terminal
 from denser.grammar.structure import OUTER_RULE, Rules
-from denser.layers import NOUNS, OPENERS, Kind
+from denser.layers import NOUNS, OPENERS, Kind, find_kind
 from denser.wording import suggest
 
 MOST_STEPS = 200_000
@@ -25,7 +25,7 @@ class Writing(NamedTuple):
 
     @property
     def kind(self) -> Kind | None:
-        return OPENERS[self.opener.key].get(self.opener.value) if self.opener else None
+        return find_kind(self.opener.key, self.opener.value) if self.opener else None
 
 
 class Vocabulary:
@@ -127,11 +127,11 @@ class Vocabulary:
         if state.opener and "learning" in (state.opener.key, opener.key) and not state.unsure:
             fix = "Give the optimiser a unit of its own, such as <learning>."
             self.fault(opener.span, f"{opener} follows {state.opener} in one unit.", fix)
-        known = OPENERS[opener.key]
-        if opener.value not in known:
+        unknown = not find_kind(opener.key, opener.value)
+        if unknown:
             problem = f"Unknown {NOUNS[opener.key]} {opener.value}."
-            self.fault(opener.span, problem, suggest(opener.value, known))
-        return Writing(opener, unsure=opener.value not in known)
+            self.fault(opener.span, problem, suggest(opener.value, OPENERS[opener.key]))
+        return Writing(opener, unsure=unknown)
 
     def check_complete(self, state: Writing, supplied: Iterable[str] = ()) -> None:
         if not state.opener or not state.kind or state.unsure:
@@ -182,4 +182,4 @@ def all_kinds() -> list[Kind]:
 def extreme_values(symbol: Terminal | Block) -> list[str]:
     if isinstance(symbol, Terminal):
         return [symbol.value]
-    return [",".join([str(bound)] * symbol.count) for bound in (symbol.low, symbol.high)]
+    return [symbol.write([bound] * symbol.count) for bound in (symbol.low, symbol.high)]

@@ -1,21 +1,20 @@
 """What a grammar's words mean: the registry of layer kinds and optimisers."""
 
-from collections.abc import Mapping
-
-from denser.layers.dense import BATCH_NORM, DROPOUT, FC
 from denser.layers.keys import Key, Properties, defaults
-from denser.layers.kind import Cost, DoesNotFit, Kind, LayerKind, Optimiser, Shape
-from denser.layers.learning import ADAM, ADAMW, GRADIENT_DESCENT, RMSPROP
-from denser.layers.spatial import CONV, POOLINGS
-
-LAYERS = {kind.name: kind for kind in (CONV, *POOLINGS, FC, DROPOUT, BATCH_NORM)}
-OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, RMSPROP)}
-
-# The two keys that open a new part of a phenotype, and the kinds that each can name.
-OPENERS: dict[str, Mapping[str, Kind]] = {"layer": LAYERS, "learning": OPTIMISERS}
-NOUNS = {"layer": "layer", "learning": "optimiser"}
+from denser.layers.kind import DATA_KINDS, Cost, DoesNotFit, Kind, LayerKind, Optimiser, Shape
+from denser.layers.registry import (
+    LAYERS,
+    NOUNS,
+    OPENERS,
+    OPTIMISERS,
+    find_kind,
+    own_layers,
+    register_layer,
+    stand_in,
+)
 
 __all__ = [
+    "DATA_KINDS",
     "LAYERS",
     "NOUNS",
     "OPENERS",
@@ -29,4 +28,8 @@ __all__ = [
     "Properties",
     "Shape",
     "defaults",
+    "find_kind",
+    "own_layers",
+    "register_layer",
+    "stand_in",
 ]

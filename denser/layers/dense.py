@@ -17,6 +17,11 @@ def activate(keras: Any, x: Any, layer: Properties) -> Any:
     return x if layer["act"] == "linear" else keras.layers.Activation(layer["act"])(x)
 
 
+def output_keys(outputs: int) -> dict[str, str]:
+    """What the data decides in the last layer. One output is a number; more are classes."""
+    return {"act": "softmax" if outputs > 1 else "linear", "num-units": str(outputs)}
+
+
 def fc_cost(shape: Shape, layer: Properties) -> Cost:
     units = layer["num-units"]
     kernel = math.prod(shape) * units

@@ -36,6 +36,14 @@ class Key:
 
 
 @dataclass(frozen=True)
+class Word(Key):
+    """Any text."""
+
+    def read(self, text: str) -> str:
+        return text
+
+
+@dataclass(frozen=True)
 class Choice(Key):
     """One of a few words."""
 
@@ -79,13 +87,17 @@ class Whole(Key):
 
 @dataclass(frozen=True)
 class Window(Whole):
-    """A height and a width: `3` means 3×3, and `3,5` means 3×5."""
+    """An extent along each axis. On an image, `3` means 3×3, and `3,5` means 3×5."""
+
+    axes: int = 2
 
     @property
     def accepts(self) -> str:
-        return "one whole number from 1, or two for height and width"
+        return "one whole number from 1" + ", or two for height and width" * (self.axes == 2)
 
-    def read(self, text: str) -> tuple[int, int]:
+    def read(self, text: str) -> tuple[int, ...]:
+        if self.axes == 1:
+            return (super().read(text),)
         height, comma, width = text.partition(",")
         return super().read(height), super().read(width if comma else height)
 
@@ -99,7 +111,8 @@ class Real(Key):
 
     @property
     def accepts(self) -> str:
-        return f"a number from {self.least:g}" + (f" to {self.most:g}" * (self.most < math.inf))
+        least, most = f" from {self.least:g}", f" to {self.most:g}"
+        return "a number" + least * (self.least > -math.inf) + most * (self.most < math.inf)
 
     def read(self, text: str) -> float:
         try:

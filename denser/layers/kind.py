@@ -2,12 +2,33 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from denser.layers.keys import Key, Properties
 
-# Without the batch axis, channels last: (28, 28, 1) for an image, (128,) for a vector.
+# Without the batch axis, channels last: (28, 28, 1) is an image, (500, 3) a signal, (9,) a vector.
 Shape = tuple[int, ...]
+
+# What data of each rank is called.
+DATA_KINDS = {1: "table", 2: "signal", 3: "image"}
+NEEDS = {2: "1-D data", 3: "images"}
+
+# Other tools' names for keys. A kind's own key of the same name comes first.
+ALIASES = {
+    "out-channels": "num-filters",
+    "kernel-size": "filter-shape",
+    "out-features": "num-units",
+    "strides": "stride",
+    "activation": "act",
+    "alpha": "rho",
+    "batch-normalization": "batch-normalisation",
+}
+
+
+def plain(name: str) -> str:
+    """Hyphens and underscores read alike."""
+    return name.replace("_", "-")
 
 
 class Cost(NamedTuple):
@@ -34,7 +55,12 @@ class Kind:
     keys: tuple[Key, ...]
 
     def key(self, name: str) -> Key | None:
-        return next((key for key in self.keys if key.name == name), None)
+        keys = self._keys_by_name
+        return keys.get(plain(name)) or keys.get(ALIASES.get(plain(name), ""))
+
+    @cached_property
+    def _keys_by_name(self) -> dict[str, Key]:
+        return {plain(key.name): key for key in self.keys}
 
 
 @dataclass(frozen=True)
@@ -46,6 +72,7 @@ class LayerKind(Kind):
     cost: Callable[[Shape, Properties], Cost]
     label: Callable[[Properties], tuple[str, str]]  # a title and a line of detail
     build: Callable[[Any, Any, Properties], Any]  # (keras, tensor, properties) -> tensor
+    rank: int | None = None  # of the data that it needs: 3 for images, 2 for signals
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
         Real("label_smoothing", "share of each label spread over all classes", 0.0, most=1),
         Whole("shift", "augmentation: pad by this many pixels and crop at random", 0, least=0),
         Flag("flip", "augmentation: mirror half of the images", False),
+        Real("augment_until", "share of the training that is augmented", 1.0, most=1),
     )
 
 

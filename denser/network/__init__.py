@@ -3,7 +3,7 @@
 from denser.network.diff import Difference, compare
 from denser.network.limits import Limits
 from denser.network.network import Fault, Layer, Network
-from denser.network.phenotype import IMAGE, Part, Phenotype
+from denser.network.phenotype import IMAGE, Part, Phenotype, load_phenotype
 
 __all__ = [
     "IMAGE",
@@ -15,4 +15,5 @@ __all__ = [
     "Part",
     "Phenotype",
     "compare",
+    "load_phenotype",
 ]

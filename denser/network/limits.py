@@ -1,14 +1,27 @@
 """The size limits, checked before any memory is taken."""
 
+import math
 from dataclasses import dataclass
 
-from denser.network.network import Fault, Network
+from denser.network.network import Fault, Layer, Network
 from denser.wording import spelled
 
 # Float32 weights with their gradients and two optimiser states. A layer's output exists before
 # and after its normalisation and activation, and has a gradient.
 BYTES_PER_PARAMETER = 16
 BYTES_PER_ACTIVATION = 16
+
+
+def gigabytes_to_train(network: Network) -> float:
+    activations = network.phenotype.learning.properties["batch_size"] * network.activations
+    return (BYTES_PER_PARAMETER * network.parameters + BYTES_PER_ACTIVATION * activations) / 1e9
+
+
+def size_key(layer: Layer) -> str:
+    """The key that does most for a layer's size."""
+    factors = {key: layer.properties.get(key, 0) for key in ("num-filters", "num-units", "units")}
+    factors["filter-shape"] = math.prod(layer.properties.get("filter-shape", [0]))
+    return max(factors, key=factors.__getitem__) if any(factors.values()) else "layer"
 
 
 @dataclass(frozen=True)
@@ -29,7 +42,7 @@ class Limits:
                 f"Too large: {size}, and the limit is {limit}."
                 f" Layer {worst.index + 1} ({worst.kind}) has the largest share."
             )
-            return Fault("too-large", reason, cause, worst.index)
+            return Fault("too-large", reason, cause, worst.index, size_key(worst))
 
         if network.parameters > self.max_parameters:
             return too_large(
@@ -45,12 +58,10 @@ class Limits:
                 "need too many FLOPs",
                 [layer.cost.flops for layer in layers],
             )
-        batch = network.phenotype.learning.properties["batch_size"]
-        memory = BYTES_PER_PARAMETER * network.parameters
-        memory += BYTES_PER_ACTIVATION * batch * network.activations
-        if memory > self.max_gigabytes * 1e9:
+        if (memory := gigabytes_to_train(network)) > self.max_gigabytes:
+            batch = network.phenotype.learning.properties["batch_size"]
             return too_large(
-                f"about {memory / 1e9:,.1f} GB to train in batches of {batch}",
+                f"about {memory:,.1f} GB to train in batches of {batch}",
                 f"{self.max_gigabytes:g} GB (max_gigabytes)",
                 "need too much memory",
                 [layer.cost.flops for layer in layers],

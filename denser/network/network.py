@@ -1,16 +1,18 @@
 """A phenotype fitted to an input: shapes, parameters and FLOPs, worked out without TensorFlow."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import networkx as nx
 
 from denser.errors import DenserError
-from denser.genotype import Genotype, Word, decode
+from denser.genotype import Genotype, Skip, Word, decode
 from denser.grammar import Grammar
 from denser.layers import LAYERS, Cost, DoesNotFit, Properties, Shape
+from denser.layers.dense import output_keys
 from denser.network.phenotype import IMAGE, Part, Phenotype
 from denser.wording import dimensions, spelled
 
@@ -47,8 +49,9 @@ class Layer:
 class Network:
     """The layers of a phenotype, on inputs of one shape.
 
-    `outputs` sizes the last layer for the data. If a layer does not fit its input, `fault` says
-    why; no layer is ever dropped. `words` links a decoded network back to its genes.
+    `outputs` fits the last layer to the data: the number of classes, or 1 to predict a number.
+    If a layer does not fit its input, `fault` says why; no layer is ever dropped.
+    `words` links a decoded network back to its genes.
     """
 
     def __init__(
@@ -62,6 +65,9 @@ class Network:
             phenotype = Phenotype.parse(phenotype)
         self.phenotype = with_outputs(phenotype, outputs)
         self.input_shape: Shape = tuple(input_shape)
+        ranks = {LAYERS[part.kind].rank for part in phenotype.layers}
+        as_signal = len(self.input_shape) == 1 and 2 in ranks  # a row of numbers is one channel
+        self.entry_shape: Shape = (*self.input_shape, 1) if as_signal else self.input_shape
         self.words = words
         self.fault: Fault | None = None
         self.layers: list[Layer] = []
@@ -69,20 +75,17 @@ class Network:
             self.layers.append(self._fit(index, part))
 
         last = self.layers[-1]
-        if (
-            outputs
-            and not self.fault
-            and (last.kind, last.properties.get("act")) != ("fc", "softmax")
-        ):
-            reason = "The last layer must be layer:fc with act:softmax, to give each class a score."
-            self.fault = Fault("invalid", reason, "end without a softmax", last.index, "act")
+        if outputs and not self.fault and last.kind != "fc":
+            reason = "The last layer must be layer:fc, to give the outputs that the data asks for."
+            self.fault = Fault("invalid", reason, "end without an fc layer", last.index)
 
     @classmethod
     def decode(
         cls, grammar: Grammar, genotype: Genotype, input_shape: Sequence[int], outputs: int
     ) -> "Network":
         words = decode(grammar, genotype)
-        return cls(" ".join(map(str, words)), input_shape, outputs, words)
+        phenotype = Phenotype.parse(" ".join(map(str, words)))
+        return cls(with_skips(phenotype, words, genotype.skips), input_shape, outputs, words)
 
     def _fit(self, index: int, part: Part) -> Layer:
         layer = Layer(index, part, part.properties, part.inputs(index), None, Cost())
@@ -99,12 +102,21 @@ class Network:
         return replace(layer, shape=shape, cost=kind.cost(incoming, layer.properties))
 
     def shape_of(self, index: int) -> Shape:
-        return self.input_shape if index == IMAGE else self.layers[index].shape or ()
+        return self.entry_shape if index == IMAGE else self.layers[index].shape or ()
 
     @property
     def parameters(self) -> int:
         """The trainable weights."""
         return sum(layer.cost.parameters for layer in self.layers)
+
+    @property
+    def predicts_number(self) -> bool:
+        return self.layers[-1].shape == (1,)
+
+    @property
+    def total_parameters(self) -> int:
+        """With the statistics of batch normalisation, as Keras's `count_params` has it."""
+        return self.parameters + sum(layer.cost.statistics for layer in self.layers)
 
     @property
     def flops(self) -> int:
@@ -157,20 +169,28 @@ class Network:
         return draw_network(self)
 
 
+def with_skips(phenotype: Phenotype, words: Sequence[Word], skips: Collection[Skip]) -> Phenotype:
+    """A unit can give several layers. A skip leaves after its last, and enters before its first."""
+    layers = list(phenotype.layers)
+    places = [words[part.words.start].place for part in layers]
+    for source, target in sorted(skips, reverse=True):
+        index, origin = places.index(target), bisect_right(places, source) - 1
+        layers[index] = layers[index].fed_by([*layers[index].inputs(index), origin], index)
+    return replace(phenotype, layers=tuple(layers))
+
+
 def with_outputs(phenotype: Phenotype, outputs: int | None) -> Phenotype:
     *hidden, last = phenotype.layers
     if last.kind == "fc" and outputs:
-        last = replace(last, given=last.given | {"num-units": str(outputs)})
+        last = replace(last, given=last.given | output_keys(outputs))
     elif last.kind == "fc" and "num-units" not in last.given:
         raise DenserError("The last layer lacks num-units, and there is no data to take it from.")
     return replace(phenotype, layers=(*hidden, last))
 
 
 def joined(shapes: Sequence[Shape]) -> Shape:
-    """Fast-DENSER's join of several inputs: pool images to the smallest, then concatenate."""
-    if len(shapes) == 1:
-        return shapes[0]
-    if all(len(shape) == 3 for shape in shapes):
-        heights, widths, channels = zip(*shapes, strict=True)
-        return min(heights), min(widths), sum(channels)
+    """Fast-DENSER's join of several inputs: pool them to the smallest, then concatenate."""
+    if len({len(shape) for shape in shapes}) == 1:
+        *extents, channels = zip(*shapes, strict=True)
+        return (*map(min, extents), sum(channels))
     return (sum(math.prod(shape) for shape in shapes),)

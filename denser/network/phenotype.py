@@ -1,12 +1,16 @@
 """A network and its training as text: `layer:conv num-filters:32 ... learning:adam lr:0.001`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import resources
+from pathlib import Path
 from typing import NamedTuple
 
 from denser.errors import DenserError
+from denser.grammar import read_text
 from denser.grammar.parser import LINE_BREAK, LONGEST_TEXT
-from denser.layers import NOUNS, OPENERS, Kind, Properties, defaults
+from denser.layers import NOUNS, OPENERS, Kind, Properties, defaults, find_kind
 from denser.wording import suggest
 
 IMAGE = -1  # the network's input, in a layer's list of inputs
@@ -48,6 +52,13 @@ class Part:
     def inputs(self, index: int) -> tuple[int, ...]:
         """The layers that feed it as layer `index`: the one before, unless `input:` says more."""
         return tuple(int(n) for n in self.given.get("input", str(index - 1)).split(","))
+
+    def fed_by(self, sources: Sequence[int], index: int) -> "Part":
+        """The same layer with other inputs, as layer `index`."""
+        given = {key: value for key, value in self.given.items() if key != "input"}
+        if list(sources) != [index - 1]:
+            given["input"] = ",".join(map(str, sources))
+        return replace(self, given=given)
 
     def __str__(self) -> str:
         keys = (f"{key}:{value}" for key, value in self.given.items())
@@ -97,15 +108,15 @@ def read_parts(text: str) -> list[Part]:
 
 def read_part(terms: list[Term], words: range, index: int) -> Part:
     head, *rest = terms[words.start : words.stop]
-    kinds = OPENERS[head.key]
-    if head.value not in kinds:
+    kind, name = find_kind(head.key, head.value), f"{head.key}:{head.value}"
+    if not kind:
         problem = f"Unknown {NOUNS[head.key]} {head.value}."
-        raise PhenotypeError(head, f"{problem} {suggest(head.value, kinds)}")
+        raise PhenotypeError(head, f"{problem} {suggest(head.value, OPENERS[head.key])}")
 
-    kind, name = kinds[head.value], f"{head.key}:{head.value}"
     given: dict[str, str] = {}
     for term in rest:
         key = kind.key(term.key)
+        term = term._replace(key=key.name) if key else term  # our name for it
         if term.key in given:
             raise PhenotypeError(term, f"{name} gets {term.key} twice. Remove one.")
         if term.key == "input" and head.key == "layer":
@@ -127,4 +138,18 @@ def read_part(terms: list[Term], words: range, index: int) -> Part:
     for key in kind.keys:
         if key.required and key.name not in given and not (is_output and key.name == "num-units"):
             raise PhenotypeError(head, f"{name} lacks {key.name}: {key.accepts}.")
-    return Part(head.key, head.value, given, words)
+    return Part(head.key, kind.name, given, words)
+
+
+def load_phenotype(source: str | Path) -> tuple[str, Phenotype]:
+    """A name for it, and the phenotype: from a text, a file, or `talk`, the talk's network."""
+    if isinstance(source, str) and "layer:" in source:
+        return "phenotype", Phenotype.parse(source)
+    path = Path(
+        str(resources.files("denser.grammars") / "talk.network") if source == "talk" else source
+    )
+    text = read_text(path)
+    try:
+        return path.stem, Phenotype.parse(text)
+    except DenserError as error:
+        raise DenserError(f"{source}:{error}") from None

@@ -1,141 +1,173 @@
 """All the retrainings of a run: starting them, storing them, and bounding their models."""
 
+import json
 import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pydantic import ValidationError
+import numpy as np
 
 from denser.data import Data, DataInfo
 from denser.errors import DenserError, Stopped
 from denser.genotype import stream
-from denser.network import Network, Phenotype
 from denser.runs.evaluator import result_of
 from denser.runs.evolution import Evolution
-from denser.runs.individual import Individual
 from denser.runs.retraining import Record, Retraining
 from denser.runs.store import insert
-from denser.training import Result, Train, with_recipe
+from denser.runs.trial import TestReport, metrics_for
+from denser.training import Predict, Result, Train, Watch
 from denser.workers import Job, Workers, cores
 
-DEFAULT_EPOCHS = 10
 MODELS_KEPT = 20
+CHECKPOINT_SECONDS = 15
+
+Trial = tuple[tuple[int, ...], str, int]  # the retrainings, the split, and the augmented copies
 
 
 class Bench:
     def __init__(self, evolution: Evolution, own_data: DataInfo) -> None:
-        self.evolution = evolution
+        self.evolution, self.settings = evolution, evolution.settings
         self.store = evolution.history.store
         self.own_data = own_data
         self.retrainings: dict[int, Retraining] = {}
+        self.trials: dict[Trial, TestReport] = {}
         self._stored: dict[int, str] = {}
+        self._last_trial = 0
         self._lock = threading.RLock()
 
     def refresh(self) -> None:
         with self._lock, self.store.transaction() as database:
-            for id, individual, text in database.execute("SELECT * FROM retrainings ORDER BY id"):
-                if self._stored.get(id) != text:
-                    try:
+            try:
+                for id, individual, text in database.execute("SELECT * FROM retrainings"):
+                    if self._stored.get(id) != text:
                         record = Record.model_validate_json(text)
-                    except ValidationError:
-                        raise DenserError(
-                            f"{self.store.file} is damaged: retraining {id}."
-                        ) from None
-                    self.retrainings.setdefault(id, Retraining(self, id, individual, record))
-                    self.retrainings[id].record, self._stored[id] = record, text
+                        self.retrainings.setdefault(id, Retraining(self, id, individual, record))
+                        self.retrainings[id].record, self._stored[id] = record, text
+                new = database.execute("SELECT * FROM trials WHERE id > ?", [self._last_trial])
+                for self._last_trial, members, split, copies, text in new:
+                    key = tuple(json.loads(members)), split, copies
+                    self.trials[key] = TestReport.model_validate_json(text)
+            except (ValueError, TypeError):
+                raise DenserError(f"{self.store.file} is damaged: its retrainings.") from None
 
     def data_for(self, info: DataInfo) -> Data:
-        own = info.fingerprint == self.own_data.fingerprint
-        return self.evolution.data() if own else Data.reload(info)
+        if info.fingerprint == self.own_data.fingerprint:
+            with suppress(DenserError):  # the retraining may know a newer place for it
+                return self.evolution.data()
+        return Data.reload(info)
 
-    def pool(self, device: str | None, alone: bool) -> Workers:
+    # Workers
+
+    def pool(self, device: str | None, alone: bool, flops: float = 0) -> Workers:
         """One worker with all cores for a retraining that is `alone`; else the search's workers."""
         compute = self.evolution.compute
         compute = replace(compute, device=device or compute.device)
         if alone:
             return compute.pool(threads=min(cores(), 16), most=1)[0]
-        return compute.pool(self.evolution.settings.threads)[0]
+        return compute.pool(self.settings.threads, flops=flops)[0]
 
-    def workers_for(self, retraining: Retraining) -> Workers:
+    def workers_for(self, retraining: Retraining | None) -> Workers:
         """Those that trained it, which are warm."""
-        workers = retraining.workers
-        return workers if workers and not workers.closed else self.pool(None, alone=False)
+        workers = retraining and retraining.workers
+        if workers and not workers.closed:
+            return workers
+        return self.evolution.compute.pool(self.settings.threads, most=1)[0]
 
-    def plan(
-        self,
-        individual: Individual,
-        data: Data,
-        recipe: str,
-        epochs: int | None,
-        minutes: float | None,
-        seed: int,
-    ) -> Record:
-        phenotype = with_recipe(Phenotype.parse(individual.phenotype), recipe, data.mirrors)
-        network = Network(phenotype, data.shape, len(data.classes))
-        if fault := self.evolution.settings.limits.check(network):
-            raise DenserError(f"Individual {individual.id} cannot be trained. {fault.reason}")
-        if epochs is None and minutes is None:
-            epochs = phenotype.learning.properties["epochs"] or DEFAULT_EPOCHS
-        return Record(
-            recipe=recipe,
-            phenotype=str(network.phenotype),
-            data=data.info,
-            epochs=epochs,
-            minutes=minutes,
-            seed=seed,
-        )
+    def ask(
+        self, tasks: Sequence[Callable], data: Any, near: Retraining | None = None
+    ) -> list[Any]:
+        """Have short tasks done, and wait for their answers."""
+        jobs = [self.workers_for(near).submit(task, data) for task in tasks]
+        try:
+            return [job.result() for job in jobs]
+        finally:
+            for job in jobs:
+                job.stop()
+
+    # Training
+
+    def find(self, record: Record, reuse: bool) -> Retraining | None:
+        """One with this plan that was cut short; with `reuse`, also one done or under way."""
+        self.refresh()
+        for one in reversed(list(self.retrainings.values())):
+            usable = one.job or (one.status == "ok" and self.store.has_model(one.model_name))
+            if one.record.same_plan(record) and (one.resumable or (reuse and usable)):
+                return one
+        return None
+
+    def add(self, individual: int | None, record: Record) -> Retraining:
+        with self._lock:
+            with self.store.transaction(write=True) as database:
+                row = {"individual": individual, "record": record.model_dump_json()}
+                id = insert(database, "retrainings", row)
+            self.refresh()
+            return self.retrainings[id]
 
     def continue_from(self, earlier: Retraining, epochs: int) -> Retraining:
+        if epochs < 1:
+            raise DenserError(f"epochs must be 1 or more, not {epochs}.")
+        data, _ = earlier.data, earlier.weights  # either may be gone
         record = Record(
-            **earlier.record.model_dump(include={"recipe", "phenotype", "data"}),
+            **earlier.record.model_dump(
+                include={"name", "recipe", "phenotype", "data", "objective"}
+            ),
             epochs=epochs,
             minutes=None,
             seed=earlier.record.seed + 1,
             continues=earlier.id,
             earlier_curve=tuple(earlier.curve),
         )
-        workers = self.workers_for(earlier)
-        return self.start(earlier.individual, record, earlier.data, workers, earlier.weights)
+        return self.submit(self.add(earlier.individual, record), data, self.workers_for(earlier))
 
-    def start(
-        self,
-        individual: int,
-        record: Record,
-        data: Data,
-        workers: Workers,
-        weights: bytes | None = None,
-        since: float | None = None,
+    def submit(
+        self, retraining: Retraining, data: Data, workers: Workers, since: float | None = None
     ) -> Retraining:
         """Its minutes count from the time `since`, or else from when a worker takes it."""
-        if record.epochs is not None and record.epochs < 1:
-            raise DenserError(f"epochs must be 1 or more, not {record.epochs}.")
-        with self._lock:
-            with self.store.transaction(write=True) as database:
-                row = {"individual": individual, "record": record.model_dump_json()}
-                id = insert(database, "retrainings", row)
-            self.refresh()
-            retraining = self.retrainings[id]
-            retraining.data, retraining.workers = data, workers
-            seed = stream(self.evolution.settings.seed, record.seed, "retrain").getrandbits(31)
-            seconds = record.minutes and 60 * record.minutes
-            task = Train(record.phenotype, seed, record.epochs, seconds, since, weights, keep=True)
-            job = retraining.job = workers.submit(task, data.for_training())
-        job.add_done_callback(lambda _: self._finish(retraining, job))
+        record, settings = retraining.record, self.settings
+        task = Train(
+            record.phenotype,
+            stream(settings.seed, record.seed, "retrain").getrandbits(31),
+            record.epochs,
+            seconds=record.minutes and 60 * record.minutes,
+            since=since,
+            weights=self.retrainings[record.continues].weights if record.continues else None,
+            metrics=metrics_for(record.objective.name, data.outputs),
+            keep=True,
+            follow=True,
+            checkpoints=CHECKPOINT_SECONDS,
+            resume=self.store.read_model(retraining.checkpoint_name),
+            watch=Watch(settings.max_stall, settings.limits.max_gigabytes),
+        )
+
+        def keep(checkpoint: bytes) -> None:
+            with suppress(DenserError):  # a full disk is no reason to end the training
+                self.store.write_model(retraining.checkpoint_name, checkpoint)
+
+        retraining.data, retraining.workers = data, workers
+        retraining.ended.clear()
+        job = retraining.job = workers.submit(task, data.for_training())
+        job.on_checkpoint = keep
+        job.add_done_callback(lambda _: self._finish(retraining, job, task))
         return retraining
 
-    def _finish(self, retraining: Retraining, job: Job) -> None:
+    def _finish(self, retraining: Retraining, job: Job, task: Train) -> None:
         try:
             try:
                 result = result_of(job)
                 if result.model:
-                    self.store.write_model(retraining.id, result.model)
+                    self.store.write_model(retraining.model_name, result.model)
             except Stopped:
                 result = Result("cancelled", curve=job.progress.curve if job.progress else ())
             except Exception as error:
                 result = Result("failed", str(error))
             fields = ("status", "reason", "curve", "seconds", "device")
             outcome = {name: getattr(result, name) for name in fields}
-            self.update(retraining, validation_accuracy=result.accuracy, **outcome)
+            scores = {m.name: score for m, score in zip(task.metrics, result.scores, strict=False)}
+            self._update(retraining, validation=scores, **outcome)
+            if result.status in ("ok", "diverged") or "checkpoint" in result.reason:
+                self.store.drop_models(retraining.checkpoint_name)
             self._drop_old_models()
         except DenserError as error:  # the store cannot be written, so say it here
             failure = {"status": "failed", "reason": str(error)}
@@ -144,7 +176,7 @@ class Bench:
             retraining.job = None
             retraining.ended.set()
 
-    def update(self, retraining: Retraining, **fields: Any) -> None:
+    def _update(self, retraining: Retraining, **fields: Any) -> None:
         with self._lock:
             text = retraining.record.model_copy(update=fields).model_dump_json()
             with self.store.transaction(write=True) as database:
@@ -153,9 +185,52 @@ class Bench:
             self.refresh()
 
     def _drop_old_models(self) -> None:
-        """The latest models stay, and so do the best and any that was tested."""
-        done = [one for one in list(self.retrainings.values()) if one.record.status == "ok"]
-        best = max(done, key=lambda one: one.validation_accuracy or 0, default=None)
-        for retraining in done[:-MODELS_KEPT]:
-            if retraining is not best and not retraining.record.test:
-                self.store.model_path(retraining.id).unlink(missing_ok=True)
+        """The latest models stay, and so do the best and the latest of those that were tested."""
+        everyone = list(self.retrainings.values())
+        done = [one for one in everyone if one.record.status == "ok"]
+        own = [one for one in done if one.record.data.fingerprint == self.own_data.fingerprint]
+        best = sorted(own, key=lambda one: one.record.objective.score(one.validation or 0))[-1:]
+        tested = [one for one in done if one.tested][-MODELS_KEPT:]
+        for one in set(done[:-MODELS_KEPT]) - {*best, *tested}:
+            self.store.drop_models(one.model_name)
+        for one in [one for one in everyone if one.resumable][:-MODELS_KEPT]:
+            self.store.drop_models(one.checkpoint_name)
+
+    # Finished models
+
+    def trial(self, members: Sequence[Retraining], split: str, copies: int) -> TestReport:
+        """The members' figures together. Those of each alone are stored on the way."""
+        ids, first = tuple(one.id for one in members), members[0]
+        if (ids, split, copies) not in self.trials:
+            check_trial(members, split, copies)
+            tasks = [Predict(one.record.phenotype, one.weights, copies) for one in members]
+            examples = first.data.examples(split)
+            outputs = self.ask(tasks, examples, first)
+            metrics = metrics_for(first.record.objective.name, examples.outputs)
+            alone = {(id,): one for id, one in zip(ids, outputs, strict=True)}
+            with self.store.transaction(write=True) as database:
+                for group, answers in (alone | {ids: np.mean(outputs, axis=0)}).items():
+                    if (group, split, copies) not in self.trials:
+                        report = TestReport.of(answers, examples.split.y, metrics).model_dump_json()
+                        row = {"members": json.dumps(group), "split": split, "copies": copies}
+                        insert(database, "trials", row | {"report": report})
+            self.refresh()
+        return self.trials[ids, split, copies]
+
+    def keras_model(self, members: Sequence[Retraining]) -> Any:
+        from denser.training.export import finished_model
+
+        trained = [(one.record.phenotype, one.weights) for one in members]
+        return finished_model(trained, members[0].record.data)
+
+
+def check_trial(members: Sequence[Retraining], split: str, copies: int) -> None:
+    if split not in ("test", "validation"):
+        raise DenserError(f"split must be test or validation, not {split}.")
+    if not 1 <= copies <= 1000:
+        raise DenserError(f"copies must be from 1 to 1,000, not {copies}.")
+    for one in members if copies > 1 else ():
+        if not one.augmented:
+            raise DenserError(
+                f"Retraining {one.id} had no augmentation, so all its copies would be the same."
+            )

@@ -13,10 +13,8 @@ from denser.runs.description import BranchPoint, Description
 from denser.runs.individual import Individual
 from denser.runs.store import Store, insert
 from denser.search import Candidate, Origin, Space
+from denser.search.budget import TRAINING_SETTINGS
 from denser.search.random_search import newcomer
-
-# A result holds in the branch as long as these settings are the same.
-TRAINING_SETTINGS = {"epochs", "examples"}
 
 
 def free_folder(parent: Path, stem: str) -> Path:
@@ -43,7 +41,10 @@ def create_branch(
     hand_picked: bool,
 ) -> None:
     """`members` come best first. Unless they are hand-picked, newcomers fill the population up."""
-    draft = Description.new(grammar, trunk.data, trunk.settings.model_dump() | changes)
+    inherited = trunk.settings.model_dump()
+    if changes.get("strategy") == "es":
+        del inherited["population"]  # there it counts the children of one parent
+    draft = Description.new(grammar, trunk.data, inherited | changes)
     space, settings = draft.space, draft.settings
     carried: list[tuple[Individual, Candidate]] = []
     misfits: dict[int, str] = {}

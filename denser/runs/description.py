@@ -4,7 +4,7 @@ import platform
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import metadata
 from typing import Any
 
@@ -12,18 +12,41 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from denser.data import Data, DataInfo
 from denser.grammar import Grammar
-from denser.search import Settings, Space
+from denser.layers import own_layers, stand_in
+from denser.layers.kind import plain
+from denser.search import Settings, Space, budget
+from denser.training import Metric, find_metric
+from denser.wording import compact, counted
+from denser.workers.machine import cores, gigabytes_per_training
 
 
 class Objective(BaseModel):
     """What fitness measures, and its direction."""
 
-    name: str = "validation accuracy"
+    model_config = ConfigDict(frozen=True)
+
+    name: str = "accuracy"
     maximise: bool = True
+    is_share: bool = True  # from 0 to 1, and shown in percent
+
+    @classmethod
+    def of(cls, metric: Metric) -> "Objective":
+        return cls(name=metric.name, maximise=metric.maximise, is_share=bool(metric.for_classes))
 
     def score(self, fitness: float) -> float:
         """The fitness, turned so that higher is better."""
         return fitness if self.maximise else -fitness
+
+    def show(self, fitness: float | None, digits: int = 1) -> str:
+        if fitness is None:
+            return ""
+        if self.is_share:
+            return f"{fitness:.{digits}%}"
+        return f"{fitness:,.0f}" if 1e4 <= abs(fitness) < 1e12 else f"{fitness:.4g}"
+
+    @property
+    def title(self) -> str:
+        return {"rmse": "RMSE", "f1": "F1"}.get(self.name, self.name.replace("-", " "))
 
 
 class BranchPoint(BaseModel):
@@ -51,27 +74,56 @@ class Description(BaseModel):
     settings: Settings
     data: DataInfo
     objective: Objective = Objective()
+    own_layers: dict[str, list[str]] = {}  # the user's kinds in the grammar, with their keys
     branched_from: BranchPoint | None = None
+    imported_from: str | None = None  # the name of Fast-DENSER's folder
     uid: str = Field(default_factory=lambda: uuid.uuid4().hex)
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     versions: dict[str, str] = Field(default_factory=library_versions)
 
     @classmethod
     def new(
-        cls, grammar: Grammar, data: DataInfo, settings: dict[str, Any], **more: Any
+        cls, grammar: Grammar, data: DataInfo, given: dict[str, Any], minutes: float = 0
     ) -> "Description":
+        """What is not given follows from the grammar, the data, the machine and the `minutes`."""
+        settings = Settings.read(given)
+        metric = find_metric(settings.fitness, data.outputs)
+        gigabytes = settings.max_gigabytes or gigabytes_per_training()
+        settings = settings.model_copy(update={"fitness": metric.name, "max_gigabytes": gigabytes})
+        space = Space(grammar, data.shape, data.outputs, settings.limits)
+        space.require_fit()
+        typical = partial(budget.flops_quantile, space)
+        used = {plain(word.value) for word in grammar.layer_words}
         return cls(
             grammar_name=grammar.name,
             grammar_text=grammar.text,
-            settings=Settings.read(settings).for_data(data.sizes[0]),
+            settings=budget.fill(settings, data.sizes[0], typical, minutes * cores()),
             data=data,
-            **more,
+            objective=Objective.of(metric),
+            own_layers={
+                k.name: [key.name for key in k.keys] for k in own_layers() if k.name in used
+            },
         )
 
     @cached_property
     def space(self) -> Space:
+        for name, keys in self.own_layers.items():
+            stand_in(name, keys)
         grammar = Grammar.parse(self.grammar_text, self.grammar_name)
-        return Space(grammar, self.data.shape, len(self.data.classes), self.settings.limits)
+        return Space(grammar, self.data.shape, self.data.outputs, self.settings.limits)
+
+    @property
+    def budget(self) -> str:
+        """In words."""
+        settings = self.settings
+        length = [counted(settings.epochs, "epoch")] if settings.epochs else []
+        length += [f"{settings.seconds:g} s"] if settings.seconds else []
+        text = " or ".join(length) + (
+            f" on {settings.examples:,} examples" if self.data.sizes[0] else ""
+        )
+        if settings.budget_flops:
+            text += f", and less above {compact(settings.budget_flops)} FLOPs"
+        return text
 
     def contradictions(
         self, grammar: Grammar | None, data: Data | None, settings: dict[str, Any]
@@ -85,7 +137,11 @@ class Description(BaseModel):
             now = "has other examples or splits" if same_name else f"is {data.info}"
             found.append(f"the data was {self.data} and now {now}")
         stored = self.settings.model_dump()
-        asked = Settings.read(stored | settings).for_data(self.data.sizes[0]).model_dump()
+        settings = {name: value for name, value in settings.items() if value is not None}
+        asked = Settings.read(stored | settings).model_dump()
+        asked["examples"] = min(asked["examples"] or 0, self.data.sizes[0]) or None
+        if asked["fitness"] != stored["fitness"]:
+            asked["fitness"] = find_metric(asked["fitness"], self.data.outputs).name
         found += [
             f"{name} was {stored[name]} and is now {asked[name]}"
             for name in settings

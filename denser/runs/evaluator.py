@@ -9,15 +9,19 @@ from dataclasses import replace
 from denser.data import TrainingData
 from denser.errors import DenserError
 from denser.genotype import stream
+from denser.network import Phenotype
+from denser.network.limits import gigabytes_to_train
 from denser.runs.compute import Compute
-from denser.runs.history import History
+from denser.runs.history import Assignment, History
 from denser.runs.individual import Evaluation, Individual
-from denser.search import Settings
-from denser.training import Result, Train
+from denser.search import Settings, budget
+from denser.training import Result, Train, Watch, find_metric
+from denser.wording import compact
 from denser.workers import Crashed, Job
+from denser.workers.machine import IDLE_WORKER, usable_gigabytes
 
 # These failures can be the machine's fault and not the network's.
-SUSPECT = ("crashed", "out-of-memory")
+SUSPECT = ("crashed", "out-of-memory", "timed-out")
 
 
 class Evaluator:
@@ -31,18 +35,20 @@ class Evaluator:
         data: Callable[[], TrainingData],
     ) -> None:
         self.history, self.settings, self.compute, self.data = history, settings, compute, data
-        self.running: dict[Job, Individual] = {}
-        self.waiting: list[Individual] = []
+        self.running: dict[Job, Assignment] = {}
+        self.waiting: list[Assignment] = []
         self.suspects: list[Evaluation] = []
+        self.probing = False  # training only to try the machine
         self.healthy = False  # whether a training has ended normally
-        self.flops_done, self.seconds_spent = 0.0, 0.0
+        self.work_done, self.seconds_spent = 0.0, 0.0
+        self.gigabytes: dict[int, float] = {}
 
     def run(self, interrupted: Callable[[], bool]) -> bool:
         """True when all have a result; False if `interrupted` said so first."""
         try:
-            while self.settle_without_training():
+            while due := self.settle_without_training():
                 # The longest go first, so that no worker starts one while the others fall idle.
-                self.waiting = sorted(self.distinct_pending(), key=lambda one: -one.flops)
+                self.waiting = sorted(due, key=lambda one: -self.work(one))
                 if not self.train_waiting(interrupted):
                     return False
                 if self.suspects and not self.clear_suspects(interrupted):
@@ -52,75 +58,111 @@ class Evaluator:
             for job in self.running:
                 job.stop()
 
-    def settle_without_training(self) -> list[Individual]:
-        """Record the invalid, the too large and the already evaluated. Returns the others."""
-        settled = []
-        for individual in self.history.pending:
-            if known := self.history.first_result.get(individual.phenotype):
-                repeat = {"individual": individual.id, "repeats": known.individual}
-                settled.append(replace(known, seconds=0.0, curve="[]", **repeat))  # type: ignore[arg-type]
-            elif fault := self.history.space.fault(individual.genotype):
-                settled.append(Evaluation(individual.id, fault.status, fault.reason))
-        self.history.record(settled)
-        return self.history.pending
+    def settle_without_training(self) -> list[Assignment]:
+        """Record the invalid, the too large and the already evaluated. Returns what to train.
 
-    def distinct_pending(self) -> list[Individual]:
-        """Of equal networks the first is trained, and the others take over its result."""
-        first: dict[str, Individual] = {}
-        for individual in self.history.pending:
-            first.setdefault(individual.phenotype, individual)
-        return list(first.values())
+        Of equal networks the first is trained, and the others then take over its result.
+        """
+        settled, due = [], dict[object, Assignment]()
+        for assignment in self.history.assignments:
+            one = assignment.individual
+            if assignment.is_plain and (known := self.history.first_result.get(one.phenotype)):
+                repeat = {"individual": one.id, "repeats": known.individual}
+                settled.append(replace(known, seconds=0.0, curve="[]", **repeat))  # type: ignore[arg-type]
+            elif fault := self.history.space.limits.check(network := one.network):
+                settled.append(Evaluation(one.id, fault.status, fault.reason))
+            else:
+                due.setdefault(one.phenotype if assignment.is_plain else one.id, assignment)
+                self.gigabytes[one.id] = gigabytes_to_train(network)
+        self.history.record(settled)
+        return list(due.values()) or (self.settle_without_training() if settled else [])
 
     def train_waiting(self, interrupted: Callable[[], bool]) -> bool:
+        flops = max(assignment.individual.flops for assignment in self.waiting)
+        most = len(self.history.generations[-1])
         while self.waiting or self.running:
             if interrupted():
                 return False
-            workers, count = self.compute.pool(self.settings.threads, self.settings.population)
-            while self.waiting and len(self.running) < count:
+            workers, count = self.compute.pool(self.settings.threads, most, flops)
+            while self.waiting and len(self.running) < count and self.has_room(count):
                 job = workers.submit(self.task(self.waiting[0]), self.data())
                 self.running[job] = self.waiting.pop(0)
             wait(self.running, timeout=0.05, return_when=FIRST_COMPLETED)
             for job in [job for job in self.running if job.done()]:
-                self.take(self.running[job], result_of(job))
+                self.take(self.running[job], job)
                 del self.running[job]
         return True
 
-    def task(self, individual: Individual) -> Train:
-        rng = stream(self.settings.seed, individual.generation, individual.position, "train")
-        return Train(individual.phenotype, rng.getrandbits(31), self.settings.epochs)
+    def has_room(self, workers: int) -> bool:
+        """Large networks take turns, so that a laptop does not swap."""
+        if not self.running or not self.compute.local:
+            return True
+        together = [*self.running.values(), self.waiting[0]]
+        needed = sum(self.gigabytes.get(assignment.individual.id, 0) for assignment in together)
+        return needed <= max(usable_gigabytes() - workers * IDLE_WORKER, 0.1 * workers)
 
-    def take(self, individual: Individual, result: Result) -> None:
-        if result.status == "ok" and not math.isfinite(result.accuracy or 0):
+    def task(self, assignment: Assignment) -> Train:
+        settings, (one, effort, start) = self.settings, assignment
+        purpose = one.generation, one.position, "train", 0 if self.probing else len(one.evaluations)
+        # A repeat was never trained, so it has no weights, and its successor starts afresh.
+        weights = start and self.history.store.read_model(start.model_name())
+        budgets = effort - start.evaluation.effort if start and weights else effort
+        share = budget.share_of_epochs(settings, one.flops)
+        return Train(
+            augmented(one.phenotype, settings),
+            stream(settings.seed, *purpose).getrandbits(31),
+            epochs=settings.epochs and settings.epochs * budgets * share,
+            seconds=settings.seconds and settings.seconds * budgets,
+            weights=weights or None,
+            metrics=(find_metric(settings.fitness, self.history.space.outputs),),
+            keep=settings.strategy == "es" and settings.train_longer > 0,
+            watch=Watch(settings.max_stall, settings.limits.max_gigabytes),
+        )
+
+    def take(self, assignment: Assignment, job: Job) -> None:
+        (one, effort, start), task, result = assignment, job.task, result_of(job)
+        assert isinstance(task, Train)
+        if result.status == "ok" and not math.isfinite(result.fitness or 0):
             result = replace(result, status="diverged", reason="The fitness is not a number.")
         evaluation = Evaluation(
-            individual.id,
+            one.id,
             result.status,
-            result.reason,
-            fitness=result.accuracy if result.status == "ok" else None,
-            budget=json.dumps(self.settings.model_dump(include={"epochs", "examples"})),
-            seed=self.task(individual).seed,
+            result.reason or self.why_shorter(one),
+            fitness=result.fitness if result.status == "ok" else None,
+            budget=json.dumps({"effort": effort, "epochs": task.epochs, "seconds": task.seconds}),
+            seed=task.seed,
+            weights=start.model_name() if start and task.weights else None,
             device=result.device,
             seconds=round(result.seconds, 3),
             curve=json.dumps(result.curve),
         )
         if result.status in SUSPECT:
             self.suspects.append(evaluation)
-        else:
-            self.healthy = True
-            self.flops_done += individual.flops
-            self.seconds_spent += result.seconds
-            if not individual.evaluations:  # else it was only trained to try the machine
-                self.history.record([evaluation])
+            return
+        self.healthy = True
+        self.work_done += self.work(assignment)
+        self.seconds_spent += result.seconds
+        if not self.probing:
+            if result.model:  # before the result, since what follows from that needs them
+                self.history.store.write_model(one.model_name(len(one.evaluations)), result.model)
+            self.history.record([evaluation])
+
+    def why_shorter(self, one: Individual) -> str:
+        if (share := budget.share_of_epochs(self.settings, one.flops)) == 1:
+            return ""
+        limit = compact(self.settings.budget_flops or 0)
+        return f"Above {limit} FLOPs, so the same work bought it {share:.0%} of the steps."
 
     def clear_suspects(self, interrupted: Callable[[], bool]) -> bool:
         """Crashes stand as results only if a network that once trained well still does."""
         suspects, self.suspects = self.suspects, []
-        proven = [one for one in self.history.individuals if one.status == "ok"]
+        proven = [one for one in self.history.individuals[-1000:] if one.status == "ok"]
         if proven:
-            self.healthy = False
-            self.waiting = [min(proven, key=lambda one: one.flops)]
+            self.healthy, self.probing = False, True
+            self.waiting = [Assignment(min(proven, key=lambda one: one.flops), 1, None)]
             if not self.train_waiting(interrupted):
                 return False
+            self.probing = False
         if not self.healthy:
             raise DenserError(
                 f"Every training failed, so the run has stopped. The cause: {suspects[0].reason}\n"
@@ -129,19 +171,33 @@ class Evaluator:
         self.history.record(suspects)
         return True
 
+    def work(self, assignment: Assignment) -> float:
+        budgets = 1 if assignment.start else assignment.effort
+        return budgets * budget.work(self.settings, assignment.individual.flops)
+
     def seconds_left(self) -> float | None:
         """A rough guess for the generation, from the trainings that it has had so far."""
         running = list(self.running)
         busy = [job.progress.seconds_left for job in running if job.progress]
-        if not busy or (self.waiting and not self.flops_done):
+        if not busy or (self.waiting and not self.work_done):
             return None
-        pace = self.seconds_spent / max(self.flops_done, 1)
-        queued = sum(max(pace * individual.flops, 0.8) for individual in list(self.waiting))
+        pace = self.seconds_spent / max(self.work_done, 1)
+        queued = sum(max(pace * self.work(assignment), 0.8) for assignment in list(self.waiting))
         return max(*busy, (sum(busy) + queued) / len(running))
+
+
+def augmented(phenotype: str, settings: Settings) -> str:
+    """With the run's augmentation, where the learning unit has none of its own."""
+    extra = {key: str(value) for key in ("shift", "flip") if (value := getattr(settings, key))}
+    if not extra:
+        return phenotype
+    parsed = Phenotype.parse(phenotype)
+    learning = replace(parsed.learning, given=extra | parsed.learning.given)
+    return str(replace(parsed, learning=learning))
 
 
 def result_of(job: Job) -> Result:
     try:
         return job.result()
     except Crashed as crash:
-        return Result("crashed", str(crash))
+        return Result(crash.status, str(crash))

@@ -15,7 +15,8 @@ from denser.runs.history import History
 from denser.runs.individual import Individual
 from denser.runs.lock import WriterLock
 from denser.runs.player import Player
-from denser.search import STRATEGIES, Candidate, Member, Settings, survey
+from denser.search import STRATEGIES, Candidate, Settings, survey
+from denser.training import find_metric
 
 # After this many generations without a new network, there are hardly any left to find.
 STALE_GENERATIONS = 20
@@ -48,9 +49,8 @@ class Evolution:
     @property
     def complete(self) -> int:
         """The number of generations in which every individual has its result."""
-        generations = list(self.history.generations)  # another thread may be adding one
-        unfinished = generations and not all(one.evaluations for one in generations[-1])
-        return len(generations) - bool(unfinished)
+        with self.history.lock:  # another thread may be adding one
+            return len(self.history.generations) - bool(self.history.assignments)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -61,20 +61,26 @@ class Evolution:
     def breed(self) -> None:
         """Store the next generation, untrained, unless the latest still waits for results."""
         with self.writing():
-            if self.history.pending:
+            if self.history.assignments:
                 return
             space, number = self.history.space, len(self.history.generations)
-            last = [
-                Member(one.id, one.genotype, self.history.objective.score(one.fitness))
-                for one in (self.history.generations[-1] if number else [])
-                if one.fitness is not None
-            ]
+            self.require_registered()
+            latest = self.history.generations[-1] if number else []
+            last = [member for one in latest if (member := one.member())]
             candidates = STRATEGIES[self.settings.strategy](space, self.settings, number, last)
             if not number and all(space.fault(candidate.genotype) for candidate in candidates):
                 blames = survey(space, lengths=self.settings.lengths).blames
                 causes = "".join(f"\n  {blame}. For example: {blame.example}" for blame in blames)
                 raise DenserError(f"The grammar gave no network that can be trained:{causes}")
             self.history.add(number, candidates)
+            parents = {id for candidate in candidates for id in candidate.origin.parents}
+            needed = {self.history.individuals[id].model_name() for id in parents}
+            self.history.store.drop_models("individual-*", but=needed)
+
+    def require_registered(self) -> None:
+        """A reopened run may need a layer or a metric that was defined in another notebook."""
+        self.history.space.require_fit()
+        find_metric(self.settings.fitness, self.history.space.outputs)
 
     def insert(self, candidate: Candidate) -> Individual:
         with self.writing():
@@ -103,6 +109,8 @@ class Evolution:
             self.ending = ""
             self.history.refresh()
             if self.complete < generations:
+                self.require_registered()
+                self.data()  # a run whose data is gone stays as it is
                 with self.writer.held():
                     self._loop(generations, interrupted)
         finally:

@@ -3,12 +3,26 @@
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
 from denser.errors import DenserError
 from denser.runs.description import Description
 from denser.runs.individual import Evaluation, Individual
 from denser.runs.store import Store, insert
-from denser.search import Candidate
+from denser.search import Candidate, es
+
+
+class Assignment(NamedTuple):
+    """A training that is due."""
+
+    individual: Individual
+    effort: int  # the budgets that it will then have had
+    start: Individual | None  # whose weights it goes on from
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether an earlier result of the same network will do in its place."""
+        return self.effort == 1 and self.individual.origin.kind != "parent"
 
 
 class History:
@@ -21,9 +35,11 @@ class History:
         self.individuals: list[Individual] = []
         self.generations: list[list[Individual]] = []
         self.first_result: dict[str, Evaluation] = {}  # by phenotype
-        self.best: Individual | None = None
+        self._champions: list[Individual | None] = []  # the best up to each generation
+        self.description = description
         self.lock = threading.RLock()
         self._last_evaluation = 0
+        self._rivals: tuple[object, dict[int, int]] = None, {}
 
     @property
     def version(self) -> tuple[int, int]:
@@ -41,7 +57,7 @@ class History:
                 evaluated = [dict(row) for row in results]
             try:
                 for row in born:
-                    self._take_individual(Individual(row, self.space))
+                    self._take_individual(Individual(row, self.space, self.objective))
                 for fields in evaluated:
                     number = fields.pop("id")
                     self._take_evaluation(Evaluation(**fields))
@@ -60,10 +76,22 @@ class History:
 
     def _take_evaluation(self, evaluation: Evaluation) -> None:
         individual = self.individuals[evaluation.individual]
+        if not isinstance(evaluation.fitness, float | None):
+            raise ValueError(f"the fitness of individual {individual.id} is no number")
         individual.evaluations.append(evaluation)
         self.first_result.setdefault(individual.phenotype, evaluation)
-        if evaluation.fitness is not None:
-            self.best = min(individual, self.best or individual, key=self.rank)
+
+        champions, generation = self._champions, individual.generation
+        champions += [self.best] * (generation + 1 - len(champions))
+        rivals = [champions[generation], individual]
+        if individual.evaluations[1:]:  # its new result may be worse than its old one
+            rivals = [*champions[:generation][-1:], *self.generations[generation]]
+        trained = [one for one in rivals if one and one.fitness is not None]
+        champions[generation] = min(trained, key=self.rank, default=None)
+
+    @property
+    def best(self) -> Individual | None:
+        return self._champions[-1] if self._champions else None
 
     def rank(self, individual: Individual) -> tuple[bool, float, int]:
         """Sorts the best first, the older first among equals, and those without a fitness last."""
@@ -75,6 +103,25 @@ class History:
         """Those that wait for their result. Only the latest generation can have any."""
         latest = self.generations[-1] if self.generations else []
         return [individual for individual in latest if not individual.evaluations]
+
+    @property
+    def assignments(self) -> list[Assignment]:
+        """The trainings that the latest generation still needs, one round at a time."""
+        if pending := self.pending:
+            return [self._first_training(individual) for individual in pending]
+        if self.description.settings.strategy != "es" or not self.generations:
+            return []
+        if self._rivals[0] != self.version:
+            version, latest = self.version, list(self.generations[-1])
+            members = [member for one in latest if one.evaluations and (member := one.member(0))]
+            self._rivals = version, es.rivals(members)
+        rivals = ((self.individuals[id], effort) for id, effort in self._rivals[1].items())
+        return [Assignment(one, effort, one) for one, effort in rivals if not one.evaluations[1:]]
+
+    def _first_training(self, individual: Individual) -> Assignment:
+        origin = individual.origin
+        start = self.individuals[origin.parents[0]] if origin.resumes else None
+        return Assignment(individual, origin.effort, start)
 
     def add(self, generation: int, candidates: Sequence[Candidate]) -> list[Individual]:
         """Store the candidates together, as a new generation or as more of the latest."""

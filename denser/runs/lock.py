@@ -38,6 +38,7 @@ class WriterLock:
                     self.lock.release()
 
     def acquire(self) -> None:
+        self.store.inside("writer.lock")
         try:
             self.lock.acquire()
             self.holder.unlink(missing_ok=True)  # never write through a link that came with the run

@@ -2,67 +2,33 @@
 
 import threading
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from denser.data import Data, DataInfo, Examples
 from denser.errors import DenserError, Stopped
 from denser.network import Network
+from denser.runs.description import Objective
 from denser.runs.progress import progress_bar
-from denser.training import Insight, LookInside, Point, Predict, Progress
+from denser.runs.trial import TestReport
+from denser.training import Insight, LookInside, Point, Progress
 from denser.workers import Job, Workers
 
 if TYPE_CHECKING:
     from denser.runs.bench import Bench
 
-MISTAKES_KEPT = 24
-
-
-class Mistake(NamedTuple):
-    example: int  # its row in the test split
-    truth: int
-    answer: int
-    confidence: float
-
-
-class TestReport(BaseModel):
-    """A model's figures on the test split."""
-
-    __test__ = False  # not one for pytest
-
-    accuracy: float
-    confusion: list[list[int]]  # rows are true classes, columns are answers
-    mistakes: list[Mistake]  # the most confident ones
-
-    @classmethod
-    def of(cls, probabilities: np.ndarray, truth: np.ndarray) -> "TestReport":
-        answers, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        confusion = np.zeros((probabilities.shape[1],) * 2, dtype=int)
-        np.add.at(confusion, (truth, answers), 1)
-        worst = sorted(np.flatnonzero(answers != truth), key=lambda row: -confidence[row])
-        return cls(
-            accuracy=float((answers == truth).mean()),
-            confusion=confusion.tolist(),
-            mistakes=[
-                Mistake(int(row), int(truth[row]), int(answers[row]), float(confidence[row]))
-                for row in worst[:MISTAKES_KEPT]
-            ],
-        )
-
-    def __repr__(self) -> str:
-        return f"<Test accuracy {self.accuracy:.2%} on {np.sum(self.confusion):,} examples>"
-
-    __str__ = __repr__
-
 
 class Record(BaseModel):
     """What the store keeps of a retraining."""
 
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    name: str  # of the network: "#12", or that of a phenotype's file
     recipe: str
     phenotype: str  # with the recipe's learning unit
     data: DataInfo
+    objective: Objective
     epochs: int | None
     minutes: float | None
     seed: int
@@ -71,17 +37,26 @@ class Record(BaseModel):
     status: str = "unfinished"
     reason: str = ""
     curve: tuple[Point, ...] = ()
-    validation_accuracy: float | None = None
+    validation: dict[str, float] = {}  # by metric
     seconds: float = 0.0
     device: str = ""
-    test: TestReport | None = None
+
+    def same_plan(self, other: "Record") -> bool:
+        """A command's minutes are what is left of them, so they never repeat exactly."""
+        mine, theirs = (
+            (one.phenotype, one.data.fingerprint, one.epochs, one.seed, one.continues)
+            for one in (self, other)
+        )
+        close = abs((self.minutes or -1) - (other.minutes or -1)) < 0.2
+        return mine == theirs and close
 
 
 class Retraining:
     """One retraining: queued, training, or ended."""
 
-    def __init__(self, bench: "Bench", id: int, individual: int, record: Record) -> None:
+    def __init__(self, bench: "Bench", id: int, individual: int | None, record: Record) -> None:
         self.bench, self.id, self.individual, self.record = bench, id, individual, record
+        self.model_name, self.checkpoint_name = f"retraining-{id}.keras", f"retraining-{id}.npz"
         self.job: Job | None = None  # while this process trains it
         self.workers: Workers | None = None
         self.ended = threading.Event()
@@ -106,12 +81,22 @@ class Retraining:
         return [*earlier, *(point._replace(epoch=start + point.epoch) for point in own)]
 
     @property
+    def validation(self) -> float | None:
+        """Its score on the validation split, by the run's metric."""
+        return self.record.validation.get(self.record.objective.name)
+
+    @property
     def validation_accuracy(self) -> float | None:
-        return self.record.validation_accuracy
+        return self.record.validation.get("accuracy")
 
     @property
     def network(self) -> Network:
         return Network(self.record.phenotype, self.record.data.shape)
+
+    @property
+    def augmented(self) -> bool:
+        learning = self.network.phenotype.learning.properties
+        return bool(learning["shift"] or learning["flip"]) and len(self.record.data.shape) > 1
 
     @cached_property
     def data(self) -> Data:
@@ -120,6 +105,21 @@ class Retraining:
     def cancel(self) -> None:
         if job := self.job:
             job.stop()
+
+    @property
+    def resumable(self) -> bool:
+        """Whether it was cut short, and has a checkpoint."""
+        return (
+            self.status != "ok"
+            and not self.job
+            and self.bench.store.has_model(self.checkpoint_name)
+        )
+
+    def resume(self, *, wait: bool = True, progress: bool = True) -> "Retraining":
+        """Go on from its last checkpoint; without one, from its beginning."""
+        if self.status != "ok" and not self.job:
+            self.bench.submit(self, self.data, self.bench.pool(None, alone=wait))
+        return self.wait(progress) if wait else self
 
     def wait(self, progress: bool = True) -> "Retraining":
         """Return when it has ended, or raise with the reason if it failed."""
@@ -136,10 +136,11 @@ class Retraining:
         return self
 
     def _line(self) -> str:
-        curve = self.curve
-        scores = [p.validation_accuracy for p in curve if p.validation_accuracy is not None]
+        curve, objective = self.curve, self.record.objective
+        scores = [point.validation for point in curve if point.validation is not None]
         state = f"epoch {curve[-1].epoch:.1f}" if curve else "starting"
-        return state + (f", validation accuracy {scores[-1]:.2%}" if scores else "")
+        shown = objective.show(scores[-1] if scores else None, digits=2)
+        return state + (f", validation {objective.title} {shown}" if scores else "")
 
     def _require_success(self) -> None:
         if self.status == "cancelled":
@@ -151,31 +152,31 @@ class Retraining:
     def weights(self) -> bytes:
         """The content of its `.keras` file."""
         self._require_success()
-        path = self.bench.store.model_path(self.id)
-        if not path.is_file():
+        if not (content := self.bench.store.read_model(self.model_name)):
             raise DenserError(f"The model of retraining {self.id} is no longer kept. Retrain it.")
-        return path.read_bytes()
+        return content
 
     @cached_property
     def model(self) -> Any:
         """The Keras model, which takes raw inputs. This imports Keras into the calling process."""
-        from denser.training.model import build_model, load_weights
-
-        return load_weights(build_model(self.network), self.weights)
+        return self.bench.keras_model([self])
 
     def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
         """Go on from these weights, with the recipe's schedule run anew over `epochs`."""
         more = self.bench.continue_from(self, epochs)
         return more.wait(progress) if wait else more
 
-    def test(self) -> TestReport:
-        """The figures on the test split. They are stored, and measured only once."""
-        if self.record.test is None:
-            task = Predict(self.record.phenotype, self.weights)
-            answers = self._ask(task, self.data.for_testing())
-            self.bench.update(self, test=TestReport.of(answers, self.data.test.y))
-        assert self.record.test
-        return self.record.test
+    def test(self, copies: int = 1) -> TestReport:
+        """The figures on the test split. They are stored, and measured only once.
+
+        With `copies`, each answer is the mean over that many augmented copies of the example.
+        """
+        return self.bench.trial([self], "test", copies)
+
+    @property
+    def tested(self) -> TestReport | None:
+        """The plain test's figures, if it has been made."""
+        return self.bench.trials.get(((self.id,), "test", 1))
 
     def look_inside(self, example: int = 0) -> list[Insight]:
         """Each convolution's filters, and its feature maps for one validation example."""
@@ -183,17 +184,11 @@ class Retraining:
         if not 0 <= example < len(data.validation):
             raise DenserError(f"example must be from 0 to {len(data.validation) - 1}.")
         key = f"{data.info.fingerprint}/validation/{example}"
-        one = Examples(key, data.validation[example : example + 1], len(data.classes))
-        return self._ask(LookInside(self.record.phenotype, self.weights), one)
-
-    def _ask(self, task: Predict, examples: Examples) -> Any:
-        job = self.bench.workers_for(self).submit(task, examples)
-        try:
-            return job.result()
-        finally:
-            job.stop()
+        one = Examples(key, data.validation[example : example + 1], data.outputs)
+        return self.bench.ask([LookInside(self.record.phenotype, self.weights)], one, self)[0]
 
     def __repr__(self) -> str:
-        accuracy = self.validation_accuracy
-        result = self.status if accuracy is None else f"validation accuracy {accuracy:.2%}"
-        return f"<Retraining {self.id} of individual {self.individual}: {result}>"
+        objective = self.record.objective
+        score = f"validation {objective.title} {objective.show(self.validation, digits=2)}"
+        result = self.status if self.validation is None else score
+        return f"<Retraining {self.id} of {self.record.name}: {result}>"

@@ -1,4 +1,4 @@
-"""A run: a folder on disk, and everything that can be done with it."""
+"""A run, and everything that can be done with it."""
 
 import math
 import sys
@@ -6,188 +6,38 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
+from typing import Any
 
-from pydantic import ValidationError
-
-from denser.data import DEFAULT_DATA, Data
+from denser.data import Data
 from denser.errors import DenserError
 from denser.genotype import Change, Genotype
-from denser.grammar import DEFAULT_GRAMMAR, Grammar
-from denser.runs.bench import Bench
+from denser.grammar import Grammar
+from denser.network import Network
+from denser.runs import estimate
+from denser.runs.bench import MODELS_KEPT
 from denser.runs.branching import create_branch, free_folder
-from denser.runs.compute import Compute
-from denser.runs.description import Description
-from denser.runs.evolution import Evolution
-from denser.runs.history import History
+from denser.runs.ensemble import Ensemble
 from denser.runs.individual import Individual
+from denser.runs.planning import Subject, plan
 from denser.runs.progress import progress_bar
-from denser.runs.retraining import Retraining
-from denser.runs.statistics import Statistics
+from denser.runs.retraining import Record, Retraining
 from denser.runs.store import Store
-from denser.search import Candidate, Origin
+from denser.runs.stored import StoredRun
+from denser.search import Candidate, Origin, budget
 from denser.training import DEFAULT_RECIPE
+from denser.wording import counted, duration
 from denser.workers import Workers
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DEFAULT_GENERATIONS = 10
 
-_open_runs: WeakValueDictionary[Path, "Run"] = WeakValueDictionary()
 
-
-class Run:
-    """Creates the run at `path`, or reopens it. A process has one `Run` for each folder.
+class Run(StoredRun):
+    """`Run(path, grammar, data, **settings)` creates the run at `path`, or reopens it.
 
     `settings` are the fields of `denser.Settings`. They, the grammar and the data are stored, and
-    cannot change once the run has begun. `workers` and `device` can.
+    cannot change once the run has begun. `workers` and `device` can. `minutes` says how long a new
+    run is meant to search, so that its default budget suits. A process has one `Run` for a folder.
     """
-
-    def __new__(cls, path: str | Path, *args: Any, **kwargs: Any) -> "Run":
-        return _open_runs.get(Path(path).expanduser().resolve()) or super().__new__(cls)
-
-    def __init__(
-        self,
-        path: str | Path,
-        grammar: Grammar | str | Path | None = None,
-        data: Data | str | None = None,
-        *,
-        workers: int | Workers | None = None,
-        device: str | None = None,
-        **settings: Any,
-    ) -> None:
-        self.path = Path(path).expanduser().resolve()
-        self._store = Store(self.path)
-        Compute(workers, device or "auto")  # refuse bad ones before anything is written
-        grammar = None if grammar is None else Grammar.load(grammar)
-        data = None if data is None else Data.load(data)
-
-        if not self._load():
-            data = data or Data.load(DEFAULT_DATA)
-            self._create(grammar or Grammar.load(DEFAULT_GRAMMAR), data, settings)
-        elif differences := self.description.contradictions(grammar, data, settings):
-            if self.history.individuals:
-                listed = "".join(f"\n  - {difference}" for difference in differences)
-                raise DenserError(
-                    f"{path} already holds a different run:{listed}\nUse another folder, or go on"
-                    " from this one in a branch: Run.open(path).branch(grammar=..., epochs=...)."
-                )
-            data, compute = data or self.data, self.evolution.compute
-            self._create(grammar or self.grammar, data, settings)
-            self.evolution.compute = compute
-
-        self._data: Data | None = data or self._data
-        compute = self.evolution.compute
-        self.evolution.compute = Compute(workers or compute.workers, device or compute.device)
-        _open_runs[self.path] = self
-
-    @classmethod
-    def open(cls, path: str | Path) -> "Run":
-        """An existing run. Exploring it needs neither its data nor TensorFlow."""
-        if Store(Path(path).expanduser().resolve()).read_description() is None:
-            raise DenserError(f"There is no run in {path}. `denser run {path}` would start one.")
-        return cls(path)
-
-    def _create(self, grammar: Grammar, data: Data, settings: dict[str, Any]) -> None:
-        with self._store.creating(Description.new(grammar, data.info, settings).model_dump_json()):
-            pass
-        self._load()
-
-    def _load(self) -> bool:
-        """Catch up with the folder, which may hold another run by now. False if it holds none."""
-        if (text := self._store.read_description()) is None:
-            return False
-        try:
-            stored = Description.model_validate_json(text)
-        except ValidationError:
-            raise DenserError(f"{self._store.file} is damaged: its description.") from None
-        if not hasattr(self, "description") or stored.uid != self.description.uid:
-            if hasattr(self, "evolution"):
-                self.stop()
-            self.description: Description = stored
-            self.settings, self.space = stored.settings, stored.space
-            self.grammar = stored.space.grammar
-            self.history = History(self._store, stored)
-            self.evolution = Evolution(self.history, self.settings, lambda: self.data)
-            self.bench = Bench(self.evolution, stored.data)
-            self.statistics = Statistics(self.history)
-            self._data = None
-            self._shown_phase = (-1, "")
-        self.refresh()
-        return True
-
-    # Looking
-
-    def refresh(self) -> None:
-        """Catch up with what another process has written."""
-        self.history.refresh()
-        self.bench.refresh()
-
-    @property
-    def data(self) -> Data:
-        self._data = self._data or Data.reload(self.description.data)
-        return self._data
-
-    @property
-    def generations(self) -> int:
-        """How many are complete."""
-        return self.evolution.complete
-
-    @property
-    def individuals(self) -> list[Individual]:
-        return list(self.history.individuals)
-
-    def population(self, generation: int = -1) -> list[Individual]:
-        """The individuals of one generation; by default the latest, complete or not."""
-        generations = self.history.generations
-        if not generations and generation == -1:
-            return []
-        if not -len(generations) <= generation < len(generations):
-            last = len(generations) - 1
-            raise DenserError(f"There is no generation {generation}. The latest is {last}.")
-        return list(generations[generation])
-
-    def __getitem__(self, which: int | Individual) -> Individual:
-        if isinstance(which, Individual):
-            if which.space is not self.space:
-                raise DenserError(f"Individual {which.id} belongs to another run.")
-            return which
-        if not 0 <= which < len(self.history.individuals):
-            last = len(self.history.individuals) - 1
-            raise DenserError(f"There is no individual {which}. The ids go from 0 to {last}.")
-        return self.history.individuals[which]
-
-    __iter__ = None  # iterate over `individuals`
-
-    @property
-    def best(self) -> Individual:
-        if self.history.best is None:
-            raise DenserError("No network of this run has been trained yet. Evolve it first.")
-        return self.history.best
-
-    @property
-    def retrainings(self) -> list[Retraining]:
-        return list(self.bench.retrainings.values())
-
-    @property
-    def misfits(self) -> dict[int, str]:
-        """In a branch: the old run's individuals that could not come along, and why."""
-        point = self.description.branched_from
-        return dict(point.misfits) if point else {}
-
-    def table(self) -> "pd.DataFrame":
-        """One row for each individual."""
-        import pandas as pd
-
-        self.refresh()
-        table = pd.DataFrame([individual.summary() for individual in self.individuals])
-        return table.astype({"fitness": float, "repeats": "Int64"}) if len(table) else table
-
-    def __repr__(self) -> str:
-        best = f", best fitness {self.best.fitness:.4f}" if self.history.best else ""
-        return f"<Run {self.path.name}: {self.generations} generations{best}>"
 
     # Evolving
 
@@ -196,11 +46,11 @@ class Run:
         self.refresh()
         self.evolution.evolve(self.generations + 1)
 
-    @property
-    def phases(self) -> tuple[str, ...]:
-        """The phases of the latest generation."""
-        bred = any(individual.origin.kind == "bred" for individual in self.population())
-        return ("select", "cross", "mutate", "evaluate") if bred else ("sample", "evaluate")
+    def phases(self, generation: int = -1) -> tuple[str, ...]:
+        if not any(individual.origin.kind == "bred" for individual in self.population(generation)):
+            return "sample", "evaluate"
+        crossing = ("cross",) if self.settings.strategy == "ga" else ()
+        return "select", *crossing, "mutate", "evaluate"
 
     @property
     def phase(self) -> str:
@@ -213,11 +63,11 @@ class Run:
     def step_phase(self, *, wait: bool = True) -> str:
         """Go one phase on, and name it. The history is the same as with `step`."""
         self.evolution.require_idle()
-        if self.history.pending:
-            phase = self.phases[min(self.phases.index(self.phase) + 1, len(self.phases) - 1)]
+        if self.history.assignments:
+            phase = (*self.phases(), "evaluate")[self.phases().index(self.phase) + 1]
         else:
             self.evolution.breed()
-            phase = self.phases[0]
+            phase = self.phases()[0]
         self._shown_phase = (len(self.history.generations) - 1, phase)
         if phase == "evaluate":
             self.step() if wait else self.play(self.generations + 1)
@@ -229,13 +79,15 @@ class Run:
         """Evolve up to `generations` in all, the first included, or for `minutes` at most."""
         goal = limit("generations", generations) or (math.inf if minutes else DEFAULT_GENERATIONS)
         started, seconds = time.monotonic(), 60 * (limit("minutes", minutes) or math.inf)
+        if progress and not minutes:
+            self._announce(int(goal))
         with progress_bar(progress) as show:
 
             def tick() -> None:
                 size, latest = len(self.population()), len(self.history.generations) - 1
                 trained = size - len(self.history.pending)
                 done = (latest + trained / size) / goal if size else 0
-                best = f", best {self.best.fitness:.2%}" if self.history.best else ""
+                best = f", best {self.best.shown}" if self.history.best else ""
                 line = f"generation {max(latest, 0)}: {trained} of {size} networks{best}"
                 show(max(done, (time.monotonic() - started) / seconds), line)
 
@@ -243,6 +95,23 @@ class Run:
             tick()
         if self.evolution.ending:
             print(self.evolution.ending, file=sys.stderr)
+
+    def estimate(self, generations: int = DEFAULT_GENERATIONS) -> float:
+        """The seconds that `evolve(generations)` would take here, from a few training steps."""
+        return estimate.search_seconds(self.evolution, max(generations - self.generations, 0))
+
+    def _announce(self, generations: int) -> None:
+        """Before a long search, say how long."""
+        settings, more = self.settings, generations - self.generations
+        flops = settings.budget_flops or budget.flops_quantile(self.space, 0.5)
+        examples = more * settings.population * (settings.examples or 0) * (settings.epochs or 1e3)
+        if estimate.seems_long(flops, examples):
+            about = duration(self.estimate(generations))
+            print(
+                f"{counted(more, 'generation')} should take about {about} here,"
+                " and longer if the networks grow.",
+                file=sys.stderr,
+            )
 
     def play(self, generations: int | None = None) -> None:
         """Evolve in the background: up to `generations` in all, or until paused or stopped."""
@@ -314,31 +183,105 @@ class Run:
 
     def retrain(
         self,
-        individual: int | Individual | None = None,
+        network: int | Subject | None = None,
         *,
         epochs: int | None = None,
         minutes: float | None = None,
         recipe: str = DEFAULT_RECIPE,
-        data: Data | str | None = None,
+        data: Data | str | Path | None = None,
         device: str | None = None,
         seed: int = 0,
         wait: bool = True,
         progress: bool = True,
     ) -> Retraining:
-        """Train the best, or another individual, from scratch on the whole training split.
+        """Train the best, another individual or a phenotype from scratch, on all training data.
 
-        With `wait=False` it joins the queue of the search's workers, and the call returns at once.
+        If the same retraining was cut short, it goes on from its checkpoint. With `wait=False` it
+        joins the queue of the search's workers, and the call returns at once.
         """
         called = time.time()
-        limit("epochs", epochs), limit("minutes", minutes)
-        chosen = self.best if individual is None else self[individual]
         workers = self.bench.pool(device, alone=wait)
         data = Data.load(data) if data else self.data
-        record = self.bench.plan(chosen, data, recipe, epochs, minutes, seed)
-        retraining = self.bench.start(
-            chosen.id, record, data, workers, since=called if wait else None
-        )
-        return retraining.wait(progress) if wait else retraining
+        id, record = self._plan(network, data, recipe, epochs, minutes, seed)
+        if wait and progress:
+            announce(workers, [record], data)
+        one = self.bench.find(record, reuse=False) or self.bench.add(id, record)
+        self.bench.submit(one, data, workers, since=called if wait else None)
+        return one.wait(progress) if wait else one
+
+    def retrain_many(
+        self,
+        networks: Sequence[int | Subject] = (),
+        *,
+        seeds: int = 5,
+        epochs: int | None = None,
+        minutes: float | None = None,
+        recipe: str = DEFAULT_RECIPE,
+        data: Data | str | Path | None = None,
+        device: str | None = None,
+        wait: bool = True,
+        progress: bool = True,
+    ) -> Ensemble:
+        """Retrain each network, by default the best, from several seeds, in `minutes` for all.
+
+        The same call again takes over what is done, and resumes what was cut short.
+        """
+        subjects: list[int | Subject | None] = [*networks] or [None]
+        if not 1 <= (count := len(subjects) * seeds) <= MODELS_KEPT:
+            raise DenserError(f"Networks × seeds must be from 1 to {MODELS_KEPT}, not {count}.")
+        data = Data.load(data) if data else self.data
+        _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
+        workers = self.bench.pool(device, count == 1, Network(first.phenotype, data.shape).flops)
+        each = minutes and minutes / math.ceil(count / workers.size)
+        plans = [
+            self._plan(s, data, recipe, epochs, each, n) for s in subjects for n in range(seeds)
+        ]
+        found = [self.bench.find(record, reuse=True) for _, record in plans]
+        if (
+            wait
+            and progress
+            and (due := [p[1] for p, f in zip(plans, found, strict=True) if not f])
+        ):
+            announce(workers, due, data)
+        members = [one or self.bench.add(*new) for one, new in zip(found, plans, strict=True)]
+        for one in members:
+            one.data = data
+            if one.status != "ok" and not one.job:
+                self.bench.submit(one, data, workers)
+        return Ensemble(members).wait(progress) if wait else Ensemble(members)
+
+    def estimate_retraining(
+        self, network: int | Subject | None = None, *, epochs: int, recipe: str = DEFAULT_RECIPE
+    ) -> float:
+        """The seconds that `retrain` would take here, from a few of its steps."""
+        _, record = self._plan(network, self.data, recipe, epochs, None, 0)
+        return estimate.retraining_seconds(self.bench.pool(None, alone=True), [record], self.data)
+
+    def _plan(
+        self,
+        network: int | Subject | None,
+        data: Data,
+        recipe: str,
+        epochs: int | None,
+        minutes: float | None,
+        seed: int,
+    ) -> tuple[int | None, Record]:
+        limit("epochs", epochs), limit("minutes", minutes)
+        if not isinstance(network, str | Path):
+            network = self.best if network is None else self[network]
+        record = plan(self.description, network, data, recipe, epochs, minutes, seed)
+        return network.id if isinstance(network, Individual) else None, record
+
+
+def announce(workers: Workers, records: Sequence[Record], data: Data) -> None:
+    """Before a long retraining, say how long."""
+    first = records[0]
+    examples = len(records) * len(data.train) * (first.epochs or 0)
+    if not first.minutes and estimate.seems_long(
+        Network(first.phenotype, data.shape).flops, examples
+    ):
+        seconds = estimate.retraining_seconds(workers, records, data)
+        print(f"This should take about {duration(seconds)} here.", file=sys.stderr)
 
 
 def limit(name: str, value: float | None) -> float | None:

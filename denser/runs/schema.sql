@@ -33,6 +33,15 @@ CREATE TABLE evaluations (
 
 CREATE TABLE retrainings (
     id          INTEGER PRIMARY KEY,
-    individual  INTEGER NOT NULL REFERENCES individuals,
-    record      TEXT NOT NULL        -- JSON: the recipe, the curve, and the test's figures
+    individual  INTEGER REFERENCES individuals,  -- NULL for a network given as a phenotype
+    record      TEXT NOT NULL        -- JSON: the recipe, the data, the curve and the scores
+);
+
+-- Each measurement of a retrained model, or of several as an ensemble.
+CREATE TABLE trials (
+    id          INTEGER PRIMARY KEY,
+    members     TEXT NOT NULL,       -- JSON: the retrainings' ids
+    split       TEXT NOT NULL,       -- test or validation
+    copies      INTEGER NOT NULL,    -- augmented copies of each example; 1 for none
+    report      TEXT NOT NULL        -- JSON
 );

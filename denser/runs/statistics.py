@@ -53,6 +53,17 @@ class Statistics:
                 rows.append(GenerationFitness(number, best, median(values)))
         return rows
 
+    def progress(self) -> list[float | None]:
+        """The best fitness after each training, in the order of the individuals."""
+        curve: list[float | None] = []
+        best = None
+        for one in list(self.history.individuals):
+            for result in one.evaluations:
+                if result.repeats is None and result.status not in ("invalid", "too-large"):
+                    found = [value for value in (best, result.fitness) if value is not None]
+                    curve.append(best := max(found, key=one.objective.score, default=None))
+        return curve
+
     def pareto_front(self, size: str = "parameters") -> list[Individual]:
         """Those that no other beats in both fitness and `size` (or "flops"), the smallest first."""
         rank = self.history.rank
@@ -87,7 +98,9 @@ class Statistics:
                 children.update(operators)
                 if all(rank(child) < rank(everyone[parent]) for parent in child.parents):
                     improved.update(operators)
-        return [OperatorRecord(n, children[n], improved[n]) for n in (*CROSSOVERS, *MUTATIONS)]
+        crossing = CROSSOVERS if self.history.description.settings.strategy == "ga" else ()
+        names = dict.fromkeys([*crossing, *MUTATIONS, *sorted(children)])
+        return [OperatorRecord(name, children[name], improved[name]) for name in names]
 
     def productions(self, rule: str) -> list[ProductionUse]:
         """How often each alternative of a rule is chosen. Repeated alternatives count as one."""

@@ -1,8 +1,8 @@
 """A run on disk: one SQLite file, and `models/` for the few trained models that are kept."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Container, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from denser.errors import DenserError
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"DNSR")
-FILE = "run.sqlite"
+FILE, MODELS = "run.sqlite", "models"
+PROGRAMS = "SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger') OR sql LIKE '%virtual%'"
 
 
 class Store:
@@ -21,13 +22,19 @@ class Store:
         self.folder = folder
         self.file = folder / FILE
 
+    def exists(self) -> bool:
+        return self.file.is_file()
+
+    def connect(self, write: bool) -> AbstractContextManager[sqlite3.Connection]:
+        address = f"{self.inside(FILE).as_uri()}?mode=rw"  # never creates; reads a read-only file
+        return closing(sqlite3.connect(address, 30, uri=True, isolation_level=None))
+
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         """All or nothing, and one consistent view. The journal is SQLite's rollback journal:
         a write-ahead log needs shared memory, which network drives do not have."""
         try:
-            address = f"{self.file.as_uri()}?mode=rw"  # never creates; reads a read-only file
-            with closing(sqlite3.connect(address, 30, uri=True, isolation_level=None)) as database:
+            with self.connect(write) as database:
                 database.row_factory = sqlite3.Row
                 database.execute("PRAGMA trusted_schema = OFF")
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -46,7 +53,7 @@ class Store:
 
     def read_description(self) -> str | None:
         """None if there is no run here yet."""
-        if not self.file.is_file():
+        if not self.exists():
             return None
         with self.transaction() as database:
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -58,14 +65,17 @@ class Store:
                     f"{self.folder} has format {found}, and this denser reads up to {FORMAT}."
                     " Upgrade denser to open it."
                 )
+            if database.execute(PROGRAMS).fetchone():
+                raise DenserError(f"{self.file} holds more than plain tables. It was not opened.")
             return (database.execute("SELECT description FROM run").fetchone() or [""])[0]
 
     @contextmanager
     def creating(self, description: str) -> Iterator[sqlite3.Connection]:
         """Make the run, or describe anew one that has no individuals yet."""
+        file = self.inside(FILE)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self.file.touch()
+            file.touch()
         except OSError as error:
             raise self.write_error(error) from None
         with self.transaction(write=True) as database:
@@ -75,18 +85,31 @@ class Store:
                     database.execute(statement + ")")
                 database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 database.execute(f"PRAGMA user_version = {FORMAT}")
-            if database.execute("SELECT 1 FROM individuals").fetchone():
+            if database.execute(
+                "SELECT 1 FROM individuals UNION SELECT 1 FROM retrainings"
+            ).fetchone():
                 raise DenserError(f"{self.folder} already holds a run. Choose another folder.")
             database.execute("DELETE FROM run")
             insert(database, "run", {"description": description})
             yield database
 
-    def model_path(self, retraining: int) -> Path:
-        return self.folder / "models" / f"retraining-{retraining}.keras"
+    def inside(self, *names: str) -> Path:
+        """A path to write to. A link that came with a run could lead out of its folder."""
+        path = self.folder
+        for name in names:
+            if (path := path / name).is_symlink():
+                raise DenserError(f"{path} is a link, and a run holds only plain files. Remove it.")
+        return path
 
-    def write_model(self, retraining: int, content: bytes) -> None:
-        path = self.model_path(retraining)
-        partial = path.with_suffix(".partial")
+    def has_model(self, name: str) -> bool:
+        return (self.folder / MODELS / name).is_file()
+
+    def read_model(self, name: str) -> bytes | None:
+        return self.inside(MODELS, name).read_bytes() if self.has_model(name) else None
+
+    def write_model(self, name: str, content: bytes) -> None:
+        """The file is whole or absent, whenever the process ends."""
+        path, partial = self.inside(MODELS, name), self.inside(MODELS, f"{name}.partial")
         try:
             path.parent.mkdir(exist_ok=True)
             try:
@@ -96,6 +119,11 @@ class Store:
                 partial.unlink(missing_ok=True)
         except OSError as error:
             raise self.write_error(error) from None
+
+    def drop_models(self, pattern: str, but: Container[str] = ()) -> None:
+        for path in self.inside(MODELS).glob(pattern):
+            if path.name not in but:
+                path.unlink(missing_ok=True)
 
 
 def insert(database: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> int:

@@ -12,6 +12,7 @@ class Member(NamedTuple):
     id: int
     genotype: Genotype
     score: float
+    effort: int = 1  # how many budgets of training stand behind the score
 
 
 class Tournament(NamedTuple):
@@ -23,7 +24,7 @@ class Tournament(NamedTuple):
 class Origin:
     """Provenance: how an individual came to be."""
 
-    kind: Literal["random", "elite", "bred", "by-hand", "carried"]
+    kind: Literal["random", "elite", "parent", "bred", "by-hand", "carried", "imported"]
     parents: tuple[int, ...] = ()
     tournaments: tuple[Tournament, ...] = ()
     crossover: Change | None = None
@@ -31,6 +32,8 @@ class Origin:
     redraws: int = 0  # earlier draws for this place that were invalid or too large
     rejections: tuple[str, ...] = ()  # the reasons for the first few of them
     source: str = ""  # for one carried into a branch: where from
+    effort: int = 1  # how many budgets of training it is due
+    resumes: bool = False  # whether it goes on from its parent's weights
 
     @property
     def changes(self) -> tuple[Change, ...]:
@@ -52,6 +55,8 @@ class Origin:
             redraws=stored["redraws"],
             rejections=tuple(stored["rejections"]),
             source=stored["source"],
+            effort=stored["effort"],
+            resumes=stored["resumes"],
         )
 
 

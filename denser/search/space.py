@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from denser.genotype import Genotype
-from denser.grammar import Grammar
+from denser.grammar import Grammar, GrammarError
 from denser.layers import Shape
 from denser.network import Fault, Limits, Network
 from denser.search.candidate import Candidate
@@ -22,6 +22,12 @@ class Space:
 
     def network(self, genotype: Genotype) -> Network:
         return Network.decode(self.grammar, genotype, self.input_shape, self.outputs)
+
+    def require_fit(self) -> None:
+        """Raise a `GrammarError` if the grammar has layers that cannot work on such data."""
+        found = self.grammar.check(self.input_shape, self.outputs)
+        if any(diagnostic.severity == "error" for diagnostic in found):
+            raise GrammarError(self.grammar.name, found)
 
     def fault(self, genotype: Genotype) -> Fault | None:
         return self.limits.check(self.network(genotype))

@@ -29,10 +29,12 @@ class Blame(NamedTuple):
     rule: str
     line: int
     example: str
+    key: str
 
     def __str__(self) -> str:
         share = f"{self.share:.0%}" if self.share >= 0.01 else "Under 1%"
-        return f"{share} {self.cause}, mostly at <{self.rule}>, line {self.line}"
+        key = f" ({self.key})" if self.key != "layer" else ""
+        return f"{share} {self.cause}, mostly at <{self.rule}>, line {self.line}{key}"
 
 
 @dataclass(frozen=True)
@@ -57,17 +59,19 @@ class Survey:
     @property
     def blames(self) -> list[Blame]:
         """The causes of failure, the commonest first."""
-        cases: dict[str, list[tuple[tuple[str, int], str]]] = {}
+        cases: dict[str, list[tuple[tuple[str, int, str], str]]] = {}
         for _, network, fault in self.samples:
             if fault:
-                words = network.words_of(network.layers[fault.layer].part)
-                word = next((word for word in words if word.key == fault.key), words[0])
-                case = (word.rule, word.span.line), fault.reason
+                part = network.layers[fault.layer].part
+                words, key = network.words_of(part), part.definition.key
+                word = next((w for w in words if key(w.key) is key(fault.key)), words[0])
+                case = (word.rule, word.span.line, word.key), fault.reason
                 cases.setdefault(fault.cause, []).append(case)
         blames = []
         for cause, found in cases.items():
             [(place, _)] = Counter(place for place, _ in found).most_common(1)
-            blames.append(Blame(len(found) / len(self.samples), cause, *place, dict(found)[place]))
+            (rule, line, name), share = place, len(found) / len(self.samples)
+            blames.append(Blame(share, cause, rule, line, dict(found)[place], name))
         return sorted(blames, reverse=True)
 
     def __str__(self) -> str:
@@ -107,7 +111,7 @@ def log_size(grammar: Grammar) -> float:
                 + sum(
                     block.count * math.log10(block.high - block.low + 1)
                     for block in blocks_of(option)
-                    if block.type == "int"
+                    if block.whole
                 )
                 for option in distinct.values()
             ]

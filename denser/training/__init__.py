@@ -5,21 +5,40 @@ happens in a worker.
 """
 
 from denser.training.backend import Machine, backend_name, check_device
+from denser.training.metrics import METRICS, Metric, find_metric, register_metric
 from denser.training.recipes import DEFAULT_RECIPE, RECIPE_NAMES, with_recipe
-from denser.training.tasks import Insight, LookInside, Point, Predict, Progress, Result, Train
+from denser.training.tasks import (
+    ExportModel,
+    ExportSource,
+    Insight,
+    LookInside,
+    Point,
+    Predict,
+    Progress,
+    Result,
+    Train,
+    Watch,
+)
 
 __all__ = [
     "DEFAULT_RECIPE",
+    "METRICS",
     "RECIPE_NAMES",
+    "ExportModel",
+    "ExportSource",
     "Insight",
     "LookInside",
     "Machine",
+    "Metric",
     "Point",
     "Predict",
     "Progress",
     "Result",
     "Train",
+    "Watch",
     "backend_name",
     "check_device",
+    "find_metric",
+    "register_metric",
     "with_recipe",
 ]

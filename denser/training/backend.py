@@ -5,6 +5,7 @@ import os
 import platform
 import re
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from denser.errors import DenserError
@@ -18,13 +19,18 @@ class Machine(NamedTuple):
 
     device: str  # the one that it uses: "cpu" or "gpu:N"
     gpus: tuple[str, ...]  # the names of all that the backend sees
+    bfloat16: bool = False  # whether its GPU computes faster in it
 
 
 current = Machine("cpu", ())
 
+# Each GPU's name and major compute capability, and the number of the one to use.
+Found = tuple[list[tuple[str, int]], int | None]
+
 
 def backend_name() -> str:
-    name = os.environ.get("KERAS_BACKEND") or "tensorflow"
+    """The one that KERAS_BACKEND names; else TensorFlow, or without it, what is installed."""
+    name = os.environ.get("KERAS_BACKEND") or next(filter(find_spec, BACKENDS), BACKENDS[0])
     if name not in BACKENDS:
         raise DenserError(f"KERAS_BACKEND cannot be {name}. {suggest(name, BACKENDS)}")
     return name
@@ -66,13 +72,17 @@ def start(device: str, threads: int, slot: int) -> Machine:
 
     set_up = {"tensorflow": start_tensorflow, "torch": start_torch, "jax": start_jax}[name]
     gpus, chosen = set_up(library, device, threads, slot)
-    import_module("denser.training.loop")
+    import_module("denser.training.loop").keras.config.set_image_data_format("channels_last")
     gc.freeze()  # the collection after each training then skips the libraries' objects
-    current = Machine("cpu" if chosen is None else f"gpu:{chosen}", tuple(gpus))
+    names = tuple(name for name, _ in gpus)
+    if chosen is None:
+        current = Machine("cpu", names)
+    else:  # NVIDIA's tensor cores take bfloat16 from compute capability 8
+        current = Machine(f"gpu:{chosen}", names, bfloat16=gpus[chosen][1] >= 8)
     return current
 
 
-def start_tensorflow(tf: Any, device: str, threads: int, slot: int) -> tuple[list[str], int | None]:
+def start_tensorflow(tf: Any, device: str, threads: int, slot: int) -> Found:
     tf.config.threading.set_intra_op_parallelism_threads(threads)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     gpus = tf.config.list_physical_devices("GPU")
@@ -83,22 +93,24 @@ def start_tensorflow(tf: Any, device: str, threads: int, slot: int) -> tuple[lis
         tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     else:
         tf.config.experimental.set_memory_growth(gpus[chosen], True)
-    details = tf.config.experimental.get_device_details
-    return [details(gpu).get("device_name", gpu.name) for gpu in gpus], chosen
+    details = [tf.config.experimental.get_device_details(gpu) for gpu in gpus]
+    found = [(d.get("device_name", "GPU"), d.get("compute_capability", [0])[0]) for d in details]
+    return found, chosen
 
 
-def start_torch(torch: Any, device: str, threads: int, slot: int) -> tuple[list[str], int | None]:
+def start_torch(torch: Any, device: str, threads: int, slot: int) -> Found:
     torch.set_num_threads(threads)
-    gpus = [torch.cuda.get_device_name(n) for n in range(torch.cuda.device_count())]
+    gpus = [torch.cuda.get_device_properties(n) for n in range(torch.cuda.device_count())]
     chosen = choose_gpu(device, len(gpus), slot)
     os.environ["KERAS_TORCH_DEVICE"] = "cpu" if chosen is None else f"cuda:{chosen}"
-    return gpus, chosen
+    return [(gpu.name, gpu.major) for gpu in gpus], chosen
 
 
-def start_jax(jax: Any, device: str, threads: int, slot: int) -> tuple[list[str], int | None]:
+def start_jax(jax: Any, device: str, threads: int, slot: int) -> Found:
     gpus = [found for found in jax.devices() if found.platform == "gpu"]
     chosen = choose_gpu(device, len(gpus), slot)
     jax.config.update(
         "jax_default_device", jax.devices("cpu")[0] if chosen is None else gpus[chosen]
     )
-    return [gpu.device_kind for gpu in gpus], chosen
+    levels = [int(float(getattr(gpu, "compute_capability", 0))) for gpu in gpus]
+    return [(gpu.device_kind, level) for gpu, level in zip(gpus, levels, strict=True)], chosen

@@ -1,11 +1,9 @@
 """The same training step on TensorFlow's fused kernels. It trains the reference model's weights.
 
-Keras spells batch normalisation and each optimiser out in a dozen small operations. One kernel
-for each is quicker to trace and to run, which is most of the cost of a small network.
+Keras spells each optimiser out in a dozen small operations for every weight. One kernel is
+quicker to trace and to run, which is much of the cost of a small network.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -15,7 +13,8 @@ import tensorflow as tf
 
 from denser.layers import Properties
 from denser.network import Part
-from denser.training.steps import Step
+from denser.training.kernels import tuned
+from denser.training.steps import Step, loss_name
 
 EPSILON = 1e-7  # as in Keras's optimisers
 
@@ -25,13 +24,13 @@ def fused_step(model: keras.Model, learning: Part, batch_size: int) -> Step:
     update, slots = UPDATES[learning.kind]
     weights = [weight.value for weight in model.trainable_weights]
     count = slots + options.get("amsgrad", False)
-    states = [[tf.Variable(tf.zeros_like(w)) for _ in range(count)] for w in weights]
+    states = [[tf.Variable(np.zeros(w.shape, np.float32)) for _ in range(count)] for w in weights]
     clock = tf.Variable(0.0)
 
     def graph(x: Any, targets: Any, rate: Any) -> Any:
         with tf.GradientTape() as tape:
             answers = model(x, training=True)
-            loss = tf.reduce_mean(keras.ops.categorical_crossentropy(targets, answers))
+            loss = tf.reduce_mean(keras.losses.get(loss_name(model))(targets, answers))
         gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
         time = clock.assign_add(1.0)
         with tf.control_dependencies(gradients):  # the kernels overwrite what these read
@@ -42,46 +41,18 @@ def fused_step(model: keras.Model, learning: Part, batch_size: int) -> Step:
         right = tf.argmax(answers, -1) == tf.argmax(targets, -1)
         return tf.stack([loss, tf.reduce_mean(tf.cast(right, tf.float32))])
 
-    with fused_batch_norm(model):
+    with tuned(model):
         traced = tf.function(graph, autograph=False).get_concrete_function(
             tf.TensorSpec((batch_size, *model.input_shape[1:])),
             tf.TensorSpec((batch_size, model.output_shape[-1])),
             tf.TensorSpec(()),
         )
 
-    def step(x: np.ndarray, targets: np.ndarray, rate: float) -> tuple[float, float]:
+    def take(x: Any, targets: np.ndarray, rate: float) -> tuple[float, float]:
         loss, accuracy = traced(*map(tf.constant, (x, targets, np.float32(rate)))).numpy()
         return float(loss), float(accuracy)
 
-    step.variables = states, clock  # type: ignore[attr-defined]  # a trace holds them only weakly
-    return step
-
-
-@contextmanager
-def fused_batch_norm(model: keras.Model) -> Iterator[None]:
-    """While tracing, normalise by the batch alone. `calibrate` sets the statistics afterwards."""
-    norms = [layer for layer in model.layers if isinstance(layer, keras.layers.BatchNormalization)]
-    stock = [layer.call for layer in norms]
-    for layer in norms:
-        layer.call = partial(normalise, layer)
-    try:
-        yield
-    finally:
-        for layer, call in zip(norms, stock, strict=True):
-            layer.call = call
-
-
-def normalise(layer: Any, x: Any, training: bool = True, mask: None = None) -> Any:
-    image = x if x.shape.rank == 4 else tf.reshape(x, (x.shape[0], 1, -1, x.shape[-1]))
-    normalised = tf.raw_ops.FusedBatchNormV3(
-        x=image,
-        scale=layer.gamma.value,
-        offset=layer.beta.value,
-        mean=[],
-        variance=[],
-        epsilon=layer.epsilon,
-    ).y
-    return normalised if x.shape.rank == 4 else tf.reshape(normalised, x.shape)
+    return Step(take, [clock, *(variable for state in states for variable in state)])
 
 
 def descend(weight: Any, grad: Any, state: list, rate: Any, time: Any, options: Properties) -> None:

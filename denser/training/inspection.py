@@ -5,38 +5,47 @@ import numpy as np
 
 from denser.data import Examples
 from denser.network import Network
+from denser.training.batches import Batches
 from denser.training.model import (
-    build_layers,
     build_model,
+    connect,
     forward_batch_size,
     load_weights,
+    of_type,
     predict,
 )
-from denser.training.tasks import Insight, Predict
+from denser.training.tasks import Insight, Predict, Progress, Report
 
 
 def network_for(task: Predict, examples: Examples) -> Network:
-    return Network(task.phenotype, examples.split.x.shape[1:], examples.classes)
+    return Network(task.phenotype, examples.split.x.shape[1:], examples.outputs)
 
 
-def probabilities(task: Predict, examples: Examples) -> np.ndarray:
-    network = network_for(task, examples)
-    model = load_weights(build_model(network), task.weights)
-    return predict(model, examples.split.x, forward_batch_size(network))
+def answers(task: Predict, examples: Examples, report: Report) -> np.ndarray:
+    """The first copy is the example itself. Others are augmented as in its training."""
+    network, x = network_for(task, examples), examples.split.x
+    model, size = load_weights(build_model(network), task.weights), forward_batch_size(network)
+    copies, rng = Batches(x, network.phenotype.learning.properties), np.random.default_rng(0)
+    total = predict(model, x, size, lambda: report(Progress(0, 0)))
+    for copy in range(1, task.copies):
+        if copies.flip and not copies.shift:  # there is only one other view
+            return (total + predict(model, x[:, :, ::-1], size)) / 2
+        report(Progress(copy / task.copies, 0))
+        total = total + predict(model, copies.take(np.arange(len(x)), rng), size)
+    return total / task.copies
 
 
 def insights(task: Predict, examples: Examples) -> list[Insight]:
     """The filters of each convolution, and its output for the first of the examples."""
     network = network_for(task, examples)
-    model, tensors = build_layers(network, None)
-    load_weights(model, task.weights)
+    inputs, tensors = connect(keras, network)
+    load_weights(keras.Model(inputs, tensors[-1]), task.weights)
     found = []
     for layer, tensor in zip(network.layers, tensors, strict=True):
         if layer.kind == "conv":
-            probe = keras.Model(model.inputs[0], tensor)
-            conv = [part for part in probe.layers if isinstance(part, keras.layers.Conv2D)][-1]
+            probe = keras.Model(inputs, tensor)
+            filters = of_type(probe, keras.layers.Conv2D)[-1].get_weights()[0]
             maps = predict(probe, examples.split.x[:1], 1)[0]
-            filters = conv.get_weights()[0]
             found.append(
                 Insight(layer.index, np.moveaxis(filters, -1, 0), np.moveaxis(maps, -1, 0))
             )

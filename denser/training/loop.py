@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
-from itertools import count
+from contextlib import AbstractContextManager
 
 import keras
 import numpy as np
@@ -11,20 +10,27 @@ import numpy as np
 from denser.data import Split, TrainingData
 from denser.network import Network
 from denser.training import backend
+from denser.training.batches import Batches
+from denser.training.checkpoint import Course, freeze, thaw
+from denser.training.metrics import find_metric
 from denser.training.model import (
     build_model,
     calibrate,
     forward_batch_size,
     load_weights,
+    of_type,
     predict,
     save_model,
+    setting,
 )
-from denser.training.recipes import augment, learning_rate
+from denser.training.recipes import learning_rate
 from denser.training.steps import fastest_step
 from denser.training.tasks import Point, Progress, Report, Result, Train
 
 HELD_OUT = 0.1  # of the training examples, for early stopping
 POINTS_PER_EPOCH = 4
+MOST_POINTS = 2_000
+MIXED_FROM_FLOPS = 100e6  # a smaller network waits for Python, not for the GPU
 
 
 class Diverged(Exception):
@@ -33,23 +39,25 @@ class Diverged(Exception):
 
 def train(task: Train, data: TrainingData, report: Report) -> Result:
     started = time.monotonic()
-    curve: list[Point] = []
-    accuracy, saved = None, None
+    training, saved = None, None
+    scores: tuple[float, ...] = ()
     try:
-        training = Training(task, data, report, curve)
+        training = Training(task, data, report)
         status, reason = "ok", training.run()
-        accuracy = curve[-1].validation_accuracy
-        saved = save_model(training.model) if task.keep else None
+        scores, saved = training.scores, save_model(training.model) if task.keep else None
     except Diverged as error:
-        status, reason = "diverged", f"{error} A lower learning rate may help."
+        status, reason = "diverged", str(error)
     except Exception as error:
         if not is_out_of_memory(error):
             raise
         status, reason = "out-of-memory", "The device ran out of memory."
     finally:
+        curve, pace = (tuple(training.course.curve), training.pace) if training else ((), 0.0)
+        precision = ", bfloat16" if training and training.mixed else ""
+        del training
         keras.backend.clear_session()
-    device = f"{backend.current.device} ({keras.backend.backend()})"
-    return Result(status, reason, accuracy, tuple(curve), time.monotonic() - started, device, saved)
+    device = f"{backend.current.device} ({keras.backend.backend()}{precision})"
+    return Result(status, reason, scores, curve, time.monotonic() - started, device, saved, pace)
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -61,100 +69,166 @@ def is_out_of_memory(error: Exception) -> bool:
 class Training:
     """One network on its way through its budget."""
 
-    def __init__(self, task: Train, data: TrainingData, report: Report, curve: list[Point]) -> None:
-        self.started = time.monotonic() - (time.time() - task.since if task.since else 0)
-        self.task, self.data, self.report, self.curve = task, data, report, curve
-        self.network = Network(task.phenotype, data.shape, data.classes)
+    def __init__(self, task: Train, data: TrainingData, report: Report) -> None:
+        started = time.monotonic() - (time.time() - task.since if task.since else 0)
+        self.task, self.data, self.report = task, data, report
+        self.network = Network(task.phenotype, data.shape, data.outputs)
         self.learning = self.network.phenotype.learning.properties
-        self.epochs = min(task.epochs or math.inf, self.learning["epochs"] or math.inf)
-        self.rng = np.random.default_rng(task.seed)
+        self.metrics = task.metrics or (find_metric(None, data.outputs),)
+        epochs = min(task.epochs or math.inf, self.learning["epochs"] or math.inf)
 
         # Early stopping has examples of its own: on the validation split it would flatter fitness.
         self.examples, self.held_out = data.train, None
-        if (self.learning["early_stop"] or math.inf) < self.epochs and len(data.train) >= 20:
+        if (self.learning["early_stop"] or math.inf) < epochs and len(data.train) >= 20:
             size = round(HELD_OUT * len(data.train))
             self.examples, self.held_out = data.train.divide(size, task.seed)
         self.batch_size = min(self.learning["batch_size"], len(self.examples))
         self.steps_per_epoch = len(self.examples) // self.batch_size
+        self.total_steps = max(np.round(epochs * self.steps_per_epoch), 1)
+        self.batches = Batches(self.examples.x, self.learning, backend.current.device != "cpu")
 
-        keras.utils.set_random_seed(task.seed)
-        self.model = build_model(self.network, self.examples.x)
-        if task.weights:
-            load_weights(self.model, task.weights)
-        self.step = fastest_step(self.model, self.network.phenotype.learning, self.batch_size)
-        self.steps_taken = 0
-        self.stepping_since = time.monotonic()
+        self.build()
+        self.course, self.best_weights = Course(), list[np.ndarray]()
+        if task.resume:
+            self.course, self.best_weights = thaw(task.resume, self.variables)
+        self.scores: tuple[float, ...] = ()
+        self.step_times: list[float] = []
+        self.checkpointed = time.monotonic()
+        self.stepping_since = self.checkpointed - self.course.seconds
+        self.seconds_for_steps = (task.seconds or math.inf) - (self.checkpointed - started)
+
+    def build(self) -> None:
+        keras.utils.set_random_seed(self.task.seed)
+        self.model = core = build_model(self.network, self.examples)
+        if self.task.weights:
+            load_weights(self.model, self.task.weights)
+        if self.network.predicts_number:  # learn standardised numbers, before they are scaled back
+            core = keras.Model(self.model.inputs[0], self.model.layers[-1].input)
+        pays = backend.current.bfloat16 and self.network.flops >= MIXED_FROM_FLOPS
+        self.mixed = pays if self.task.mixed is None else self.task.mixed
+        first, last = of_type(core, keras.layers.Normalization), of_type(core, keras.layers.Dense)
+        inner = slice(core.layers.index(first[0]) + 1, core.layers.index(last[-1]))
+        self.hidden = core.layers[inner] if self.mixed else []
+        with self.precision():
+            self.step = fastest_step(core, self.network.phenotype.learning, self.batch_size)
+        self.variables = [*self.model.variables, *self.step.state]
+
+    def precision(self) -> AbstractContextManager:
+        """Only steps use bfloat16. The weights, the validation and the saved model are float32."""
+        return setting(self.hidden, "dtype_policy", lambda layer: "mixed_bfloat16")
 
     def run(self) -> str:
         """Train, and say why if it ended early."""
-        best_loss, best_epoch, best_weights = math.inf, 0, None
-        for epoch in count(1):
-            self.run_epoch()
-            finished, note = self.done() >= 1, ""
-            if self.held_out:
-                loss, _ = self.measure(self.held_out)
-                if loss < best_loss:
-                    best_loss, best_epoch, best_weights = loss, epoch, self.model.get_weights()
-                elif not finished and epoch - best_epoch >= self.learning["early_stop"]:
-                    self.model.set_weights(best_weights)
-                    finished = True
-                    note = f"Stopped early after epoch {epoch}, and kept epoch {best_epoch}."
-            if finished or self.task.keep:
-                _, accuracy = self.measure(self.data.validation)
-                self.curve[-1] = self.curve[-1]._replace(validation_accuracy=accuracy)
+        while True:
+            with self.precision():
+                finished = self.finish_epoch()
+            note = self.stop_early(finished) if self.held_out else ""
+            if finished or note or self.task.follow:
+                self.validate()
+            if finished or note:
+                return note
+
+    def finish_epoch(self) -> bool:
+        """Take equal batches; the few examples left over differ from epoch to epoch."""
+        course, seed = self.course, self.task.seed
+        epoch, first = divmod(course.steps, self.steps_per_epoch)
+        order = np.random.default_rng([seed, epoch]).permutation(len(self.examples))
+        for number in range(first, self.steps_per_epoch):
+            self.send_progress(at_rest=True)
+            began = time.monotonic()
+            rows = order[number * self.batch_size : (number + 1) * self.batch_size]
+            done, rng = self.done(ahead=0.5), np.random.default_rng([seed, epoch, number + 1])
+            x = self.batches.take(rows, rng if done <= self.learning["augment_until"] else None)
+            rate = learning_rate(self.learning, course.steps, done)
+            course.recent.append(self.step.take(x, self.targets(self.examples.y[rows]), rate))
+            course.steps, course.seconds = course.steps + 1, time.monotonic() - self.stepping_since
+            self.step_times = [*self.step_times[-50:], time.monotonic() - began]
+            if not math.isfinite(loss := course.recent[-1][0]):
+                raise Diverged(
+                    f"The loss became {loss} at step {course.steps}."
+                    " A lower learning rate may help."
+                )
+            finished = self.done() >= 1
+            enough = len(course.recent) >= max(self.steps_per_epoch / POINTS_PER_EPOCH, 10)
+            if finished or enough or number + 1 == self.steps_per_epoch:
+                self.add_point()
             if finished:
                 break
-        return note
+        return finished
 
-    def run_epoch(self) -> None:
-        recent: list[tuple[float, float]] = []
-        for number, (x, targets) in enumerate(self.batches(), start=1):
-            rate = learning_rate(self.learning, self.steps_taken, self.done(ahead=0.5))
-            recent.append(self.step(x, targets, rate))
-            self.steps_taken += 1
-            if not math.isfinite(recent[-1][0]):
-                raise Diverged(f"The loss became {recent[-1][0]} at step {self.steps_taken}.")
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        if self.network.predicts_number:
+            scale = self.model.layers[-1]
+            mean, variance = (keras.ops.convert_to_numpy(v) for v in (scale.mean, scale.variance))
+            return ((y[:, np.newaxis] - mean) / np.sqrt(variance)).astype(np.float32)
+        smoothing, classes = self.learning["label_smoothing"], self.data.outputs
+        targets = np.full((len(y), classes), smoothing / classes, dtype=np.float32)
+        targets[np.arange(len(y)), y] += 1 - smoothing
+        return targets
 
-            done = self.done()
-            last = done >= 1 or number == self.steps_per_epoch
-            if last or len(recent) >= max(self.steps_per_epoch / POINTS_PER_EPOCH, 10):
-                means = np.mean(recent, axis=0).round(4).tolist()
-                self.curve.append(Point(round(self.steps_taken / self.steps_per_epoch, 3), *means))
-                recent.clear()
-            spent = time.monotonic() - self.stepping_since
-            self.report(Progress(done, spent * (1 - done) / done, tuple(self.curve)))
-            if last:
-                return
+    def add_point(self) -> None:
+        course = self.course
+        loss, accuracy = np.mean(course.recent, axis=0).round(4).tolist()
+        epoch = round(course.steps / self.steps_per_epoch, 3)
+        if len(course.curve) >= MOST_POINTS:  # thin out the older half
+            del course.curve[: MOST_POINTS // 2 : 3]
+        course.curve.append(Point(epoch, loss, None if self.network.predicts_number else accuracy))
+        course.recent.clear()
 
-    def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """One epoch in equal batches. The few examples left over differ from epoch to epoch."""
-        smoothing, classes = self.learning["label_smoothing"], self.data.classes
-        order = self.rng.permutation(len(self.examples))
-        for rows in order[: self.steps_per_epoch * self.batch_size].reshape(-1, self.batch_size):
-            x = augment(self.examples.x[rows], self.learning, self.rng)
-            targets = np.full((len(rows), classes), smoothing / classes, dtype=np.float32)
-            targets[np.arange(len(rows)), self.examples.y[rows]] += 1 - smoothing
-            yield x.astype(np.float32), targets
+    def send_progress(self, at_rest: bool = False) -> None:
+        """Between two steps it is `at_rest`, and a checkpoint can be made."""
+        checkpoint, interval = None, self.task.checkpoints
+        if at_rest and interval is not None and time.monotonic() - self.checkpointed >= interval:
+            checkpoint = freeze(self.course, self.variables, self.best_weights)
+            self.checkpointed = time.monotonic()
+        done = self.done()
+        left = self.course.seconds * (1 - done) / max(done, 1e-9)
+        self.report(Progress(done, left, tuple(self.course.curve), checkpoint))
+
+    @property
+    def pace(self) -> float:
+        return float(np.median(self.step_times or [0])) / self.batch_size
 
     def done(self, ahead: float = 0) -> float:
         """The share of the budget that is spent, `ahead` steps from now: in steps, or in time."""
-        share = (self.steps_taken + ahead) / (self.epochs * self.steps_per_epoch)
+        steps, spent = self.course.steps, self.course.seconds
+        share = (steps + ahead) / self.total_steps
         if self.task.seconds is not None:
-            spent = time.monotonic() - self.stepping_since
             # Leave time to validate: a forward pass costs under half of a training step.
-            per_example = spent / (max(self.steps_taken, 20) * self.batch_size)
-            reserve = 0.5 * per_example * len(self.data.validation)
-            allowed = self.task.seconds - (self.stepping_since - self.started) - reserve
-            share = max(share, (spent + 1e-3) / max(allowed, 1e-3))
-        return min(share, 1.0)
+            reserve = 0.5 * spent / (max(steps, 20) * self.batch_size) * len(self.data.validation)
+            share = max(share, (spent + 1e-3) / max(self.seconds_for_steps - reserve, 1e-3))
+        return float(min(share, 1.0))
 
-    def measure(self, split: Split) -> tuple[float, float]:
-        """The loss and the accuracy of the present weights."""
+    def stop_early(self, finished: bool) -> str:
+        assert self.held_out
+        course, y = self.course, self.held_out.y
+        answers, epoch = self.answers(self.held_out), math.ceil(course.curve[-1].epoch)
+        if self.network.predicts_number:
+            loss = np.mean((answers[:, 0] - y) ** 2)
+        else:
+            loss = -np.log(answers[np.arange(len(y)), y] + 1e-7).mean()
+        if loss < course.best_loss:
+            course.best_loss, course.best_epoch = float(loss), epoch
+            self.best_weights = self.model.get_weights()
+        elif not finished and epoch - course.best_epoch >= self.learning["early_stop"]:
+            self.model.set_weights(self.best_weights or self.model.get_weights())
+            return f"Stopped early after epoch {epoch}, and kept epoch {course.best_epoch}."
+        return ""
+
+    def validate(self) -> None:
+        answers = self.answers(self.data.validation)
+        scores = tuple(metric(self.data.validation.y, answers) for metric in self.metrics)
+        if not math.isfinite(scores[0]):
+            raise Diverged(f"Its {self.metrics[0].name} is {scores[0]}.")
+        self.scores = scores
+        self.course.curve[-1] = self.course.curve[-1]._replace(validation=scores[0])
+
+    def answers(self, split: Split) -> np.ndarray:
+        """The outputs of the present weights."""
         size = forward_batch_size(self.network)
         rows = np.random.default_rng(self.task.seed).permutation(len(self.examples))[:1024]
         calibrate(self.model, self.examples.x[rows], size)
-        answers = predict(self.model, split.x, size)
+        answers = predict(self.model, split.x, size, self.send_progress)
         if not np.isfinite(answers).all():
-            raise Diverged(f"The outputs became NaN by step {self.steps_taken}.")
-        loss = -np.log(answers[np.arange(len(split)), split.y] + 1e-7).mean()
-        return float(loss), float((answers.argmax(axis=1) == split.y).mean())
+            raise Diverged(f"The outputs became NaN by step {self.course.steps}.")
+        return answers

@@ -1,57 +1,101 @@
 """The reference model: a network in stock Keras layers, for any backend."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 
+from denser.data import Split
+from denser.errors import DenserError
 from denser.layers import LAYERS
 from denser.network import IMAGE, Network
+from denser.wording import dimensions
 
 CALIBRATION_EXAMPLES = 512
 
 
-def build_model(network: Network, examples: np.ndarray | None = None) -> keras.Model:
-    """The model takes raw inputs, and standardises each channel as measured on `examples`."""
-    return build_layers(network, examples)[0]
-
-
-def build_layers(network: Network, examples: np.ndarray | None) -> tuple[keras.Model, list[Any]]:
-    """The model, and the output tensor of each of the network's layers."""
-    keras.config.set_image_data_format("channels_last")
-    channels = network.input_shape[-1]
-    mean, variance = np.zeros(channels), np.ones(channels)
+def build_model(network: Network, examples: Split | None = None) -> keras.Model:
+    """The model takes raw inputs and gives raw outputs. Both are scaled as `examples` are."""
+    inputs, tensors = connect(keras, network)
+    model = keras.Model(inputs, tensors[-1])
     if examples is not None:
-        sample = examples[:: max(examples.size // 2_000_000, 1)].reshape(-1, channels)
-        mean, variance = sample.mean(axis=0, dtype=float), sample.var(axis=0, dtype=float)
+        first, *others = of_type(model, keras.layers.Normalization)
+        standardise(first, examples.x, network.entry_shape[-1])
+        if network.predicts_number:
+            standardise(others[-1], examples.y, 1)
+    return model
 
-    image = keras.Input(network.input_shape)
-    standardise = keras.layers.Normalization()
-    outputs = {IMAGE: standardise(image)}
-    standardise.set_weights([mean, np.where(variance > 0, variance, 1), np.array(0)])
-    standardise.finalize_state()
+
+def connect(keras: Any, network: Network) -> tuple[Any, list[Any]]:
+    """The input tensor, and the output of each of the network's layers."""
+    if network.fault:
+        raise DenserError(network.fault.reason)
+    inputs = x = keras.Input(network.input_shape)
+    if network.entry_shape != network.input_shape:
+        x = keras.layers.Reshape(network.entry_shape)(x)
+    outputs = {IMAGE: keras.layers.Normalization()(x)}
     for layer in network.layers:
-        x = join([outputs[source] for source in layer.inputs])
-        outputs[layer.index] = LAYERS[layer.kind].build(keras, x, layer.properties)
+        x = join(keras, [outputs[source] for source in layer.inputs])
+        x = outputs[layer.index] = LAYERS[layer.kind].build(keras, x, layer.properties)
+        if x.shape[1:] != layer.shape:
+            raise DenserError(
+                f"layer:{layer.kind} gave {dimensions(x.shape[1:])}, and its shape rule says"
+                f" {dimensions(layer.shape or ())}. Register it again, with the right `shape`."
+            )
     tensors = [outputs[layer.index] for layer in network.layers]
-    return keras.Model(image, tensors[-1]), tensors
+    if network.predicts_number:
+        tensors[-1] = keras.layers.Normalization(invert=True)(tensors[-1])
+    return inputs, tensors
 
 
-def join(tensors: list[Any]) -> Any:
-    """Several inputs as one: images are max-pooled to the smallest, and all are concatenated."""
+def standardise(layer: Any, values: np.ndarray, channels: int) -> None:
+    sample = values[:: max(values.size // 2_000_000, 1)].reshape(-1, channels)
+    mean, variance = sample.mean(axis=0, dtype=float), sample.var(axis=0, dtype=float)
+    layer.set_weights([mean, np.where(variance > 0, variance, 1), np.array(0)])
+    layer.finalize_state()
+
+
+def join(keras: Any, tensors: list[Any]) -> Any:
+    """Several inputs as one: they are max-pooled to the smallest, and concatenated."""
     if len(tensors) == 1:
         return tensors[0]
-    if all(len(x.shape) == 4 for x in tensors):
-        smallest = np.min([x.shape[1:3] for x in tensors], axis=0)
-        windows = [(x.shape[1:3] - smallest + 1).tolist() for x in tensors]
-        parts = [keras.layers.MaxPooling2D(w, 1)(x) for x, w in zip(tensors, windows, strict=True)]
-    else:
-        parts = [keras.layers.Flatten()(x) for x in tensors]
-    return keras.layers.Concatenate()(parts)
+    if len({len(x.shape) for x in tensors}) > 1:
+        tensors = [keras.layers.Flatten()(x) for x in tensors]
+    elif axes := len(tensors[0].shape) - 2:
+        smallest = np.min([x.shape[1:-1] for x in tensors], axis=0)
+        windows = [tuple((x.shape[1:-1] - smallest + 1).tolist()) for x in tensors]
+        pool = getattr(keras.layers, f"MaxPooling{axes}D")
+        tensors = [
+            x if max(w) == 1 else pool(w, 1)(x) for x, w in zip(tensors, windows, strict=True)
+        ]
+    return keras.layers.Concatenate()(tensors)
+
+
+def of_type(model: keras.Model, kind: type) -> list[Any]:
+    return [layer for layer in model.layers if isinstance(layer, kind)]
+
+
+@contextmanager
+def setting(layers: list[Any], name: str, value: Callable[[Any], Any]) -> Iterator[None]:
+    """For a while, give each layer another attribute."""
+    with ExitStack() as restore:
+        for layer in layers:
+            restore.callback(setattr, layer, name, getattr(layer, name))
+            setattr(layer, name, value(layer))
+        yield
+
+
+def fastest_kernels(model: keras.Model) -> AbstractContextManager:
+    if keras.backend.backend() != "tensorflow":
+        return nullcontext()
+    from denser.training.kernels import tuned
+
+    return tuned(model)
 
 
 def batches(x: np.ndarray, size: int) -> Iterator[Any]:
@@ -60,14 +104,20 @@ def batches(x: np.ndarray, size: int) -> Iterator[Any]:
 
 
 def forward_batch_size(network: Network) -> int:
-    """As many examples as keep one forward pass near 100 MB."""
-    return min(max(25_000_000 // network.activations, 8), 256)
+    """As many examples as keep one forward pass near 40 MB."""
+    return min(max(10_000_000 // network.activations, 8), 512)
 
 
-def predict(model: keras.Model, x: np.ndarray, batch_size: int) -> np.ndarray:
+def predict(
+    model: keras.Model, x: np.ndarray, batch_size: int, pulse: Callable[[], None] = lambda: None
+) -> np.ndarray:
     """Called eagerly: for a few large batches that is quicker than tracing a graph."""
-    answers = [model(batch, training=False) for batch in batches(x, batch_size)]
-    return np.concatenate([keras.ops.convert_to_numpy(answer) for answer in answers])
+    answers = []
+    with fastest_kernels(model):
+        for batch in batches(x, batch_size):
+            answers.append(keras.ops.convert_to_numpy(model(batch, training=False)))
+            pulse()
+    return np.concatenate(answers)
 
 
 def calibrate(model: keras.Model, x: np.ndarray, batch_size: int) -> None:
@@ -76,28 +126,18 @@ def calibrate(model: keras.Model, x: np.ndarray, batch_size: int) -> None:
     Keras's moving averages need hundreds of steps to forget their start, so a briefly trained
     network would score at chance, and evolution would shun batch normalisation for a false reason.
     """
-    norms = [layer for layer in model.layers if isinstance(layer, keras.layers.BatchNormalization)]
-    if not norms:
-        return
-    dropouts = [layer for layer in model.layers if isinstance(layer, keras.layers.Dropout)]
-    size = min(batch_size, len(x))
-    x = x[: min(len(x), CALIBRATION_EXAMPLES) // size * size]
-    with setting(dropouts, "rate", 0.0):
-        for seen, batch in enumerate(batches(x, size)):
-            with setting(norms, "momentum", seen / (seen + 1)):  # a plain mean over the batches
-                model(batch, training=True)
 
+    def measuring(call: Any, x: Any, **options: Any) -> Any:
+        return call(x, training=True)  # while dropout stays off
 
-@contextmanager
-def setting(layers: list[Any], name: str, value: float) -> Iterator[None]:
-    before = [getattr(layer, name) for layer in layers]
-    for layer in layers:
-        setattr(layer, name, value)
-    try:
-        yield
-    finally:
-        for layer, old in zip(layers, before, strict=True):
-            setattr(layer, name, old)
+    if norms := of_type(model, keras.layers.BatchNormalization):
+        size = min(batch_size, len(x))
+        x = x[: min(len(x), CALIBRATION_EXAMPLES) // size * size]
+        with fastest_kernels(model), setting(norms, "call", lambda n: partial(measuring, n.call)):
+            for seen, batch in enumerate(batches(x, size)):
+                momentum = seen / (seen + 1)  # a plain mean over the batches
+                with setting(norms, "momentum", lambda _, momentum=momentum: momentum):  # type: ignore[misc]
+                    model(batch, training=False)
 
 
 def save_model(model: keras.Model) -> bytes:
@@ -112,5 +152,8 @@ def load_weights(model: keras.Model, saved: bytes) -> keras.Model:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.keras"
         path.write_bytes(saved)
-        model.load_weights(path)
+        try:
+            model.load_weights(path)
+        except Exception as error:
+            raise DenserError(f"A stored model is damaged: {str(error)[:200]}") from None
     return model

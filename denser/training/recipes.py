@@ -1,12 +1,10 @@
-"""Recipes for retraining, their learning-rate schedules, and augmentation."""
+"""Recipes for retraining, and their learning-rate schedules."""
 
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from denser.errors import DenserError
-from denser.layers import Properties
+from denser.layers import Properties, Shape
 from denser.network import Part, Phenotype
 from denser.network.phenotype import read_parts
 from denser.wording import suggest
@@ -18,7 +16,7 @@ AS_EVOLVED = "as-evolved"
 RECIPES = {
     "modern": (
         "learning:adamw lr:0.005 schedule:cosine weight_decay:0.05 batch_size:64"
-        " label_smoothing:0.1"
+        " label_smoothing:0.1 shift:1 augment_until:0.75"
     ),
     "paper": (
         "learning:gradient-descent lr:0.1 schedule:steps momentum:0.9 batch_size:128"
@@ -27,29 +25,45 @@ RECIPES = {
 }
 RECIPE_NAMES = (*RECIPES, AS_EVOLVED)
 
+# From so many epochs, `modern` augments more. A short training would only be slowed by it.
+LONG_TRAINING = 40
+MORE_AUGMENTATION = {"shift": "2", "flip": "True", "augment_until": "0.9"}
+SMALLEST_SHIFTED = 12  # pixels
+
 WARM_UP = 0.1  # of a cosine schedule
 # The paper's: up to this share of the training (400 epochs there), this share of the peak rate.
 PAPER_STEPS = ((5 / 400, 0.1), (250 / 400, 1.0), (375 / 400, 0.1), (math.inf, 0.01))
 
 
-def with_recipe(phenotype: Phenotype, recipe: str, mirrors: bool) -> Phenotype:
-    """`recipe` is a name, or a learning unit written out. `mirrors`: may a named one flip?"""
+def with_recipe(
+    phenotype: Phenotype, recipe: str, shape: Shape, mirrors: bool, epochs: float = 0
+) -> Phenotype:
+    """`recipe` is a name, or a learning unit written out.
+
+    A named one augments only images, and flips only those whose `mirrors` keep their labels.
+    """
     if recipe == AS_EVOLVED:
         # A grammar's `epochs:` belongs to the search. A retraining is given its own length.
         return replace(phenotype, learning=without(phenotype.learning, "epochs"))
-    if recipe in RECIPES:
-        [learning] = read_parts(RECIPES[recipe])
-        return replace(phenotype, learning=learning if mirrors else without(learning, "flip"))
     if recipe.startswith("learning:"):
         return replace(phenotype, learning=read_parts(recipe)[0])
-    raise DenserError(
-        f"There is no recipe {recipe}. {suggest(recipe, RECIPE_NAMES)}"
-        " Or write a learning unit, such as learning:adam lr:0.001."
+    if recipe not in RECIPES:
+        raise DenserError(
+            f"There is no recipe {recipe}. {suggest(recipe, RECIPE_NAMES)}"
+            " Or write a learning unit, such as learning:adam lr:0.001."
+        )
+    [learning] = read_parts(RECIPES[recipe])
+    if len(shape) != 3 or min(shape[:2]) < SMALLEST_SHIFTED:
+        learning = without(learning, *MORE_AUGMENTATION)
+    elif recipe == "modern" and epochs >= LONG_TRAINING and min(shape[:2]) >= 2 * SMALLEST_SHIFTED:
+        learning = replace(learning, given=learning.given | MORE_AUGMENTATION)
+    return replace(phenotype, learning=learning if mirrors else without(learning, "flip"))
+
+
+def without(part: Part, *keys: str) -> Part:
+    return replace(
+        part, given={name: text for name, text in part.given.items() if name not in keys}
     )
-
-
-def without(part: Part, key: str) -> Part:
-    return replace(part, given={name: text for name, text in part.given.items() if name != key})
 
 
 def learning_rate(learning: Properties, step: int, done: float) -> float:
@@ -62,18 +76,3 @@ def learning_rate(learning: Properties, step: int, done: float) -> float:
             return rate * done / WARM_UP
         return rate * (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
     return rate
-
-
-def augment(images: np.ndarray, learning: Properties, rng: np.random.Generator) -> np.ndarray:
-    """Pad, crop and flip a whole batch."""
-    if images.ndim != 4:
-        return images
-    count, height, width, _ = images.shape
-    if shift := min(learning["shift"], height, width):
-        padded = np.pad(images, ((0, 0), (shift, shift), (shift, shift), (0, 0)))
-        crops = np.lib.stride_tricks.sliding_window_view(padded, (height, width), axis=(1, 2))
-        top, left = rng.integers(0, 2 * shift + 1, (2, count))
-        images = crops[np.arange(count), top, left].transpose(0, 2, 3, 1)
-    if learning["flip"]:
-        images = np.where(rng.random((count, 1, 1, 1)) < 0.5, images[:, :, ::-1], images)
-    return images

@@ -5,12 +5,14 @@ the task has been cancelled.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from denser.data import Examples, TrainingData
+from denser.data import DataInfo, Examples, TrainingData
+from denser.layers import LAYERS, LayerKind, own_layers
+from denser.training.metrics import Metric
 
 
 class Point(NamedTuple):
@@ -18,14 +20,15 @@ class Point(NamedTuple):
 
     epoch: float
     loss: float
-    accuracy: float
-    validation_accuracy: float | None = None
+    accuracy: float | None  # None in a regression
+    validation: float | None = None  # the task's first metric, where it was measured
 
 
 class Progress(NamedTuple):
     done: float  # from 0 to 1
     seconds_left: float
     curve: tuple[Point, ...] = ()
+    checkpoint: bytes | None = None  # now and then: all that is needed to go on from here
 
 
 Report = Callable[[Progress], None]
@@ -33,44 +36,75 @@ Report = Callable[[Progress], None]
 
 @dataclass(frozen=True)
 class Result:
-    """The outcome of a training. A failure has a status and a reason, and no accuracy."""
+    """The outcome of a training. A failure has a status and a reason, and no scores."""
 
-    status: str  # ok, invalid, too-large, diverged, out-of-memory or crashed
+    status: str  # ok, diverged, out-of-memory, timed-out or crashed
     reason: str = ""
-    accuracy: float | None = None  # on the validation split
+    scores: tuple[float, ...] = ()  # on the validation split, one for each of the task's metrics
     curve: tuple[Point, ...] = ()
     seconds: float = 0.0
     device: str = ""
     model: bytes | None = None  # a .keras file
+    pace: float = 0.0  # seconds for one training example, once under way
+
+    @property
+    def fitness(self) -> float | None:
+        return self.scores[0] if self.scores else None
+
+
+class Watch(NamedTuple):
+    """The limits at which a worker is killed."""
+
+    stall: float  # seconds without a report
+    gigabytes: float  # of growth in its memory
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    layers: tuple[LayerKind, ...] = field(default_factory=own_layers)  # the user's travel along
+    watch: Watch | None = None
+
+    def __call__(self, data: Any, report: Report) -> Any:
+        LAYERS.update((kind.name, kind) for kind in self.layers)
+        return self.run(data, report)
+
+    def run(self, data: Any, report: Report) -> Any:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Train:
+class Train(Task):
     phenotype: str
     seed: int
-    epochs: int | None  # None: for as long as `seconds` allows
+    epochs: float | None  # None: for as long as `seconds` allows
     seconds: float | None = None  # plan the schedule to end in this time
     since: float | None = None  # counted from this time.time(), or else from the training's start
     weights: bytes | None = None  # a .keras file to go on from
-    keep: bool = False  # validate after each epoch, and send the model back
+    metrics: tuple[Metric, ...] = ()  # none: accuracy, or RMSE
+    keep: bool = False  # send the model back
+    follow: bool = False  # validate after each epoch
+    checkpoints: float | None = None  # seconds between them
+    resume: bytes | None = None  # a checkpoint of this same task
+    mixed: bool | None = None  # bfloat16 in the hidden layers; None: where it should pay
 
-    def __call__(self, data: TrainingData, report: Report) -> Result:
+    def run(self, data: TrainingData, report: Report) -> Result:
         from denser.training.loop import train
 
         return train(self, data, report)
 
 
 @dataclass(frozen=True)
-class Predict:
-    """Each class's probability for each example."""
+class Predict(Task):
+    """The network's outputs for each example, averaged over `copies` augmented copies of it."""
 
     phenotype: str
     weights: bytes
+    copies: int = 1
 
-    def __call__(self, examples: Examples, report: Report) -> np.ndarray:
-        from denser.training.inspection import probabilities
+    def run(self, examples: Examples, report: Report) -> Any:
+        from denser.training.inspection import answers
 
-        return probabilities(self, examples)
+        return answers(self, examples, report)
 
 
 class Insight(NamedTuple):
@@ -83,7 +117,34 @@ class Insight(NamedTuple):
 
 @dataclass(frozen=True)
 class LookInside(Predict):
-    def __call__(self, examples: Examples, report: Report) -> list[Insight]:  # type: ignore[override]
+    def run(self, examples: Examples, report: Report) -> list[Insight]:
         from denser.training.inspection import insights
 
         return insights(self, examples)
+
+
+@dataclass(frozen=True)
+class ExportModel(Task):
+    """One `.keras` file for one or more trained networks, each a phenotype with its weights."""
+
+    members: tuple[tuple[str, bytes], ...]
+    info: DataInfo
+
+    def run(self, data: None, report: Report) -> bytes:
+        from denser.training.export import finished_model
+        from denser.training.model import save_model
+
+        return save_model(finished_model(self.members, self.info))
+
+
+@dataclass(frozen=True)
+class ExportSource(Task):
+    """A Python program that builds the network in plain Keras."""
+
+    phenotype: str
+    info: DataInfo
+
+    def run(self, data: None, report: Report) -> str:
+        from denser.training.source import write_program
+
+        return write_program(self.phenotype, self.info)

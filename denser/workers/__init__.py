@@ -1,14 +1,8 @@
 """Where training runs."""
 
 from denser.workers.job import Crashed, Job, Workers
-from denser.workers.pool import (
-    Pool,
-    close_workers,
-    cores,
-    default_count,
-    known_machine,
-    local_workers,
-)
+from denser.workers.machine import cores, default_count
+from denser.workers.pool import Pool, close_workers, known_machine, local_workers
 
 __all__ = [
     "Crashed",

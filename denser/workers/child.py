@@ -13,6 +13,7 @@ from typing import IO, Any
 import cloudpickle
 
 from denser.errors import DenserError
+from denser.training import Progress
 from denser.workers.job import Crashed
 
 REPORT_INTERVAL = 0.1
@@ -47,10 +48,10 @@ class Child:
         self.answers.write(cloudpickle.dumps((kind, value)))
         self.answers.flush()
 
-    def report(self, progress: Any) -> None:
+    def report(self, progress: Progress) -> None:
         if self.cancelled.is_set():
             raise Cancelled
-        if time.monotonic() - self.last_report > REPORT_INTERVAL:
+        if progress.checkpoint or time.monotonic() - self.last_report > REPORT_INTERVAL:
             self.last_report = time.monotonic()
             self.send("progress", progress)
 

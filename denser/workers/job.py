@@ -12,6 +12,16 @@ from denser.training import Progress
 class Crashed(DenserError):
     """The task raised an error, or its worker died."""
 
+    status = "crashed"
+
+
+class TimedOut(Crashed):
+    status = "timed-out"
+
+
+class OutOfMemory(Crashed):
+    status = "out-of-memory"
+
 
 class Job(Future):
     """A future that can be watched, and stopped while it runs."""
@@ -22,6 +32,12 @@ class Job(Future):
         self.data = data
         self.worker: int | None = None  # the slot that took it
         self.progress: Progress | None = None
+        self.on_checkpoint: Callable[[bytes], None] = lambda checkpoint: None
+
+    def advance(self, progress: Progress) -> None:
+        self.progress = progress._replace(checkpoint=None)
+        if progress.checkpoint and not self.done():
+            self.on_checkpoint(progress.checkpoint)
 
     def finish(self, outcome: Any) -> None:
         """Set the result, or the error. The first outcome stands."""

@@ -1,22 +1,25 @@
 """Warm worker processes on this machine. Each can be killed without disturbing the others."""
 
-import os
 import queue
 import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import psutil
-
 from denser.errors import DenserError
 from denser.training import Machine, backend, backend_name, check_device
 from denser.workers.job import Job
 from denser.workers.process import Died, Process
 
-GIGABYTES_PER_WORKER = 2
-WORKERS_PER_GPU = 2
 CLOSED = "The workers were closed."
+
+# These are read as a process starts, before `prepare` could set them.
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # Else glibc hands each large tensor back to the system, and every step maps it anew.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+}
 
 
 class Pool:
@@ -89,7 +92,8 @@ class Pool:
             if job.done():
                 break
             job.worker = slot
-            outcome = self.processes[slot].run(job)
+            on_gpu = bool(self.machine and self.machine.device != "cpu")
+            outcome = self.processes[slot].run(job, on_gpu)
             if not isinstance(outcome, Died):
                 break
         return outcome
@@ -122,8 +126,7 @@ def local_workers(device: str = "auto", threads: int = 1, count: int = 1) -> Poo
     """The pool for this device. All runs of a process share it, so it warms up only once."""
     name = backend_name()
     prepare = partial(backend.start, check_device(device), threads)
-    # NumPy's BLAS reads its variable on import, before `prepare` could set it.
-    pool = Pool(prepare, {"KERAS_BACKEND": name, "OPENBLAS_NUM_THREADS": "1"})
+    pool = Pool(prepare, ENVIRONMENT | {"KERAS_BACKEND": name})
     return _pools.setdefault((name, device, threads), pool).grow(count)
 
 
@@ -136,18 +139,3 @@ def close_workers() -> None:
 def known_machine() -> Machine | None:
     """The devices, if a worker has looked at them yet."""
     return next((pool.machine for pool in list(_pools.values()) if pool.machine), None)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def default_count(threads: int, machine: Machine | None) -> int:
-    """One worker a core, as far as the memory goes; on GPUs, two for each."""
-    memory = psutil.virtual_memory().total / 1e9
-    count = min(cores() // threads, int(memory // GIGABYTES_PER_WORKER))
-    if machine is None:  # until a worker has looked, assume a single GPU
-        count = min(count, WORKERS_PER_GPU)
-    elif machine.device != "cpu":
-        count = min(count, WORKERS_PER_GPU * len(machine.gpus))
-    return max(count, 1)

@@ -14,6 +14,7 @@ from typing import Any
 import cloudpickle
 
 from denser.workers.job import Crashed, Job
+from denser.workers.watchdog import Watchdog
 
 GRACE = 1.0  # seconds that a cancelled task gets before its process is killed
 PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from denser.workers.child import main; main()"
@@ -56,12 +57,17 @@ class Process:
             pickle.dump(order, self.popen.stdin, protocol=5)
             self.popen.stdin.flush()
 
-    def run(self, job: Job) -> Any:
+    def run(self, job: Job, on_gpu: bool = False) -> Any:
         """The job's outcome: a result or an error. None if the job was stopped meanwhile."""
         key = getattr(job.data, "key", "")
         self.send((cloudpickle.dumps(job.task), key, None if key in self.data_keys else job.data))
+        watch = getattr(job.task, "watch", None)
+        watchdog = Watchdog(self.popen.pid, watch, on_gpu) if watch else None
         kill_at = None
         while True:
+            if watchdog and (offence := watchdog.look()):
+                self.kill()
+                return offence
             if job.done() and not kill_at:
                 self.send("cancel")
                 kill_at = time.monotonic() + GRACE
@@ -73,7 +79,9 @@ class Process:
             except queue.Empty:
                 continue
             if kind == "progress":
-                job.progress = value
+                job.advance(value)
+                if watchdog:
+                    watchdog.silence = 0
             elif kind == "done":
                 outcome, self.data_keys = value
                 return outcome

@@ -12,7 +12,7 @@ from denser.cli.lab import copy_notebooks
     ("line", "message"),
     [
         ("check absent.grammar", "neither a file nor a shipped grammar"),
-        ("check my.grammar --data fashion", "no data set fashion"),
+        ("check my.grammar --data fashion", "or data set fashion"),
         ("describe absent.txt --input 8x8", "Cannot read absent.txt"),
         ("run out --population 0", "population cannot be 0"),
         ("run out --strategy best", "strategy cannot be 'best'"),

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from samples import INPUTS, edited
+from samples import INPUTS, TALK, edited
 
 
 def test_check_surveys_a_sound_grammar(denser):
@@ -31,7 +31,7 @@ def test_check_fails_when_no_network_fits_the_data(denser):
 
 
 def test_describe_prints_the_layer_table(denser):
-    file = INPUTS / "talk-network.txt"
+    file = TALK
     assert "6,282,864" in denser("describe --input 32x32x3", file).out
     found = denser("describe --input 32x32x3 --json", file).json
     assert found["trainable_parameters"] == 6_282_864

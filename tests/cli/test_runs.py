@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from denser.cli import runs
+from denser.cli import options
 
 RUN = "run out --grammar my.grammar --population 4 --epochs 1 --seed 3 --generations"
 
@@ -40,8 +40,8 @@ def test_a_run_that_is_out_of_minutes_ends_well_and_can_be_shown(denser, workers
 
 def test_minutes_count_from_the_start_of_the_command(denser, workers, monkeypatch):
     denser(RUN, 1)
-    started = runs.psutil.Process().create_time()
-    monkeypatch.setattr(runs, "time", SimpleNamespace(time=lambda: started + 30))
+    started = options.psutil.Process().create_time()
+    monkeypatch.setattr(options, "time", SimpleNamespace(time=lambda: started + 30))
     assert denser("retrain out --minutes 2").status == 0
     assert 60 < workers.tasks[-1].seconds < 90
 

@@ -114,7 +114,7 @@ def test_a_broken_download_leaves_nothing_behind_and_can_be_repeated(server, spo
     sound, server.spoil = server.spoil, spoil
     with pytest.raises(DenserError, match=message):
         fashion.official_sets()
-    assert not list(fashion.keras_folder().iterdir())
+    assert not list(fashion.cache().iterdir())
     server.spoil = sound
     assert len(fashion.official_sets()[0]) == 3
 
@@ -125,7 +125,7 @@ def test_offline_the_message_says_where_to_put_the_files(published, monkeypatch)
         monkeypatch.setattr(fashion, "URL", f"http://127.0.0.1:{closed.getsockname()[1]}/")
         with pytest.raises(DenserError) as caught:
             Data.load("fashion-mnist")
-    assert all(part in str(caught.value) for part in [str(fashion.keras_folder()), *published])
+    assert all(part in str(caught.value) for part in [str(fashion.cache()), *published])
 
 
 def test_a_damaged_file_is_named(server):

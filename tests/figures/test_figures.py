@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 import pytest
-from samples import INPUTS, edited
+from samples import TALK, edited
 
 from denser import Grammar, Network
 from denser.figures import charts
@@ -15,7 +15,7 @@ def words(svg):
 
 
 def test_a_graph_shows_shapes_and_merges():
-    text = words(draw_network(Network((INPUTS / "talk-network.txt").read_text(), (32, 32, 3))))
+    text = words(draw_network(Network(TALK.read_text("utf-8"), (32, 32, 3))))
     assert "1×1×218" in text and "+ merge" in text
 
 

@@ -54,7 +54,7 @@ def assert_within_bounds(grammar, genotype):
 @given(
     grammar=st.sampled_from([GRAMMAR, RICH_GRAMMAR, Grammar.load("denser")]),
     seed=st.integers(0, 10**6),
-    chain=st.lists(st.sampled_from(OPERATORS), min_size=1, max_size=30),
+    chain=st.lists(st.sampled_from(list(OPERATORS)), min_size=1, max_size=30),
 )
 def test_any_chain_of_operators_gives_sound_children_and_spares_the_parents(grammar, seed, chain):
     rng = Random(seed)

@@ -24,9 +24,9 @@ FAULTS = {
     "logfloat from zero": ("1,0.001,0.1]", "1,0,0.1]", 10, "[lr", "not valid", "above 0"),
     "bound out of range": ("1,2,8]", "1,0,8]", 3, "[num-f", "cannot be 0", "from 1"),
     "too many numbers": ("int,1,2,8]", "int,2,2,8]", 3, "[num-f", "cannot be 2,2", "whole number"),
-    "unknown layer": ("layer:conv", "layer:conv2d", 3, "layer:", "Unknown layer", "mean conv?"),
+    "unknown layer": ("layer:conv", "layer:conw", 3, "layer:", "Unknown layer", "mean conv?"),
     "unknown optimiser": ("learning:adam", "learning:adan", 10, "learning:", "optimiser", "adam?"),
-    "unknown key": ("stride:2", "strides:2", 4, "strides", "no key strides", "mean stride?"),
+    "unknown key": ("stride:2", "stried:2", 4, "stried", "no key stried", "mean stride?"),
     "unknown value": ("act:relu", "act:rleu", 7, "act:rleu", "cannot be rleu", "mean relu?"),
     "key twice": ("stride:2", "stride:2 stride:3", 4, "stride:3", "twice", "Remove one"),
     "missing key": (" [num-filters,int,1,2,8]", "", 3, "layer:", "lacks num-filters", "Add"),
@@ -61,14 +61,14 @@ def test_all_faults_are_reported_at_once_in_reading_order():
 
 
 def test_an_unused_rule_is_only_a_note():
-    [note] = Grammar.parse(TEXT + "<spare> ::= act:relu").notes()
+    [note] = Grammar.parse(TEXT + "<spare> ::= act:relu").check((8, 8, 1), 3)
     assert (note.severity, note.line, note.problem) == ("note", 11, "<spare> is never used.")
 
 
 def test_an_output_size_that_the_data_overrides_is_a_note():
     grammar = Grammar.parse(edited("act:softmax", "act:softmax num-units:10"))
-    assert grammar.notes(outputs=10) == []
-    [note] = grammar.notes(outputs=3)
+    assert grammar.check((28, 28, 1), 10) == []
+    [note] = grammar.check((28, 28, 1), 3)
     assert "takes its size, 3, from the data" in note.message
 
 

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from samples import INPUTS, RICH_GRAMMAR, TEXT
+from samples import RICH_GRAMMAR, TALK, TEXT
 
 from denser import DenserError, Grammar, Network, Space, survey
 from denser.grammar import analyse
@@ -39,7 +39,7 @@ def test_a_damaged_grammar_gets_diagnostics_or_else_gives_networks():
 
 
 def test_a_damaged_phenotype_gets_a_message_or_else_gives_a_network():
-    text = (INPUTS / "talk-network.txt").read_text("utf-8") + "learning:adam lr:0.1"
+    text = TALK.read_text("utf-8") + "learning:adam lr:0.1"
     accepted = 0
     for seed in range(1000):
         try:

@@ -7,7 +7,8 @@ from denser.grammar import Module, shipped_grammars
 
 @pytest.mark.parametrize("name", shipped_grammars())
 def test_a_shipped_grammar_loads_without_a_remark(name):
-    assert Grammar.load(name).notes(outputs=10) == []
+    shape = {"table": (9,), "signal": (100, 3)}.get(name, (28, 28, 1))
+    assert Grammar.load(name).check(shape, 10) == []
 
 
 def test_the_network_rule_gives_the_outer_level():

@@ -1,5 +1,5 @@
 import pytest
-from samples import INPUTS
+from samples import TALK
 
 from denser import DenserError, Network
 from denser.network import Limits, Phenotype, compare
@@ -9,7 +9,7 @@ OUTPUT = "layer:fc act:softmax"
 
 
 def test_the_talks_network_has_its_known_size():
-    network = Network((INPUTS / "talk-network.txt").read_text("utf-8"), (32, 32, 3))
+    network = Network(TALK.read_text("utf-8"), (32, 32, 3))
     assert network.parameters == 6_282_864
     assert network.layers[12].shape == (1, 1, 218)
 
@@ -40,8 +40,10 @@ def test_an_image_layer_cannot_follow_a_dense_one():
     assert "needs an image" in network.fault.reason
 
 
-def test_a_classifier_must_end_in_a_softmax():
-    assert "act:softmax" in Network("layer:fc act:relu", (4,), 3).fault.reason
+def test_the_data_decides_the_output_layer():
+    for outputs, keys in ((3, "act:softmax num-units:3"), (1, "act:linear num-units:1")):
+        assert keys in str(Network("layer:fc act:relu", (4,), outputs).phenotype)
+    assert "must be layer:fc" in Network("layer:batch-norm", (4,), 3).fault.reason
 
 
 def test_a_network_of_billions_of_weights_is_too_large():

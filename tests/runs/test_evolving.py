@@ -81,7 +81,7 @@ def test_a_grammar_with_fewer_networks_than_the_population_ends_and_says_so(
 
 def test_a_fitness_of_nan_is_diverged_and_is_never_selected_or_best(tmp_path):
     fitnesses = iter([math.nan, 0.5, 0.9])
-    workers = FakeWorkers(1, answer=lambda task: Result("ok", accuracy=next(fitnesses, 0.1)))
+    workers = FakeWorkers(1, answer=lambda task: Result("ok", scores=(next(fitnesses, 0.1),)))
     run = small_run(tmp_path, workers, population=3)
     run.evolve(2)
     [failed] = [one for one in run.population(0) if one.status == "diverged"]
@@ -132,7 +132,7 @@ def test_an_individual_put_in_by_hand_is_stored_trained_and_can_breed(run, worke
     parent, added = run.best, run.insert(child, [run.best], [change])
     assert (added.generation, added.status) == (0, "pending")
 
-    run = reopen(run, FakeWorkers(answer=lambda task: Result("ok", accuracy=0.99)))
+    run = reopen(run, FakeWorkers(answer=lambda task: Result("ok", scores=(0.99,))))
     run.step()
     assert (run.best.id, run.best.origin.kind) == (added.id, "by-hand")
     assert (run.best.parents, run.best.origin.changes) == ((parent.id,), (change,))

@@ -92,7 +92,7 @@ def test_a_model_that_cannot_be_written_is_a_clear_failure(run, monkeypatch):
 def test_kept_models_are_bounded_to_the_latest_the_best_and_the_tested(run, workers, monkeypatch):
     monkeypatch.setattr("denser.runs.bench.MODELS_KEPT", 2)
     accuracies = iter([0.5, 0.9, 0.5, 0.5, 0.5, 0.5])
-    workers.answer = lambda task: Result("ok", accuracy=next(accuracies), model=b"weights")
+    workers.answer = lambda task: Result("ok", scores=(next(accuracies),), model=b"weights")
     first = run.retrain(epochs=1)
     first.workers = FakeWorkers()
     first.test()

@@ -34,7 +34,7 @@ def test_a_moved_folder_holds_the_whole_run(run, reopen):
     assert history(copy) == history(run)
     assert copy.table().equals(run.table())
     assert (copy.grammar, copy.settings, copy.best.id) == (GRAMMAR, run.settings, run.best.id)
-    assert copy.best.evaluation.points[-1].validation_accuracy == run.best.fitness
+    assert copy.best.evaluation.points[-1].validation == run.best.fitness
 
 
 def test_running_the_cell_again_gives_the_same_run(run, workers):
@@ -103,7 +103,7 @@ def test_before_its_first_generation_a_run_can_change_and_keeps_its_data_and_wor
 def test_a_run_on_arrays_asks_for_them_before_it_trains(run, reopen):
     run.step()
     copy = Run(reopen(run).path, workers=FakeWorkers())
-    with pytest.raises(DenserError, match="came from arrays"):
+    with pytest.raises(DenserError, match="is not stored in the run"):
         copy.step()
     Run(copy.path, data=DATA).step()
     assert copy.generations == 2

@@ -5,7 +5,7 @@ from samples import GRAMMAR, SETTINGS
 
 from denser import DenserError, Settings, Space
 from denser.genotype import random_genotype
-from denser.search import STRATEGIES, Member
+from denser.search import STRATEGIES, Member, budget
 
 SPACE = Space(GRAMMAR, (8, 8, 1), 3)
 
@@ -24,7 +24,7 @@ def last():
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_a_strategy_is_a_pure_function_of_its_arguments(last, strategy):
     answer = ask(last, strategy=strategy)
-    assert len(answer) == SETTINGS["population"]
+    assert len(answer) == SETTINGS["population"] + (strategy == "es")
     assert answer == ask(last, strategy=strategy)
     assert answer != ask(last, strategy=strategy, seed=2)
     assert answer != ask(last, strategy=strategy, generation=2)
@@ -100,5 +100,5 @@ def test_a_bad_setting_is_named(values, message):
 
 
 def test_the_budget_never_asks_for_more_examples_than_there_are():
-    settings = Settings(examples=500).for_data(200)
+    settings = budget.fill(Settings(examples=500), 200, lambda share: 1000)
     assert settings.examples == 200 and settings.epochs >= 1

@@ -23,12 +23,12 @@ def test_the_reference_model_trains_on_torch_and_its_weights_serve_tensorflow(po
     on_torch = local_workers("cpu")
     result = on_torch.submit(Train(PHENOTYPE, 0, 3, keep=True), DATA.for_training()).result()
     assert (result.status, result.device) == ("ok", "cpu (torch)")
-    assert result.accuracy > 0.9
+    assert result.fitness > 0.9
 
     for workers in (on_torch, pool):
-        answers = workers.submit(Predict(PHENOTYPE, result.model), DATA.for_testing()).result()
+        answers = workers.submit(Predict(PHENOTYPE, result.model), DATA.examples("test")).result()
         assert (answers.argmax(axis=1) == DATA.test.y).mean() > 0.9
-    [insight] = on_torch.submit(LookInside(PHENOTYPE, result.model), DATA.for_testing()).result()
+    [insight] = on_torch.submit(LookInside(PHENOTYPE, result.model), DATA.examples("test")).result()
     assert insight.maps.shape == (4, 6, 6)
 
 

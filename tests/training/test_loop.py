@@ -20,8 +20,8 @@ def test_a_network_learns_and_reports_its_progress():
     reports = []
     result = train(LINEAR, 3, report=reports.append)
     assert (result.status, result.model) == ("ok", None)
-    assert result.accuracy > 0.9 and result.curve[-1].loss < result.curve[0].loss
-    assert [progress.done for progress in reports] == pytest.approx(np.arange(1, 31) / 30)
+    assert result.fitness > 0.9 and result.curve[-1].loss < result.curve[0].loss
+    assert [progress.done for progress in reports] == pytest.approx(np.arange(31) / 30)
 
 
 def test_the_seed_decides_the_training():
@@ -36,8 +36,8 @@ def test_a_batch_normalised_network_scores_well_after_twenty_steps():
     result = train(
         f"{NORMALISED} {NORMALISED} {NORMALISED} layer:fc act:softmax {learning}", 1, data
     )
-    assert result.accuracy > 0.65
-    assert result.accuracy > result.curve[-1].accuracy - 0.05
+    assert result.fitness > 0.65
+    assert result.fitness > result.curve[-1].accuracy - 0.05
 
 
 def test_the_runs_budget_caps_a_grammars_epochs_and_fewer_epochs_stand():
@@ -49,7 +49,7 @@ def test_a_loss_that_turns_nan_ends_the_training_at_once():
     reports = []
     phenotype = "layer:fc num-units:8 layer:fc act:softmax learning:adam lr:1e30 batch_size:18"
     result = train(phenotype, 100, report=reports.append)
-    assert (result.status, result.accuracy) == ("diverged", None)
+    assert (result.status, result.fitness) == ("diverged", None)
     assert "learning rate" in result.reason and len(reports) < 10
 
 
@@ -66,12 +66,12 @@ def test_early_stopping_never_looks_at_the_validation_split():
 
 def test_a_training_without_epochs_ends_by_the_clock():
     result = train(f"{LINEAR} schedule:cosine", None, seconds=0.5)
-    assert result.status == "ok" and result.curve[-1].validation_accuracy == result.accuracy
+    assert result.status == "ok" and result.curve[-1].validation == result.fitness
 
 
 def test_a_kept_model_is_validated_each_epoch_and_can_be_trained_further():
-    first = train(LINEAR, 3, keep=True)
-    assert [p.epoch for p in first.curve if p.validation_accuracy is not None] == [1, 2, 3]
+    first = train(LINEAR, 3, keep=True, follow=True)
+    assert [p.epoch for p in first.curve if p.validation is not None] == [1, 2, 3]
     second = train(LINEAR, 1, weights=first.model)
     assert second.curve[0].loss < first.curve[0].loss / 2
 
@@ -80,7 +80,7 @@ def test_vectors_train_too_even_in_fewer_examples_than_a_batch():
     y = np.arange(30) % 2
     data = Data.from_arrays(np.stack([1000 + y, np.ones(30)], axis=1), y).for_training()
     phenotype = "layer:batch-norm layer:fc act:softmax learning:adam lr:0.1 shift:2"
-    assert train(phenotype, 30, data).accuracy == 1
+    assert train(phenotype, 30, data).fitness == 1
 
 
 def test_running_out_of_memory_is_an_outcome(monkeypatch):

@@ -1,16 +1,37 @@
 import keras
 import numpy as np
 import pytest
-from samples import DATA, INPUTS, RICH_GRAMMAR
+from samples import DATA, RICH_GRAMMAR, TALK
 
-from denser import Network, Space, survey
-from denser.training.model import build_layers, build_model, predict, save_model
+from denser import Grammar, Network, Settings, Space
+from denser.search import STRATEGIES
+from denser.training.model import build_model, calibrate, connect, predict, save_model
 from denser.training.steps import fastest_step, keras_step
 
-SAMPLED = survey(Space(RICH_GRAMMAR, (11, 14, 3), 4), samples=40, lengths="full").valid
+SIGNALS = Grammar.parse("""
+<network> ::= <features>{1,3} <summary>{0,1} <output>
+<features> ::= <convolution> | <pool> [kernel-size,int,1,1,3] <padding> | <recurrent> sequences:True
+<convolution> ::= layer:conv1d [num-filters,int,1,1,6] [filter-shape,int,1,1,4] [stride,int,1,1,2] <padding> merge-input:True
+<pool> ::= layer:pool-avg1d | layer:pool-max1d
+<padding> ::= padding:same | padding:valid
+<summary> ::= layer:global-pool-avg1d | <recurrent>
+<recurrent> ::= <cell> [units,int,1,2,5] bias:True | <cell> units:3 bias:False
+<cell> ::= layer:gru | layer:lstm | layer:rnn
+<output> ::= layer:fc
+""")
+
+
+def sampled(grammar, shape, count):
+    """With random skip connections."""
+    space = Space(grammar, shape, 4)
+    settings = Settings(strategy="es", population=count, lengths="full")
+    return [space.network(one.genotype) for one in STRATEGIES["es"](space, settings, 0, [])]
+
+
 EVERYTHING = """
     layer:conv num-filters:4 filter-shape:3 act:tanh bias:False batch-normalisation:True
     layer:conv num-filters:2 filter-shape:2,3 stride:2 act:tanh merge-input:True
+    layer:conv num-filters:8 filter-shape:4,5 stride:1,2 padding:same bias:False batch-normalisation:True
     layer:fc num-units:6 act:tanh bias:False
     layer:batch-norm
     layer:fc act:softmax
@@ -22,16 +43,19 @@ def size(weights):
 
 
 def test_shapes_and_parameter_counts_are_those_of_keras_on_sampled_networks():
-    assert len(SAMPLED) >= 20
-    for _, network, _ in SAMPLED:
-        model, tensors = build_layers(network, None)
+    networks = sampled(RICH_GRAMMAR, (11, 14, 3), 25) + sampled(SIGNALS, (13, 2), 15)
+    assert sum(any(layer.inputs[1:] for layer in one.layers) for one in networks) > 10
+    for network in networks + sampled(SIGNALS, (13,), 2):
+        inputs, tensors = connect(keras, network)
+        model = keras.Model(inputs, tensors[-1])
         assert [x.shape[1:] for x in tensors] == [layer.shape for layer in network.layers]
         assert size(model.trainable_weights) == network.parameters
-        assert predict(model, np.ones((2, 11, 14, 3)), 2).shape == (2, 4)
+        assert model.count_params() - network.total_parameters == 2 * network.entry_shape[-1] + 1
+        assert predict(model, np.ones((2, *network.input_shape)), 2).shape == (2, 4)
 
 
 def test_keras_counts_the_same_parameters_in_the_talks_network():
-    network = Network((INPUTS / "talk-network.txt").read_text("utf-8"), (32, 32, 3))
+    network = Network(TALK.read_text("utf-8"), (32, 32, 3))
     assert size(build_model(network).trainable_weights) == 6_282_864
 
 
@@ -46,7 +70,7 @@ def test_a_merge_adds_the_pooled_input_to_the_first_channels():
 
 
 def test_a_saved_model_is_stock_keras_and_takes_raw_inputs(tmp_path):
-    model = build_model(Network(EVERYTHING, DATA.shape, 3), DATA.train.x)
+    model = build_model(Network(EVERYTHING, DATA.shape, 3), DATA.train)
     assert all(type(layer).__module__.startswith("keras.") for layer in model.layers)
     assert not any(isinstance(layer, keras.layers.Lambda) for layer in model.layers)
     (tmp_path / "model.keras").write_bytes(save_model(model))
@@ -68,13 +92,20 @@ def test_a_saved_model_is_stock_keras_and_takes_raw_inputs(tmp_path):
 def test_the_fused_step_trains_the_same_weights_as_the_keras_step(learning):
     network = Network(f"{EVERYTHING} learning:{learning}", DATA.shape, 3)
     keras.utils.set_random_seed(0)
-    fused, reference = build_model(network, DATA.train.x), build_model(network, DATA.train.x)
+    fused, reference = build_model(network, DATA.train), build_model(network, DATA.train)
     reference.set_weights(fused.get_weights())
     fast = fastest_step(fused, network.phenotype.learning, 16)
     slow = keras_step(reference, network.phenotype.learning)
     for number, rate in enumerate([0.01, 0.02, 0.005, 0.01]):
         batch = DATA.train[16 * number : 16 * (number + 1)]
         arguments = batch.x.astype(np.float32), np.eye(3, dtype=np.float32)[batch.y], rate
-        assert fast(*arguments) == pytest.approx(slow(*arguments), abs=1e-3)
+        assert fast.take(*arguments) == pytest.approx(slow.take(*arguments), abs=1e-3)
     for ours, theirs in zip(fused.trainable_weights, reference.trainable_weights, strict=True):
         np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-4, err_msg=ours.path)
+
+
+def test_the_tuned_kernels_answer_as_the_stock_layers_do():
+    model = build_model(Network(EVERYTHING, DATA.shape, 3), DATA.train)
+    calibrate(model, DATA.train.x, 60)
+    stock = model(DATA.test.x.astype("float32"))
+    np.testing.assert_allclose(predict(model, DATA.test.x, 64), stock, atol=1e-5)

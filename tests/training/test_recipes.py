@@ -4,7 +4,8 @@ import pytest
 from denser import DenserError
 from denser.network import Phenotype
 from denser.training import with_recipe
-from denser.training.recipes import augment, learning_rate
+from denser.training.batches import Batches
+from denser.training.recipes import learning_rate
 
 EVOLVED = Phenotype.parse("layer:fc act:softmax learning:rmsprop lr:0.123 epochs:2")
 
@@ -18,7 +19,7 @@ def test_decay_is_inverse_time_decay_of_the_rate():
 
 
 def test_the_papers_schedule_has_its_rates_over_four_hundred_epochs():
-    paper = with_recipe(EVOLVED, "paper", mirrors=True).learning.properties
+    paper = with_recipe(EVOLVED, "paper", (28, 28, 1), True).learning.properties
     rates = [learning_rate(paper, 0, epoch / 400) for epoch in (4, 6, 249, 251, 374, 376)]
     assert rates == pytest.approx([0.01, 0.1, 0.1, 0.01, 0.01, 0.001])
 
@@ -30,7 +31,7 @@ def test_a_cosine_schedule_rises_to_its_peak_and_falls_to_zero():
 
 def test_a_recipe_replaces_the_learning_unit_and_as_evolved_keeps_it():
     def unit(recipe):
-        return str(with_recipe(EVOLVED, recipe, mirrors=True).learning)
+        return str(with_recipe(EVOLVED, recipe, (28, 28, 1), True).learning)
 
     assert "lr:0.123" not in unit("modern")
     assert unit("as-evolved") == "learning:rmsprop lr:0.123"
@@ -40,13 +41,24 @@ def test_a_recipe_replaces_the_learning_unit_and_as_evolved_keeps_it():
 
 
 def test_images_are_flipped_only_where_a_mirror_keeps_the_label():
-    assert with_recipe(EVOLVED, "paper", mirrors=True).learning.properties["flip"]
-    assert not with_recipe(EVOLVED, "paper", mirrors=False).learning.properties["flip"]
+    assert with_recipe(EVOLVED, "paper", (28, 28, 1), True).learning.properties["flip"]
+    assert not with_recipe(EVOLVED, "paper", (28, 28, 1), False).learning.properties["flip"]
 
 
-def test_augmentation_shifts_and_mirrors_each_image_on_its_own():
+def test_a_long_modern_training_augments_more_and_a_table_is_never_augmented():
+    def keys(shape, epochs):
+        return with_recipe(EVOLVED, "modern", shape, True, epochs).learning.properties
+
+    assert [keys((28, 28, 1), epochs)["flip"] for epochs in (10, 100)] == [False, True]
+    assert not keys((30,), 100)["shift"]
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+def test_augmentation_shifts_and_mirrors_each_image_on_its_own(on_device):
     images = np.zeros((300, 5, 9, 1))
     images[:, 2, 1] = 1
-    moved = augment(images, learning("shift:1 flip:True"), np.random.default_rng(0))
+    batches = Batches(images, learning("shift:1 flip:True"), on_device)
+    assert np.array_equal(batches.take(np.arange(300), None), images)
+    moved = batches.take(np.arange(300), np.random.default_rng(0))
     places = {(row, column) for _, row, column, _ in np.argwhere(moved)}
     assert places == {(row, column) for row in (1, 2, 3) for column in (0, 1, 2, 6, 7, 8)}

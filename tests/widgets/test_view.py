@@ -5,11 +5,11 @@ import sys
 from html import unescape
 
 import pytest
+from denser.widgets import Explorer, GrammarEditor, Inspector, Lab
 from fakes import eventually
 from samples import DATA, GRAMMAR, edited
 
 from denser import DenserError
-from denser.widgets import Explorer, GrammarEditor, Inspector, Lab
 
 
 @pytest.fixture(autouse=True)

@@ -19,17 +19,17 @@ from denser.workers import Crashed, Pool
 
 PARENT = """
 import os, time
-from denser.training import Machine
+from denser.training import Machine, Progress
 from denser.workers import Pool
 
 def busy(data, report):
-    report(os.getpid())
+    report(Progress(os.getpid(), 0))
     time.sleep(600)
 
 job = Pool(lambda slot: Machine("cpu", ()), {}).grow(1).submit(busy, None)
 while not job.progress:
     time.sleep(0.01)
-print(job.progress, flush=True)
+print(job.progress.done, flush=True)
 job.result()
 """
 

@@ -1,7 +1,9 @@
 """The parts of the Lab. Each has a template of its name, and the actions that it calls."""
 
 from .bench import Bench
+from .compare import Compare
 from .controls import Controls
+from .data import DataSet
 from .editor import Editor
 from .evolve import Evolve
 from .explore import Explore
@@ -9,4 +11,15 @@ from .inspect import Inspect
 from .operators import Operators
 from .panel import Panel
 
-__all__ = ["Bench", "Controls", "Editor", "Evolve", "Explore", "Inspect", "Operators", "Panel"]
+__all__ = [
+    "Bench",
+    "Compare",
+    "Controls",
+    "DataSet",
+    "Editor",
+    "Evolve",
+    "Explore",
+    "Inspect",
+    "Operators",
+    "Panel",
+]

@@ -2,11 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from denser import Individual, Retraining, Run
-from denser.figures.pictures import data_uri
-from denser.runs.bench import DEFAULT_EPOCHS
+from denser import Data, Ensemble, Individual, Retraining, Run
+from denser.data import NAMED
+from denser.figures.pictures import data_uri, picture, sketch
+from denser.runs import TestReport
+from denser.runs.ensemble import Spread
+from denser.runs.planning import default_epochs
+from denser.search import budget
 from denser.training import DEFAULT_RECIPE, RECIPE_NAMES
-from denser.workers import known_machine
+from denser.workers import cores, known_machine
 
 from ..page import Page
 from .panel import Panel, action, number
@@ -14,6 +18,8 @@ from .panel import Panel, action, number
 CANDIDATES = 12
 CURVES = 8
 FILTERS = 10
+LARGEST = {"epochs": 100_000, "seeds": 10}
+COPIES = 10  # of each example, in a test with augmentation
 
 
 class Glimpse(NamedTuple):
@@ -24,32 +30,53 @@ class Glimpse(NamedTuple):
     layers: list[tuple[int, list[str], list[str]]]  # each one's index, filters and feature maps
 
 
+class Report(NamedTuple):
+    ensemble: Ensemble  # of one retraining, or of several
+    copies: int
+    test: TestReport
+    spreads: dict[str, Spread]
+
+
 class Bench(Panel):
     name, title = "bench", "Retrain"
 
-    epochs, recipe, device = DEFAULT_EPOCHS, DEFAULT_RECIPE, "auto"
-    measure = "validation_accuracy"
-    report: Retraining | None = None  # the one whose test is on show
+    epochs, seeds, recipe, device, data = 0, 1, DEFAULT_RECIPE, "auto", ""
+    talk = False  # whether the talk's network is ticked
+    measure = "validation"
+    together: frozenset[int] = frozenset()  # retrainings that are ticked for an ensemble
+    report: Report | None = None
     mistakes: tuple[str, ...] = ()
     glimpse: Glimpse | None = None
 
     def context(self, page: Page) -> dict[str, Any]:
-        run = self.workspace.run
+        workspace, run = self.workspace, self.workspace.run
         if not run or not run.history.best:
             return {"begun": False}
         latest, measure = run.retrainings[-CURVES:], self.measure
         key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
         machine = known_machine()
         gpus = {
-            f"gpu:{n}": f"GPU {n}: {name}" for n, name in enumerate(machine.gpus if machine else ())
+            f"gpu:{n}": f"GPU {n}: {gpu}" for n, gpu in enumerate(machine.gpus if machine else ())
         }
+        chosen = workspace.ticked or ([] if self.talk else [(workspace.individual or run.best).id])
+        scores = [self.retraining(id).validation or 0 for id in self.together]
         return {
             "begun": True,
             "candidates": self.candidates(run),
+            "chosen": [*chosen, *["talk"] * self.talk],
+            "estimate": None if self.talk or self.data else self.estimate(run, chosen),
+            "epochs": self.length,
             "recipes": RECIPE_NAMES,
+            "data_sets": NAMED,
             "devices": {"auto": "automatic", "cpu": "CPU"} | gpus,
+            "spread": Spread.of(scores) if scores else None,
+            "copies": COPIES,
             "curves": page.plot("curves", key, lambda c, s: c.curves_chart(latest, measure, s)),
         }
+
+    @property
+    def length(self) -> int:
+        return self.epochs or default_epochs(self.workspace.info.sizes[0] or 50_000)
 
     def candidates(self, run: Run) -> list[Individual]:
         """The fittest distinct networks, and any that is ticked or selected."""
@@ -59,36 +86,45 @@ class Bench(Panel):
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
         return sorted({*fittest[:CANDIDATES], *own}, key=run.history.rank)
 
+    def estimate(self, run: Run, ids: list[int]) -> float | None:
+        """Seconds, at the pace that these networks had in the search."""
+        each = []
+        for one in map(run.__getitem__, ids):
+            seconds = run.history.first_result.get(one.phenotype, one.evaluation).seconds
+            if not (seconds and run.settings.epochs):
+                return None
+            work = budget.STEP_COST * one.flops * self.length * self.workspace.info.sizes[0]
+            each += [seconds * work / budget.work(run.settings, one.flops)] * self.seeds
+        return max(*each, sum(each) / cores())
+
     def retraining(self, id: int) -> Retraining:
         return self.workspace.the_run.bench.retrainings[id]
 
     @action
-    def set_epochs(self, text: str) -> None:
-        self.epochs = number(text, "Epochs", whole=True)
-
-    @action
-    def set_recipe(self, recipe: str) -> None:
-        self.recipe = recipe
-
-    @action
-    def set_device(self, device: str) -> None:
-        self.device = device
+    def set(self, name: str, text: str) -> None:
+        if name in ("epochs", "seeds"):
+            setattr(self, name, min(max(number(text, name.title(), whole=True), 1), LARGEST[name]))
+        elif name in ("recipe", "device", "data", "talk"):
+            setattr(self, name, text)
 
     @action
     def set_measure(self, measure: str) -> None:
-        self.measure = "loss" if measure == "loss" else "validation_accuracy"
+        self.measure = "loss" if measure == "loss" else "validation"
 
     @action
-    def retrain(self, *individuals: int) -> None:
+    def retrain(self, *networks: int | str) -> None:
         run, self.report = self.workspace.the_run, None
-        device = None if self.device == "auto" else self.device
+        plan: dict[str, Any] = {"epochs": self.length, "recipe": self.recipe, "wait": False}
+        plan["device"] = None if self.device == "auto" else self.device
 
         def queue() -> None:
-            for id in individuals:
-                seed = sum(one.individual == id for one in run.retrainings)  # a new one each time
-                run.retrain(
-                    id, epochs=self.epochs, recipe=self.recipe, device=device, seed=seed, wait=False
-                )
+            data = Data.load(self.data) if self.data else None
+            for network in networks * self.seeds:
+                name = network if isinstance(network, str) else f"#{network}"
+                seed = sum(
+                    one.record.name == name for one in run.retrainings
+                )  # a new one each time
+                run.retrain(network, data=data, seed=seed, **plan)
 
         self.workspace.later("Queueing", queue)
 
@@ -97,28 +133,48 @@ class Bench(Panel):
         self.retraining(id).cancel()
 
     @action
-    def further(self, id: int) -> None:
-        retraining = self.retraining(id)
-        self.workspace.later("Queueing", lambda: retraining.further(self.epochs, wait=False))
+    def resume(self, id: int) -> None:
+        self.workspace.later("Queueing", lambda: self.retraining(id).resume(wait=False))
 
     @action
-    def test(self, id: int) -> None:
+    def further(self, id: int) -> None:
         retraining = self.retraining(id)
+        self.workspace.later("Queueing", lambda: retraining.further(self.length, wait=False))
+
+    @action
+    def tick(self, id: int, on: bool) -> None:
+        self.together = self.together | {id} if on else self.together - {id}
+
+    @action
+    def test(self, ids: list[int], copies: int = 1) -> None:
+        ensemble = Ensemble([self.retraining(id) for id in ids])
+        first = ensemble.members[0]
 
         def test() -> None:
-            mistakes = retraining.test().mistakes
-            self.report, self.mistakes, self.glimpse = retraining, (), None
-            self.mistakes = tuple(data_uri(retraining.data.test.x[m.example]) for m in mistakes)
-            self.glimpse = look_inside(retraining, 0)
+            report = Report(
+                ensemble, copies, ensemble.test(copies), ensemble.spread("test", copies)
+            )
+            self.report, self.mistakes, self.glimpse = report, (), None
+            worst = (first.data.test.x[mistake.example] for mistake in report.test.mistakes)
+            self.mistakes = tuple(data_uri(sketch(example)) for example in worst)
+            self.glimpse = None if ids[1:] else look_inside(first, 0)
 
-        self.workspace.later(f"Testing R{id}", test)
+        self.workspace.later(f"Testing R{', R'.join(map(str, ids))}", test)
+
+    @action
+    def save(self, suffix: str) -> None:
+        if report := self.report:
+            members = report.ensemble.members
+            stem = f"{self.workspace.the_run.path.stem}-{'-'.join(f'r{one.id}' for one in members)}"
+            self.export(report.ensemble if members[1:] else members[0], stem, suffix)
 
     @action
     def next_example(self) -> None:
         if (report := self.report) and (glimpse := self.glimpse):
-            example = (glimpse.example + 1) % report.record.data.sizes[1]
+            one = report.ensemble.members[0]
+            example = (glimpse.example + 1) % one.record.data.sizes[1]
             self.workspace.later(
-                "Looking inside", lambda: setattr(self, "glimpse", look_inside(report, example))
+                "Looking inside", lambda: setattr(self, "glimpse", look_inside(one, example))
             )
 
     @action
@@ -127,8 +183,9 @@ class Bench(Panel):
 
 
 def look_inside(retraining: Retraining, example: int) -> Glimpse:
-    layers = [
-        (layer, [*map(data_uri, filters[:FILTERS])], [*map(data_uri, maps[:FILTERS])])
-        for layer, filters, maps in retraining.look_inside(example)
-    ]
-    return Glimpse(example, data_uri(retraining.data.validation.x[example]), layers)
+    def pictures(arrays: Any) -> list[str]:
+        return [data_uri(picture(array)) for array in arrays[:FILTERS]]
+
+    found = retraining.look_inside(example)
+    layers = [(layer, pictures(filters), pictures(maps)) for layer, filters, maps in found]
+    return Glimpse(example, data_uri(sketch(retraining.data.validation.x[example])), layers)

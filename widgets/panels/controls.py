@@ -6,9 +6,9 @@ from typing import Any
 from denser import DenserError, Run
 from denser.runs.store import FILE
 from denser.training import backend_name
-from denser.wording import counted
+from denser.wording import counted, duration
 
-from ..page import Page, duration
+from ..page import Page
 from ..workspace import Workspace
 from .panel import Panel, action
 
@@ -34,8 +34,8 @@ class Controls(Panel):
             return f"{tasks[0]}…"
         if run and run.playing:
             return describe_training(run)
-        if workspace.notice:
-            return workspace.notice
+        if notice := workspace.notice or self.view.panels[self.view.tab].status():
+            return notice
         if not run or not run.individuals:
             if self.view.has("evolve"):
                 return "Press Step to draw a first generation from the grammar and train it."
@@ -45,11 +45,10 @@ class Controls(Panel):
         if run.evolution.ending:
             return run.evolution.ending
         done = counted(run.generations, "generation")
-        best = (
-            f" The best is #{run.best.id}, at {run.best.fitness:.1%}." if run.history.best else ""
-        )
+        best = f" The best is #{run.best.id}, at {run.best.shown}." if run.history.best else ""
         waiting = len(run.history.pending)
-        return f"{done} done.{best}" + (f" {waiting} not yet trained." if waiting else "")
+        timed = " Not exactly repeatable: it has a time budget." if run.settings.seconds else ""
+        return f"{done} done.{best}" + (f" {waiting} not yet trained." if waiting else timed)
 
     @action
     def open_tab(self, name: str) -> None:
@@ -110,7 +109,7 @@ class Controls(Panel):
             raise DenserError("The grammar has errors. Mend them, or press Revert.")
         if workspace.run and workspace.run.playing:
             return
-        if view.tab == "editor":
+        if view.tab in ("editor", "data"):
             view.tab = "evolve"
 
         def work() -> None:

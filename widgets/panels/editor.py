@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from denser import DenserError, Space
+from denser.figures.network import family_of
 from denser.figures.rules import draw_rules
 from denser.grammar import Analysis, read_source, shipped_grammars
-from denser.layers import LAYERS, OPENERS, Key
+from denser.layers import OPENERS, Key, own_layers
 from denser.layers.keys import Real
 from denser.search import Survey, survey
 
@@ -30,8 +31,8 @@ class Editor(Panel):
     def context(self, page: Page) -> dict[str, Any]:
         workspace, draft = self.workspace, self.workspace.draft
         analysis = analysed(draft.text)
-        classes = len(workspace.info.classes)
-        diagnostics = draft.grammar.notes(classes) if draft.sound else analysis.diagnostics
+        shape, outputs = workspace.info.shape, workspace.info.outputs
+        diagnostics = draft.grammar.check(shape, outputs) if draft.sound else analysis.diagnostics
         state = {
             "draft": draft.key,
             "revision": draft.revision,
@@ -59,7 +60,8 @@ class Editor(Panel):
         """While the text has errors, the last survey stays."""
         if self.workspace.draft.sound:
             space, lengths = self.workspace.space, self.workspace.settings.lengths
-            key: tuple = space, space.grammar.text, lengths  # the text, since blames name lines
+            text = space.grammar.text  # since blames name its lines
+            key: tuple = space, text, repr(lengths), own_layers()
             self.surveyed = page.slowly(
                 "survey", key, lambda: (space, survey(space, lengths=lengths))
             )
@@ -76,7 +78,7 @@ class Editor(Panel):
                 for cost in ("parameters", "flops")
             ],
             "gallery": samples[start : start + GALLERY],
-            "kinds": LAYERS,
+            "family_of": family_of,
         }
 
     @property

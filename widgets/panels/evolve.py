@@ -1,9 +1,13 @@
 """The stepper: one generation at a time, phase by phase, with the settings and branching."""
 
-from typing import Any, NamedTuple, get_args
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from denser import Data, Settings
-from denser.data.data import NAMED
+from denser import Config, Settings
+from denser.grammar import read_source
+from denser.runs.config import PRESETS
+from denser.search import STRATEGIES
+from denser.training import METRICS
 
 from ..page import Page
 from .panel import Panel, Rows, action
@@ -19,6 +23,13 @@ class Field(NamedTuple):
     changed: bool
 
 
+def configs() -> list[str]:
+    return [
+        *PRESETS,
+        *sorted(str(p) for kind in ("toml", "json") for p in Path().glob(f"*.{kind}")),
+    ]
+
+
 class Evolve(Panel):
     name, title = "evolve", "Evolve"
 
@@ -27,11 +38,10 @@ class Evolve(Panel):
     def context(self, page: Page) -> dict[str, Any]:
         workspace, run = self.workspace, self.workspace.run
         if not run or not run.individuals:
-            return {"begun": False, "fields": self.fields(), "data_sets": list(NAMED)}
+            return {"begun": False, "fields": self.fields(), "configs": configs()}
 
         members = run.population(workspace.generation)
-        bred = any(one.origin.kind == "bred" for one in members)
-        phases = ("select", "cross", "mutate", "evaluate") if bred else ("sample", "evaluate")
+        phases = run.phases(workspace.generation)
         latest = workspace.generation == len(run.history.generations) - 1
         reached = run.phase if latest and run.phase in phases else "evaluate"
         evaluator = run.evolution.evaluator
@@ -39,10 +49,11 @@ class Evolve(Panel):
         return self.selection(page) | {
             "begun": True,
             "fields": self.fields() if self.form else [],
+            "configs": configs() if self.form else [],
             "rows": Rows.of(members, self.first_row),
             "phases": phases,
             "shown": phases[: phases.index(reached) + 1],
-            "jobs": {one.id: job for job, one in jobs.items() if job.worker is not None},
+            "jobs": {due.individual.id: job for job, due in jobs.items() if job.worker is not None},
             "fitness": page.plot(
                 "fitness",
                 (run.description.uid, run.history.version),
@@ -52,16 +63,24 @@ class Evolve(Panel):
         }
 
     def fields(self) -> list[Field]:
-        values, changed = self.workspace.settings.model_dump(), self.workspace.draft.saved.settings
+        changed, outputs = self.workspace.draft.saved.settings, self.workspace.info.outputs
+        suitable = [m.name for m in METRICS.values() if m.for_classes in (None, outputs > 1)]
+        choices = {
+            "strategy": tuple(STRATEGIES),
+            "fitness": tuple(suitable),
+            "flip": ("False", "True"),
+            "lengths": ("short", "full"),
+        }
+        described = Settings.model_fields
         return [
             Field(
                 name,
-                values[name],
-                field.description or "",
-                tuple(option for option in get_args(field.annotation) if isinstance(option, str)),
+                value,
+                described[name].description or "",
+                choices.get(name, ()),
                 name in changed,
             )
-            for name, field in Settings.model_fields.items()
+            for name, value in self.workspace.settings.in_use.items()
         ]
 
     @action
@@ -85,12 +104,15 @@ class Evolve(Panel):
         workspace.draft.change(settings=changed)
 
     @action
-    def set_data(self, name: str) -> None:
-        def load() -> None:
-            self.workspace.data = Data.load(name)
-            self.workspace.draft.change(data=name)
-
-        self.workspace.later(f"Loading {name}", load)
+    def load_config(self, source: str) -> None:
+        workspace, draft, config = self.workspace, self.workspace.draft, Config.load(source)
+        grammar = config.arguments.grammar
+        draft.write(config.with_structure(read_source(grammar) if grammar else draft.text))
+        draft.change(settings=config.settings, name=grammar or draft.saved.name)
+        workspace.notice = " ".join([f"Took the settings of {source}.", *config.notes])
+        if (data := config.arguments.data) and not workspace.run:
+            options = config.options.model_dump()
+            workspace.later(f"Loading {data}", lambda: workspace.load_data(data, **options))
 
     @action
     def discard(self) -> None:

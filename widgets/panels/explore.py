@@ -18,6 +18,13 @@ ORDERS: dict[str, Callable[[Individual], Any]] = {
     "flops": lambda one: one.flops,
     "status": lambda one: (one.status == "ok", one.status == "pending", one.status),
 }
+FILES = {
+    ".html": "A report",
+    ".zip": "The run, to hand in",
+    ".csv": "The table",
+    ".pdf": "The best network",
+    ".py": "Its Keras program",
+}
 
 
 class Explore(Panel):
@@ -44,6 +51,7 @@ class Explore(Panel):
             order = ORDERS.get(self.order, run.history.rank)
             self._sorted = key, sorted(run.individuals, key=order, reverse=self.reverse)
         return self.selection(page) | {
+            "files": FILES,
             "rows": Rows.of(self._sorted[1], self.first_row),
             "fitness": page.plot("history", version, lambda c, s: c.fitness_chart(run, s), one),
             "pareto": page.plot(
@@ -95,6 +103,11 @@ class Explore(Panel):
     @action
     def set_rule(self, rule: str) -> None:
         self.rule = rule
+
+    @action
+    def save(self, suffix: str) -> None:
+        run = self.workspace.the_run
+        self.export(run, run.path.stem, suffix)
 
     @action
     def compare_with(self, parent: int) -> None:

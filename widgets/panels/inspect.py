@@ -4,10 +4,9 @@ from collections import Counter
 from itertools import accumulate
 from typing import Any
 
-from denser.figures.network import draw_difference
+from denser.figures.network import draw_difference, family_of
 from denser.genotype import Change, Genotype, set_alternative, set_value, stream
 from denser.grammar import blocks_of, spell
-from denser.layers import LAYERS
 
 from ..page import Page
 from ..workspace import Specimen
@@ -91,7 +90,7 @@ class Inspect(Panel):
     def kinds_at(self, place: int) -> tuple[str, str]:
         """The kinds that a place decodes to, and the family that gives its colour."""
         kinds = [self.links.parts[part].kind for part in self.links.parts_at(place)]
-        return " + ".join(kinds), LAYERS[kinds[0]].family if kinds[0] in LAYERS else "plain"
+        return " + ".join(kinds), family_of(kinds[0])
 
     @action
     def show_part(self, part: int) -> None:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from denser.figures.network import draw_difference, draw_network
-from denser.genotype import CROSSOVERS, MUTATIONS, Change, Genotype, vary
+from denser.genotype import CROSSOVERS, MUTATIONS, OPERATORS, Change, Genotype, vary
+from denser.genotype.skips import SKIP_MUTATIONS
 
 from ..page import Page
 from ..workspace import Specimen
@@ -14,6 +15,7 @@ GROUPS = {
     "Crossover": list(CROSSOVERS),
     "Outer level": [name for name in MUTATIONS if name.endswith("-unit")],
     "Inner level": [name for name in MUTATIONS if not name.endswith("-unit")],
+    "Skip connections (es)": list(SKIP_MUTATIONS),
 }
 
 
@@ -56,8 +58,8 @@ class Operators(Panel):
             children.append((change, network, space.limits.check(network), page.svg(graph)))
         return {
             "groups": GROUPS,
-            "summary": ((CROSSOVERS | MUTATIONS)[self.operator].__doc__ or "").partition("\n")[0],
-            "candidates": {name: getattr(one, "fitness", None) for name, one in candidates.items()},
+            "summary": (OPERATORS[self.operator].__doc__ or "").partition("\n")[0],
+            "candidates": {name: getattr(one, "shown", "") for name, one in candidates.items()},
             "parents": list(zip(parents, map(page.svg, graphs), strict=True)),
             "children": children,
         }

@@ -1,11 +1,13 @@
 """What all panels have in common."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
-from denser import DenserError
+from denser import DenserError, export
 from denser.figures.network import draw_network
 
 from ..page import Page
@@ -48,6 +50,10 @@ class Panel:
         """What the template needs beyond the panel, the workspace and the run."""
         return {}
 
+    def status(self) -> str:
+        """For the footer, where a panel has more to say than the run."""
+        return ""
+
     def draw(self, page: Page, **more: Any) -> Markup:
         shared = {"panel": self, "view": self.view, "ws": self.workspace, "run": self.workspace.run}
         return page.render(self.name, **shared, **self.context(page), **more)
@@ -63,6 +69,16 @@ class Panel:
         """For the card of the selected individual."""
         one = self.workspace.individual
         return {"one": one, "graph": one and page.svg(draw_network(one.network))}
+
+    def export(self, subject: Any, stem: str, suffix: str) -> None:
+        """Write a file beside the notebook, under a name that is not taken."""
+
+        def write() -> None:
+            names = (Path(f"{stem}{f'-{n}' * (n > 1)}{suffix}") for n in count(1))
+            path = export(subject, next(name for name in names if not name.exists()))
+            self.workspace.notice = f"Wrote {path}."
+
+        self.workspace.later(f"Writing {suffix}", write)
 
     @action
     def turn_to(self, row: int) -> None:

@@ -1,0 +1,65 @@
+"""Is evolution better than chance? The winner's test accuracy at equal training work.
+
+    python -m benchmarks.search
+
+Fixed beforehand: the default grammar, data and settings, the seeds, and the work. Each winner is
+trained once more, as evolved and from new weights, on a test set that selection never saw.
+"""
+
+from functools import partial
+from statistics import fmean
+
+from scipy import stats
+
+from benchmarks.ledger import RESULTS, once
+from denser import Individual, Run
+from denser.search import budget
+
+SEEDS = range(10)
+WORK = 1.6e12  # FLOPs of training for each run
+EPOCHS = 5  # for the winner
+CONTENDERS = {
+    "ga": {"strategy": "ga"},
+    "random, short": {"strategy": "random"},
+    "random, full": {"strategy": "random", "lengths": "full"},
+}
+
+
+def within_work(run: Run) -> tuple[list[Individual], bool]:
+    """The networks that the work pays for, in the order of their birth, and whether it is spent."""
+    paid, spent = [], 0.0
+    for one in run.individuals:
+        if one.evaluation.repeats is None and one.evaluation.seed is not None:
+            if (spent := spent + budget.work(run.settings, one.flops)) > WORK:
+                return paid, True
+            paid.append(one)
+    return paid, False
+
+
+def search(name: str, seed: int) -> dict[str, float]:
+    run = Run(RESULTS / "search" / name / f"seed-{seed}", seed=seed, **CONTENDERS[name])
+    while run.history.pending or not within_work(run)[1]:
+        run.step()
+    paid, _ = within_work(run)
+    winner = min(paid, key=run.history.rank)
+    trained = run.retrain(winner, epochs=EPOCHS, recipe="as-evolved", wait=False).wait(False)
+    return {"test": trained.test().score, "fitness": winner.fitness or 0, "trainings": len(paid)}
+
+
+def main() -> None:
+    found: dict[str, list[dict[str, float]]] = {name: [] for name in CONTENDERS}
+    for seed in SEEDS:
+        for name in CONTENDERS:
+            found[name].append(once("search", f"{name}, seed {seed}", partial(search, name, seed)))
+    ours = [one["test"] for one in found["ga"]]
+    for name, runs in found.items():
+        print(name, {key: round(fmean(one[key] for one in runs), 4) for key in runs[0]})
+        if name != "ga":
+            theirs = [one["test"] for one in runs]
+            low, high = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
+            lead = fmean(ours) - fmean(theirs)
+            print(f"  ga leads by {lead:+.2%}, 95% interval {low:+.2%} to {high:+.2%}")
+
+
+if __name__ == "__main__":
+    main()

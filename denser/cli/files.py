@@ -1,0 +1,58 @@
+"""`denser export` and `denser import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from denser import exports
+from denser.cli.options import AsJson, Folder, read_shape
+from denser.cli.runs import show
+from denser.errors import DenserError
+from denser.exports.files import Subject, latest_retraining
+from denser.runs import Ensemble, Run
+from denser.runs.fast_denser import records
+from denser.wording import dimensions
+
+
+def export(
+    folder: Folder,
+    output: Annotated[Path, typer.Option("--output", "-o", help=f"{', '.join(exports.FORMATS)}.")],
+    id: Annotated[int | None, typer.Argument(help="An individual; else the best.")] = None,
+    retraining: Annotated[
+        list[int] | None,
+        typer.Option(help="For .keras; several give an ensemble. Else the latest."),
+    ] = None,
+    figure: Annotated[str, typer.Option(help=f"{', '.join(exports.FIGURES)}.")] = "network",
+    models: Annotated[bool, typer.Option("--models", help="Put the models into a .zip.")] = False,
+) -> None:
+    """Write a model, a program, a figure, the table, a report, or the packed run."""
+    run = Run.open(folder)
+    if missing := set(retraining or ()) - run.bench.retrainings.keys():
+        raise DenserError(f"There is no retraining {min(missing)}. `denser show` lists them.")
+    members = [run.bench.retrainings[number] for number in retraining or ()]
+    if output.suffix.lower() == ".keras" and not members:
+        members = [latest_retraining(run, id)]
+    subject: Subject = Ensemble(members) if members[1:] else members[0] if members else run
+    exports.export(subject, output, id, figure=figure, models=models)
+    print(f"Wrote {output}", *(str(one).strip("<>") for one in members), sep="\n  ")
+    if members and output.suffix.lower() == ".keras":
+        info = members[0].record.data
+        names = ", ".join(column.name for column in info.columns)
+        if any(column.categories for column in info.columns):
+            print(f"It takes a dictionary of the columns {names}.")
+        else:
+            print(f"It takes raw examples of {dimensions(info.shape)}{f': {names}' * bool(names)}.")
+        if info.classes:
+            print(f"It gives the probabilities of {', '.join(info.classes)}.")
+
+
+def import_run(
+    source: Annotated[Path, typer.Argument(help="A folder of Fast-DENSER's gen_N.csv files.")],
+    folder: Folder,
+    shape: Annotated[str, typer.Option("--input", help="The shape that it ran on.")] = "32x32x3",
+    as_json: AsJson = False,
+) -> None:
+    """Turn a Fast-DENSER run into one to explore and retrain from."""
+    records.import_run(source, folder, read_shape(shape))
+    show(folder, as_json)

@@ -1,0 +1,95 @@
+"""`denser retrain`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from denser.cli import options
+from denser.cli.options import AsJson, Folder, load_data, minutes_left
+from denser.cli.output import print_json, print_table
+from denser.network import load_phenotype
+from denser.runs import Ensemble, Run, TestReport
+from denser.runs.store import Store
+from denser.training import DEFAULT_RECIPE
+
+
+def retrain(
+    folder: Folder,
+    ids: Annotated[list[int] | None, typer.Argument(help="Individuals; else the best.")] = None,
+    network: Annotated[str | None, typer.Option(help="A phenotype's file, or talk.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help="10 or more, unless --minutes is given.")
+    ] = None,
+    minutes: options.Minutes = None,
+    recipe: Annotated[str, typer.Option(help="modern, paper or as-evolved.")] = DEFAULT_RECIPE,
+    data: options.DataName = None,
+    target: options.Target = None,
+    task: options.Task = None,
+    kind: options.Kind = None,
+    size: options.Size = None,
+    seed: Annotated[int, typer.Option(help="Another seed gives other starting weights.")] = 0,
+    seeds: Annotated[int, typer.Option(help="Trainings of each network, for an ensemble.")] = 1,
+    test: Annotated[bool, typer.Option("--test", help="Then measure it on the test set.")] = False,
+    copies: Annotated[int, typer.Option(min=1, help="Augmented copies of each test image.")] = 1,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    device: options.Device = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train networks from scratch, for longer. The same command resumes one that was cut short."""
+    loaded = load_data(data, target=target, task=task, kind=kind, size=size)
+    if network and not Store(folder).exists():  # a phenotype needs no search, only a place
+        load_phenotype(network)
+        Run(folder, data=loaded)
+    run = Run(Run.open(folder).path, workers=scheduler or workers, device=device)
+    subjects: list[Any] = [*(ids or ()), *([network] if network else ())]
+    count = max(len(subjects), 1) * seeds
+    # Saving takes a moment, and a test a little more for the larger networks of a longer training.
+    testing = test * count * copies * (2 + 0.4 * (minutes or 0))
+    left = minutes_left(minutes, reserve=(3 if count == 1 else 15) + testing)
+    plan: dict[str, Any] = {"epochs": epochs, "minutes": left, "recipe": recipe, "data": loaded}
+    if count == 1:
+        ensemble = Ensemble([run.retrain(*subjects, seed=seed, **plan)])
+    else:
+        ensemble = run.retrain_many(subjects, seeds=seeds, **plan)
+
+    first, objective = ensemble.members[0], ensemble.objective
+    validation = first.record.validation if count == 1 else ensemble.validate().scores
+    report = ensemble.test(copies) if test else None
+    result = {
+        "individual": first.individual,
+        "retrainings": [one.id for one in ensemble.members],
+        "learning": str(first.network.phenotype.learning),
+        "epochs": first.curve[-1].epoch,
+        "device": first.record.device,
+        "validation_accuracy": validation.get("accuracy"),
+        "test_accuracy": report and report.accuracy,
+        "validation": validation,
+        "test": report and report.scores,
+        "spread": spreads(ensemble, report, copies),
+    }
+    if as_json:
+        print_json(result)
+        return
+    whose = "ensemble's " * (count > 1)
+    rows = [("networks", ", ".join(dict.fromkeys(one.record.name for one in ensemble.members)))]
+    rows += [(name, str(result[name])) for name in ("learning", "epochs", "device")]
+    rows.append(
+        (f"{whose}validation {objective.title}", objective.show(validation[objective.name], 2))
+    )
+    if report:
+        rows.append((f"{whose}test {objective.title}", objective.show(report.score, 2)))
+    for split in ("validation", "test")[: (count > 1) * (1 + test)]:
+        for name, spread in ensemble.spread(split, copies if split == "test" else 1).items():
+            rows.append((f"{name}, {split} over {spread.seeds} seeds", spread.show(objective)))
+    chosen = "".join(f" --retraining {one.id}" for one in ensemble.members)
+    print_table([*rows, ("to export", f"denser export {folder}{chosen} -o model.keras")], "<<")
+
+
+def spreads(ensemble: Ensemble, report: TestReport | None, copies: int) -> dict[str, Any]:
+    """For each split and network: the mean and the standard deviation over its seeds."""
+    if len(ensemble.members) == 1:
+        return {}
+    found = {"validation": ensemble.spread()}
+    found |= {"test": ensemble.spread("test", copies)} if report else {}
+    return {split: {name: s._asdict() for name, s in own.items()} for split, own in found.items()}

@@ -1,0 +1,25 @@
+"""Published files, kept where Keras keeps its own, so that one copy serves both."""
+
+import os
+from pathlib import Path
+
+from denser.errors import DenserError
+
+
+def keras_folder() -> Path:
+    return Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser() / "datasets"
+
+
+def fetch(url: str, sha256: str, folder: Path, advice: str = "") -> Path:
+    """The file, downloaded unless it is there already with the right checksum."""
+    import pooch
+
+    name = url.rpartition("/")[2]
+    try:
+        return Path(pooch.retrieve(url, sha256, name, folder, progressbar=True))
+    except (OSError, ValueError) as error:
+        cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
+        advice = advice or f"Put {name} into {folder}."
+        raise DenserError(
+            f"Could not download {url} ({cause}). {advice} fashion-mini needs no download."
+        ) from None

@@ -1,0 +1,108 @@
+"""A run's arguments in a file: our TOML, a shipped preset, or Fast-DENSER's config.json."""
+
+import tomllib
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from denser.data import NAMED, Data
+from denser.data.data import Options
+from denser.errors import DenserError
+from denser.grammar import Grammar, Module, analyse, read_source, read_text, shipped_grammars
+from denser.grammar.structure import OUTER_RULE
+from denser.runs.fast_denser.config import translate_config
+from denser.runs.run import Run
+from denser.runs.store import Store
+from denser.search import Settings
+
+PRESETS = ("paper",)
+
+
+class Arguments(BaseModel):
+    """What a file can say beside the settings and the data's options."""
+
+    grammar: str | None = None
+    data: str | None = None
+    generations: int | None = None
+    minutes: float | None = None
+    workers: int | str | None = None
+    device: str | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    arguments: Arguments = field(default_factory=Arguments)
+    options: Options = field(default_factory=Options)
+    settings: dict[str, Any] = field(default_factory=dict)
+    modules: tuple[Module, ...] = ()  # Fast-DENSER keeps the outer level here, not in the grammar
+    notes: tuple[str, ...] = ()  # what cannot be honoured
+
+    @classmethod
+    def load(cls, source: str | Path) -> "Config":
+        shipped = resources.files("denser.grammars") / f"{source}.toml"
+        path = Path(str(shipped) if source in PRESETS else source)
+        text = read_text(path)
+        try:
+            if path.suffix.lower() in (".json", ".json5", ".cfg"):
+                values, modules, notes = translate_config(text)
+            else:
+                values, modules, notes = tomllib.loads(text), (), ()
+            arguments, options = (
+                model(**{name: values.pop(name) for name in model.model_fields if name in values})
+                for model in (Arguments, Options)
+            )
+            Settings.read(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = ".".join(map(str, first["loc"]))
+            raise DenserError(f"{source}: {name}: {first['msg']}.") from None
+        except (ValueError, RecursionError, DenserError) as error:
+            raise DenserError(f"{source}: {error}") from None
+        assert isinstance(arguments, Arguments) and isinstance(options, Options)
+        for name, known in (("grammar", shipped_grammars()), ("data", NAMED)):
+            if (value := getattr(arguments, name)) and value not in known:
+                setattr(arguments, name, str(path.parent / Path(value).expanduser()))
+        return cls(arguments, options, values, modules, notes)
+
+    @property
+    def generations(self) -> int | None:
+        return self.arguments.generations
+
+    def run(
+        self,
+        path: str | Path,
+        grammar: Grammar | str | Path | None = None,
+        data: Data | str | Path | None = None,
+        **overrides: Any,
+    ) -> Run:
+        """`Run(path, ...)` with this file's arguments. Those given here come first."""
+        if not data and self.arguments.data:
+            data = Data.load(self.arguments.data, **self.options.model_dump())
+        data = data and Data.load(data)
+        if grammar := grammar or self.arguments.grammar:
+            grammar = self.structured(grammar)
+        elif self.modules and not Store(Path(path)).exists():
+            raise DenserError("A config of Fast-DENSER's needs its grammar too: --grammar FILE.")
+        more = self.arguments.model_dump(include={"workers", "device", "minutes"})
+        return Run(path, grammar, data or None, **more | self.settings | overrides)
+
+    def structured(self, grammar: Grammar | str | Path) -> Grammar:
+        """The grammar with this file's outer level as its `<network>` rule."""
+        if isinstance(grammar, Grammar):
+            return Grammar.parse(self.with_structure(grammar.text), grammar.name)
+        return Grammar.parse(self.with_structure(read_source(grammar)), Path(grammar).name)
+
+    def with_structure(self, text: str) -> str:
+        found = analyse(text)
+        if not self.modules or found.modules == self.modules:
+            return text
+        if OUTER_RULE in found.rules:
+            raise DenserError(
+                "The grammar has a <network> rule, and the config has another structure."
+                " Give the grammar that goes with the config, or remove the rule."
+            )
+        rule = " ".join(f"<{m.rule}>{{{m.least},{m.most}}}" for m in self.modules)
+        return f"{text.rstrip()}\n<network> ::= {rule}\n"

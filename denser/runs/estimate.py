@@ -1,0 +1,60 @@
+"""How long work will take on these workers, from a few real training steps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from denser.data import Data
+from denser.runs.evaluator import result_of
+from denser.runs.evolution import Evolution
+from denser.runs.retraining import Record
+from denser.search import budget, survey
+from denser.training import Train
+from denser.workers import Workers, cores
+
+LONG = 300  # seconds: work that a guess puts above this is announced with an estimate
+PROBE_SECONDS = 2
+SET_UP_SECONDS = 0.7  # building and tracing a network
+FORWARD = 1 / budget.STEP_COST  # the cost of validating an example, in training examples
+
+
+def seems_long(flops: float, examples: float) -> bool:
+    return budget.STEP_COST * flops * examples / (budget.CORE_PACE * cores()) > LONG
+
+
+def paces(workers: Workers, phenotypes: Sequence[str], data: Data) -> list[float]:
+    """For each network, the seconds that one training example takes."""
+    sample = data.for_training(4096)
+    sample = replace(sample, key=f"{sample.key}/probe", validation=sample.validation[:8])
+    jobs = [workers.submit(Train(text, 0, 20, PROBE_SECONDS), sample) for text in phenotypes]
+    try:
+        return [result_of(job).pace for job in jobs]
+    finally:
+        for job in jobs:
+            job.stop()
+
+
+def retraining_seconds(workers: Workers, records: Sequence[Record], data: Data) -> float:
+    texts = list({record.phenotype: None for record in records})
+    pace = dict(zip(texts, paces(workers, texts, data), strict=True))
+    epoch = len(data.train) + FORWARD * len(data.validation)
+    each = [pace[one.phenotype] * epoch * (one.epochs or 0) + SET_UP_SECONDS for one in records]
+    return max(*each, sum(each) / workers.size)
+
+
+def search_seconds(evolution: Evolution, generations: int) -> float:
+    """For this many more generations, if their networks are like a first generation's."""
+    settings, data = evolution.settings, evolution.data()
+    valid = survey(evolution.history.space, 60, settings.lengths).valid
+    networks = sorted((sample.network for sample in valid), key=lambda network: network.flops)
+    networks = [networks[len(networks) * n // 8] for n in (1, 3, 5, 7)] if networks else []
+    largest = max((network.flops for network in networks), default=0)
+    workers, count = evolution.compute.pool(settings.threads, settings.population, largest)
+    each = []
+    for network, pace in zip(
+        networks, paces(workers, [str(one.phenotype) for one in networks], data), strict=True
+    ):
+        epochs = (settings.epochs or 1e9) * budget.share_of_epochs(settings, network.flops)
+        examples = epochs * (settings.examples or 0) + FORWARD * len(data.validation)
+        each.append(min(pace * examples, settings.seconds or 1e12) + SET_UP_SECONDS)
+    return fmean(each or [0]) * generations * settings.population / count

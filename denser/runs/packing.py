@@ -1,0 +1,89 @@
+"""A run as one zip file. It opens in memory, so that nothing is unpacked or written."""
+
+import sqlite3
+import threading
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from denser.errors import DenserError
+from denser.runs.store import FILE, MODELS, Store
+
+LARGEST_MEMBER = 1_000_000_000
+
+
+def store_at(path: Path) -> Store:
+    return PackedStore(path) if path.suffix.lower() == ".zip" else Store(path)
+
+
+def pack(store: Store, file: Path, models: list[str]) -> None:
+    """A consistent copy of the store, also while it is being written, and these models."""
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        with store.transaction() as database:
+            database.execute("SELECT 1 FROM run")  # takes the reader's lock
+            archive.writestr(FILE, database.serialize())
+        for name in models:
+            if content := store.read_model(name):
+                archive.writestr(f"{MODELS}/{name}", content)
+
+
+class PackedStore(Store):
+    """Also reads a run's folder as any zip tool packs it."""
+
+    def __init__(self, file: Path) -> None:
+        self.folder = self.file = file
+        self.lock = threading.RLock()
+
+    @contextmanager
+    def archive(self) -> Iterator[zipfile.ZipFile]:
+        try:
+            with zipfile.ZipFile(self.file) as archive:
+                yield archive
+        except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
+            raise DenserError(f"Cannot read {self.file}: {error}.") from None
+
+    @cached_property
+    def members(self) -> dict[str, zipfile.ZipInfo]:
+        """By their paths from the run's folder."""
+        with self.archive() as archive:
+            paths = {PurePosixPath(m.filename.replace("\\", "/")): m for m in archive.infolist()}
+        roots = [path.parent for path in paths if path.name == FILE]
+        if len(roots) != 1:
+            raise DenserError(f"{self.file} holds {len(roots)} runs. Expected one.")
+        return {str(p.relative_to(*roots)): m for p, m in paths.items() if p.is_relative_to(*roots)}
+
+    def read(self, name: str) -> bytes:
+        if self.members[name].file_size > LARGEST_MEMBER:
+            raise DenserError(f"{name} in {self.file} is past the limit of 1 GB. Unpack it first.")
+        with self.archive() as archive:
+            return archive.read(self.members[name])
+
+    @cached_property
+    def database(self) -> sqlite3.Connection:
+        database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        database.deserialize(self.read(FILE) or b"empty")
+        return database
+
+    @contextmanager
+    def connect(self, write: bool) -> Iterator[sqlite3.Connection]:
+        if write:
+            self.inside()
+        with self.lock:
+            try:
+                yield self.database
+            finally:
+                self.database.rollback()
+
+    def inside(self, *names: str) -> Path:
+        raise DenserError(
+            f"{self.file} is a packed run, which can only be read. To go on, unpack it, or branch."
+        )
+
+    def has_model(self, name: str) -> bool:
+        return f"{MODELS}/{name}" in self.members
+
+    def read_model(self, name: str) -> bytes | None:
+        return self.read(f"{MODELS}/{name}") if self.has_model(name) else None

@@ -1,0 +1,75 @@
+"""What exactly a retraining will train: the network, fitted to the data, under a recipe."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from denser.data import Data
+from denser.errors import DenserError
+from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
+from denser.network.phenotype import read_parts
+from denser.runs.description import Description, Objective
+from denser.runs.evaluator import augmented
+from denser.runs.individual import Individual
+from denser.runs.retraining import Record
+from denser.runs.trial import metrics_for
+from denser.search.budget import CORE_PACE, STEP_COST
+from denser.training import with_recipe
+from denser.workers import cores
+
+DEFAULT_EPOCHS = 10
+PAPER_SIZE = (32, 32)  # what a phenotype from elsewhere is taken to be made for
+
+Subject = Individual | str | Path  # or a phenotype: its text, its file, or a shipped name
+
+
+def plan(
+    description: Description,
+    subject: Subject,
+    data: Data,
+    recipe: str,
+    epochs: int | None,
+    minutes: float | None,
+    seed: int,
+) -> Record:
+    settings = description.settings
+    if isinstance(subject, Individual):
+        description.space.require_fit()
+        name, size = f"#{subject.id}", description.data.shape[:-1]
+        phenotype = Phenotype.parse(augmented(subject.phenotype, settings))
+    else:
+        (name, phenotype), size = load_phenotype(subject), PAPER_SIZE
+    flops = max(Network(phenotype, data.shape, data.outputs).flops, 2e6)  # or Python sets the pace
+    affordable = 60 * (minutes or 0) * CORE_PACE * cores() / (STEP_COST * flops * len(data.train))
+    phenotype = with_recipe(phenotype, recipe, data.shape, data.mirrors, epochs or affordable)
+    network = fitted(phenotype, data, size, settings.limits)
+    if fault := settings.limits.check(network):
+        raise DenserError(f"{name} cannot be trained on {data.info}. {fault.reason}")
+    if epochs is None and minutes is None:
+        epochs = phenotype.learning.properties["epochs"] or default_epochs(len(data.train))
+    return Record(
+        name=name,
+        recipe=recipe,
+        phenotype=str(network.phenotype),
+        data=data.info,
+        objective=Objective.of(metrics_for(settings.fitness, data.outputs)[0]),
+        epochs=epochs,
+        minutes=minutes,
+        seed=seed,
+    )
+
+
+def default_epochs(examples: int) -> int:
+    """A small set needs more of them for as many steps."""
+    return min(max(DEFAULT_EPOCHS, 10 * round(3_000 / max(examples, 1))), 100)
+
+
+def fitted(phenotype: Phenotype, data: Data, size: tuple[int, ...], limits: Limits) -> Network:
+    """On the data as it is; or, where that fails, on images resized to the network's own `size`."""
+    network = Network(phenotype, data.shape, data.outputs)
+    if not limits.check(network) or (len(size), len(data.shape)) != (2, 3):
+        return network
+    layers = read_parts(f"layer:resize size:{size[0]},{size[1]}")
+    for index, part in enumerate(phenotype.layers):
+        layers.append(part.fed_by([source - IMAGE for source in part.inputs(index)], index + 1))
+    resized = Network(replace(phenotype, layers=tuple(layers)), data.shape, data.outputs)
+    return network if limits.check(resized) else resized

@@ -1,0 +1,60 @@
+"""How much training a network gets. Work is counted, not timed, so that a run can be repeated."""
+
+import math
+from collections.abc import Callable
+
+from denser.search.settings import Settings
+from denser.search.space import Space
+from denser.search.survey import survey
+
+# A result holds for another run as long as these settings are the same.
+TRAINING_SETTINGS = {"fitness", "epochs", "examples", "budget_flops", "seconds", "shift", "flip"}
+
+LEAST_PASSES = 12_000  # examples shown to each network, over all its epochs
+MOST_EPOCHS = 50
+STEP_COST = 3  # a training step costs about three forward passes
+CORE_PACE = 20e9  # FLOPs a second that one laptop core reaches on small networks
+CHEAP = 25e9  # FLOPs of a training that takes about as long as its set-up: not worth shortening
+
+
+def fill(
+    settings: Settings,
+    available: int,
+    typical_flops: Callable[[float], int],
+    core_minutes: float = 0,
+) -> Settings:
+    """The settings with their budget filled in, for this many training examples.
+
+    With `core_minutes` to spend, the search has more networks, and larger ones, and trains each
+    for longer. Explicit `epochs` or `seconds` hold for all networks alike.
+    """
+    if settings.epochs or settings.seconds:
+        given = {"examples": min(settings.examples or available, available) or None}
+        return settings.model_copy(update=given | {"budget_flops": settings.budget_flops or 0})
+
+    flops = typical_flops(0.75 if core_minutes >= 4 else 0.5)
+    networks = 30 * math.sqrt(core_minutes) or 1
+    passes = max(60 * core_minutes * CORE_PACE / (networks * STEP_COST * flops), LEAST_PASSES)
+    examples = min(settings.examples or int(round(passes, -3)), available)
+    epochs = min(max(round(passes / examples), 1), MOST_EPOCHS)
+    flops = max(flops, round(CHEAP / (STEP_COST * examples * epochs)))
+    budget = int(float(f"{flops:.2g}")) if settings.budget_flops is None else settings.budget_flops
+    filled = {"examples": examples, "epochs": epochs, "budget_flops": budget}
+    return settings.model_copy(update=filled)
+
+
+def flops_quantile(space: Space, share: float) -> int:
+    """The FLOPs that this share of the grammar's first networks stay below."""
+    flops = sorted(sample.network.flops for sample in survey(space, 100).valid) or [1]
+    return flops[int(share * len(flops))]
+
+
+def share_of_epochs(settings: Settings, flops: int) -> float:
+    """A network above `budget_flops` does as much work as one at it, so it takes fewer steps."""
+    return min((settings.budget_flops or flops) / flops, 1) if flops else 1
+
+
+def work(settings: Settings, flops: int) -> float:
+    """The FLOPs of one budget of training."""
+    passes = (settings.epochs or 1) * (settings.examples or 0) * share_of_epochs(settings, flops)
+    return STEP_COST * flops * passes

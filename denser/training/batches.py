@@ -1,0 +1,41 @@
+"""Batches of examples, augmented as a whole, and cut on the device that trains."""
+
+from typing import Any
+
+import keras
+import numpy as np
+
+from denser.layers import Properties
+
+
+class Batches:
+    """Pad, crop and flip are one lookup: each pixel of a batch is named by its index."""
+
+    def __init__(self, x: np.ndarray, learning: Properties, on_device: bool = False) -> None:
+        self.shape = x.shape[1:]
+        extents = self.shape[:-1]  # none for a table, which is not augmented
+        self.shift = min(learning["shift"], *extents) if extents else 0
+        self.flip = learning["flip"] and len(extents) == 2
+        if self.shift or self.flip:
+            x = np.pad(x, [(0, 0), *[(self.shift, self.shift)] * len(extents), (0, 0)])
+            x = x.reshape(-1, self.shape[-1])
+        self.ops: Any = keras.ops if on_device else np
+        self.x = keras.ops.convert_to_tensor(x.astype(np.float32)) if on_device else x
+
+    def take(self, rows: np.ndarray, rng: np.random.Generator | None) -> Any:
+        """Without `rng`, the examples as they are."""
+        index = self.pixels(rows, rng) if self.shift or self.flip else rows
+        batch = self.ops.take(self.x, index, axis=0)
+        return batch.astype(np.float32) if self.ops is np else batch
+
+    def pixels(self, rows: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
+        index = rows
+        for axis, extent in enumerate(self.shape[:-1]):
+            along = np.full((len(rows), 1), self.shift) + np.arange(extent)
+            if rng:
+                along += rng.integers(-self.shift, self.shift + 1, (len(rows), 1))
+            if rng and self.flip and axis == 1:
+                along = np.where(rng.random((len(rows), 1)) < 0.5, along[:, ::-1], along)
+            along = along.reshape(len(rows), *[1] * axis, extent)
+            index = index[..., np.newaxis] * (extent + 2 * self.shift) + along
+        return index

@@ -1,0 +1,46 @@
+"""Where a training stands, as plain arrays and JSON. Going on from it gives the same result."""
+
+import io
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from denser.errors import DenserError
+from denser.training.tasks import Point
+
+
+class Course(BaseModel):
+    """The loop's own state. Its random numbers follow from the seed and the step."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    steps: int = 0
+    seconds: float = 0.0  # spent on steps
+    curve: list[Point] = []
+    recent: list[tuple[float, float]] = []  # loss and accuracy since the curve's last point
+    best_loss: float = math.inf  # these two are for early stopping
+    best_epoch: int = 0
+
+
+def freeze(course: Course, variables: Sequence[Any], best_weights: Sequence[np.ndarray]) -> bytes:
+    file = io.BytesIO()
+    arrays = [variable.numpy() for variable in variables]
+    np.savez(file, np.array(course.model_dump_json()), *arrays, *best_weights)
+    return file.getvalue()
+
+
+def thaw(checkpoint: bytes, variables: Sequence[Any]) -> tuple[Course, list[np.ndarray]]:
+    """Restore the variables, and give the course and the best weights."""
+    try:
+        with np.load(io.BytesIO(checkpoint), allow_pickle=False) as file:
+            course, *arrays = (file[f"arr_{n}"] for n in range(len(file.files)))
+        for variable, array in zip(variables, arrays[: len(variables)], strict=True):
+            variable.assign(array)
+        return Course.model_validate_json(str(course)), arrays[len(variables) :]
+    except Exception:
+        raise DenserError(
+            "Its checkpoint is damaged, or was made on another backend. Retrain it afresh."
+        ) from None

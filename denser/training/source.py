@@ -1,0 +1,99 @@
+"""A network as a program in plain Keras.
+
+Each layer kind builds itself with a `keras` that writes down what is asked of it. So the program
+makes the same calls as the library, for users' own layers too. Every value goes through `repr`.
+"""
+
+from typing import Any
+
+import keras
+
+from denser.data import DataInfo
+from denser.errors import DenserError
+from denser.network import Network
+from denser.training.model import connect
+
+PROGRAM = '''"""A network that was evolved with denser. It needs only Keras 3."""
+
+import keras
+
+CLASSES = {classes}
+
+# How it was trained, in the words of its grammar.
+LEARNING = {learning}
+
+
+def build_model(x_train=None, y_train=None):
+    """With fresh weights. Given training data, it standardises as that data needs."""
+{lines}
+    model = keras.Model({inputs}, {outputs})
+    scalers = [layer for layer in model.layers if isinstance(layer, keras.layers.Normalization)]
+    if x_train is not None:
+        scalers[0].adapt(x_train.reshape(-1, *scalers[0].input.shape[1:]))
+    if y_train is not None and not CLASSES:
+        scalers[-1].adapt(y_train.reshape(-1, 1))
+    return model
+
+
+if __name__ == "__main__":
+    build_model().summary()
+'''
+
+
+class Script:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.tensors: list[Any] = []
+
+    def spell(self, value: Any) -> str:
+        if isinstance(value, Recorded):
+            return value.text
+        if isinstance(value, list) or (isinstance(value, tuple) and len(value) > 1):
+            items = ", ".join(map(self.spell, value))
+            return f"[{items}]" if isinstance(value, list) else f"({items})"
+        for number, tensor in enumerate(self.tensors):
+            if value is tensor:
+                return f"x{number}"
+        if value is None or isinstance(value, str | int | float | tuple):
+            return repr(value)
+        raise DenserError(
+            "A layer of yours uses more than calls to `keras`, so it cannot be written as a"
+            " program. Write a + b as keras.ops.add(a, b), or export a .keras file."
+        )
+
+
+class Recorded:
+    """Stands for `keras`, or for something that was got from it."""
+
+    def __init__(self, script: Script, real: Any, text: str) -> None:
+        self.script, self.real, self.text = script, real, text
+
+    def __getattr__(self, name: str) -> "Recorded":
+        return Recorded(self.script, getattr(self.real, name), f"{self.text}.{name}")
+
+    def __call__(self, *given: Any, **named: Any) -> Any:
+        spell = self.script.spell
+        arguments = [*map(spell, given), *(f"{key}={spell(v)}" for key, v in named.items())]
+        text = f"{self.text}({', '.join(arguments)})"
+        result = self.real(*map(unwrapped, given), **{k: unwrapped(v) for k, v in named.items()})
+        if not isinstance(result, keras.KerasTensor):
+            return Recorded(self.script, result, text)
+        self.script.tensors.append(result)
+        self.script.lines.append(f"    {spell(result)} = {text}")
+        return result
+
+
+def unwrapped(value: Any) -> Any:
+    return value.real if isinstance(value, Recorded) else value
+
+
+def write_program(phenotype: str, info: DataInfo) -> str:
+    network, script = Network(phenotype, info.shape, info.outputs), Script()
+    inputs, tensors = connect(Recorded(script, keras, "keras"), network)
+    return PROGRAM.format(
+        classes=repr(list(info.classes)),
+        learning=repr(str(network.phenotype.learning)),
+        lines="\n".join(script.lines),
+        inputs=script.spell(inputs),
+        outputs=script.spell(tensors[-1]),
+    )
