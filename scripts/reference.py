@@ -1,0 +1,76 @@
+"""Write the docs' tables that come from the code: python -m scripts.reference"""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from denser import Settings
+from denser.cli import app
+from denser.layers import OPTIMISERS, Key, Kind
+from denser.layers.registry import SHIPPED
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    head = list(head)
+    lines = [head, ["---"] * len(head), *rows]
+    return "".join(f"| {' | '.join(map(str, cells))} |\n" for cells in lines)
+
+
+def spelled(key: Key) -> str:
+    default = key.default[0] if isinstance(key.default, tuple) else key.default
+    return f"**`{key.name}`**" if key.required else f"`{key.name}`" + f" ({default})" * (default is not None)
+
+
+def kinds(opener: str, found: Iterable[Kind]) -> str:
+    rows = [(f"`{opener}:{k.name}`", k.summary, ", ".join(map(spelled, k.keys))) for k in found]
+    return table(["Word", "Is", "Keys (default)"], rows)
+
+
+def keys() -> str:
+    found = {key.name: key for kind in reversed([*SHIPPED, *OPTIMISERS.values()]) for key in kind.keys}
+    rows = [(f"`{name}`", key.summary, key.accepts) for name, key in sorted(found.items())]
+    return table(["Key", "Means", "Takes"], rows)
+
+
+def settings() -> str:
+    fields: Mapping[str, Any] = Settings.model_fields
+    rows = [
+        (f"`{name}`", "" if f.default is None else f.default, f.json_schema_extra["only"], f.description)
+        for name, f in fields.items()
+    ]
+    return table(["Setting", "Default", "Only for", "Means"], rows)
+
+
+def commands() -> str:
+    found: Mapping[str, Any] = typer.main.get_command(app).commands  # type: ignore[attr-defined]
+    rows = []
+    for name, command in found.items():
+        arguments = [p.name.upper() for p in command.params if p.param_type_name == "argument"]
+        options = [f"`{p.opts[0]}`" for p in command.params if p.param_type_name == "option"]
+        usage = " ".join([name, *arguments])
+        rows.append((f"`{usage}`", command.help.partition("\n")[0], " ".join(options)))
+    return table(["Command", "Does", "Options"], rows)
+
+
+TABLES = {
+    "layers": lambda: kinds("layer", SHIPPED),
+    "optimisers": lambda: kinds("learning", OPTIMISERS.values()),
+    "keys": keys,
+    "settings": settings,
+    "commands": commands,
+}
+
+
+def refreshed(text: str) -> str:
+    pattern = r"(?s)(<!-- table: (\w+) -->\n).*?(<!-- end -->)"
+    return re.sub(pattern, lambda match: match[1] + TABLES[match[2]]() + match[3], text)
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(refreshed(page.read_text("utf-8")), "utf-8")

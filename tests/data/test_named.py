@@ -1,0 +1,80 @@
+"""MNIST and CIFAR, as small files in their true formats."""
+
+import io
+import tarfile
+from hashlib import sha256
+
+import numpy as np
+import pytest
+
+from denser import Data, DenserError
+from denser.data import named
+
+IMAGES = np.random.default_rng(0).integers(0, 256, (60, 32, 32, 3), dtype=np.uint8)
+FINE = np.arange(60, dtype=np.uint8) % 4
+
+
+def records(rows, *labels):
+    planes = IMAGES[rows].transpose(0, 3, 1, 2).reshape(-1, 3072)
+    return np.column_stack([*(column[rows] for column in labels), planes]).tobytes()
+
+
+def archive(folder, files):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as tar:
+        for name, data in files.items():
+            member = tarfile.TarInfo(f"{folder}/{name}")
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return content.getvalue()
+
+
+@pytest.fixture(autouse=True)
+def published(web, monkeypatch):
+    digits, grey = io.BytesIO(), IMAGES[:, :28, :28, 0]
+    np.savez(digits, x_train=grey[:50], y_train=FINE[:50], x_test=grey[50:], y_test=FINE[50:])
+    batches = {f"data_batch_{n + 1}.bin": records(slice(10 * n, 10 * n + 10), FINE) for n in range(5)}
+    web.files = {
+        "mnist": digits.getvalue(),
+        "cifar10": archive(
+            "cifar-10-batches-bin",
+            batches | {"test_batch.bin": records(slice(50, 60), FINE), "batches.meta.txt": b"a\nb\nc\nd\n\n"},
+        ),
+        "cifar100": archive(
+            "cifar-100-binary",
+            {
+                "train.bin": records(slice(50), FINE // 2, FINE),
+                "test.bin": records(slice(50, 60), FINE // 2, FINE),
+                "fine_label_names.txt": b"a\nb\nc\nd\n",
+                "coarse_label_names.txt": b"ab\ncd\n",
+            },
+        ),
+    }
+    sources = {name: (web.url + name, sha256(data).hexdigest()) for name, data in web.files.items()}
+    monkeypatch.setattr(named, "SOURCES", sources)
+
+
+@pytest.mark.parametrize(
+    ("name", "classes", "labels"),
+    [("cifar10", 4, FINE), ("cifar100", 4, FINE), ("cifar100-coarse", 2, FINE // 2)],
+)
+def test_cifar_is_read_from_its_binary_version(name, classes, labels):
+    data = Data.load(name)
+    assert np.array_equal(data.test.x, IMAGES[50:]) and np.array_equal(data.test.y, labels[50:])
+    assert (len(data.classes), data.info.sizes, data.mirrors) == (classes, (45, 5, 10), True)
+
+
+def test_digits_are_never_mirrored_and_are_downloaded_once(web):
+    Data.load("mnist")
+    data = Data.load("mnist")
+    assert (data.shape, data.mirrors, len(web.requests)) == ((28, 28, 1), False, 1)
+
+
+@pytest.mark.parametrize("name", ["mnist", "cifar10", "cifar100"])
+def test_a_broken_download_is_refused_and_can_be_repeated(web, name, tmp_path):
+    sound, web.spoil = web.spoil, lambda content: content[:-1] + b"?"
+    with pytest.raises(DenserError, match=f"checksum is wrong.* Put {name} into"):
+        Data.load(name)
+    assert not list((tmp_path / "datasets").iterdir())
+    web.spoil = sound
+    assert len(Data.load(name).test) == 10

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from denser import Data, DenserError
+
+RNG = np.random.default_rng(0)
+FRAME = pd.DataFrame(
+    {
+        "length": RNG.normal(5, 2, 60).round(2),
+        "price": RNG.uniform(500, 9000, 60).round(1),
+        "town": RNG.choice(["Évora", "Porto, Norte", "Faro"], 60),
+        "kind": ["cat", "dog", "owl"] * 20,
+    }
+)
+CLEAN = FRAME.to_csv(index=False)
+GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, **options):
+        (tmp_path / "table.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return Data.load(tmp_path / "table.csv", **options)
+
+    return load
+
+
+def with_cell(row, column, value):
+    frame = FRAME.astype(object)
+    frame.loc[row, column] = value
+    return frame.to_csv(index=False)
+
+
+FORMS = {
+    "semicolons and decimal commas": GERMAN,
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "a title": "Animals, seen in 2024\n\n" + CLEAN,
+    "a title as Excel pads it": "sep=;\nAnimals;;;\n;;;\n" + GERMAN,
+    "empty rows": CLEAN.replace("owl\n", "owl\n\n,,,\n"),
+    "a note below": CLEAN + "\nSource: our own count\n",
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "an index": FRAME.to_csv(),
+    "numbered rows": FRAME.to_csv(index_label="Id"),
+    "no header": FRAME.to_csv(index=False, header=False),
+    "a header of numbers": FRAME.to_csv(index=False, header=[0, 1, 2, "y"]),
+    "spaces": CLEAN.replace(",cat", " , cat "),
+    "capitals in a label": CLEAN.replace("owl", "OWL", 3),
+    "thousands": FRAME.assign(price=FRAME.price.map("{:,.1f}".format)).to_csv(index=False),
+    "a currency": FRAME.assign(price=FRAME.price.map("€ {}".format)).to_csv(index=False),
+    "labels from one": CLEAN.replace("cat", "1").replace("dog", "2").replace("owl", "3"),
+    "names": FRAME.assign(who=[f"pet {n}x" for n in range(60)]).iloc[:, [4, 0, 1, 2, 3]].to_csv(index=False),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_as_people_save_it_gives_the_clean_tables_data(load, form):
+    assert load(FORMS[form]).info.fingerprint == Data.from_arrays(FRAME).info.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (with_cell(4, "length", "5.l"), "length in row 6 is 5.l"),
+        (with_cell(4, "length", "5,1"), "length in row 6 is 5,1"),
+        (with_cell(4, "kind", ""), "kind in row 6 is missing"),
+        (with_cell(4, "kind", "cta"), "class cta has only 1 .* row 6"),
+        (CLEAN.replace("cat\n", "cat,more\n", 1), "Row 2 has 5 cells"),
+        (CLEAN.replace(",dog\n", "\n", 1), "Row 3 has 3 cells"),
+        (CLEAN.replace("price", "length"), "Two columns are called length"),
+        ("a;b\n" + "1,250;x\n2,500;y\n" * 9, "a in row 2 is 1,250, which may have decimals or thousands"),
+        (CLEAN.encode("utf-16"), "Save it again as CSV UTF-8"),
+        ("", "no rows of several cells"),
+        ("a,b\n", "no rows of data"),
+    ],
+    ids=lambda value: None if len(value) < 70 else "",
+)  # fmt: skip
+def test_a_fault_is_named_with_its_row(load, text, message):
+    with pytest.raises(DenserError, match=f"table.csv: .*{message}"):
+        load(text)
+
+
+def test_the_target_can_be_any_column_and_decides_the_task(load):
+    data = load(CLEAN, target="Price")
+    assert (data.classes, data.outputs, data.shape) == ((), 1, (1 + 4 + 4,))
+    assert sorted([*data.train.y, *data.validation.y, *data.test.y]) == pytest.approx(sorted(FRAME.price))
+    with pytest.raises(DenserError, match="Did you mean price"):
+        load(CLEAN, target="prize")
+
+
+def test_many_whole_numbers_are_measurements_and_few_are_classes_unless_told():
+    x = RNG.normal(size=(300, 2))
+    assert Data.from_arrays(x, 18 + np.arange(300) % 60).outputs == 1
+    assert Data.from_arrays(x, np.arange(300) % 60).outputs == 60
+    assert Data.from_arrays(x, 3 + np.arange(300) % 5, task="regression").outputs == 1
+
+
+def test_the_encoding_is_fitted_on_the_training_rows_alone():
+    frame = FRAME.assign(row=np.arange(60)[::-1]).iloc[:, [4, 0, 2, 3]]
+    training = 59 - Data.from_arrays(frame).train.x[:, 0].astype(int)
+    others = frame.index.difference(training)
+    frame.loc[others, ["length", "town"]] = np.nan, "Lisboa"
+    data = Data.from_arrays(frame)
+    assert data.test.x[:, 1] == pytest.approx(FRAME.length[training].median())
+    assert "Lisboa" not in data.columns[2].categories and (data.test.x[:, 2] == 1).all()
+    assert "length has 24 missing cells: its median stands in." in data.notes
+
+
+def test_data_that_has_moved_or_changed_says_so(load, tmp_path):
+    info = load(CLEAN, target="town").info
+    assert Data.reload(info).info == info
+    load(with_cell(0, "length", 99))
+    with pytest.raises(DenserError, match="has changed"):
+        Data.reload(info)
+    (tmp_path / "table.csv").unlink()
+    with pytest.raises(DenserError, match="has moved"):
+        Data.reload(info)

@@ -1,0 +1,83 @@
+"""After `kill -9` at any moment, nothing is lost, and the history is that of an unbroken run."""
+
+import multiprocessing
+import subprocess
+import sys
+import time
+from itertools import count
+from random import Random
+
+import kills
+import numpy as np
+import psutil
+import pytest
+from fakes import FakeWorkers, eventually
+from samples import TEXT, history, small_run, stripes
+
+from denser import Config, Run
+from denser.search import STRATEGIES
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="It needs fork and signals.")
+
+
+def results(path):
+    run = Run.open(path)
+    return {(one.id, n): result for one in run.individuals for n, result in enumerate(one.evaluations)}
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_random_kills_on_a_cheap_evaluator(strategy, tmp_path):
+    context, rng, killed = multiprocessing.get_context("forkserver"), Random(strategy), 0
+    context.set_forkserver_preload(["denser", "sklearn.model_selection", "pandas"])
+    for seed in count():
+        path, stored = tmp_path / f"broken-{seed}", {}
+        while True:
+            started = context.Event()
+            arguments = path, strategy, seed, rng.randint(1, 4), started
+            process = context.Process(target=kills.evolve, args=arguments)
+            process.start()
+            assert started.wait(60)
+            process.join(rng.uniform(0, 0.15))
+            process.kill()
+            process.join()
+            assert (now := results(path)).items() >= stored.items()
+            stored = now
+            if process.exitcode != -9:
+                break
+            killed += 1
+        unbroken = small_run(tmp_path / f"whole-{seed}", FakeWorkers(), strategy=strategy, seed=seed)
+        unbroken.evolve(kills.GENERATIONS, progress=False)
+        assert process.exitcode == 0 and history(Run.open(path)) == history(unbroken)
+        if killed >= (150 if kills.ALL else 10):
+            return
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES if kills.ALL else ["es"])
+def test_kills_of_the_main_process_and_of_a_worker_in_real_training(strategy, tmp_path, pool):
+    x, y = stripes()
+    np.savez(tmp_path / "data.npz", x=x, y=y)
+    (tmp_path / "grammar").write_text(TEXT)
+    (tmp_path / "run.toml").write_text(
+        f'grammar = "grammar"\ndata = "data.npz"\nstrategy = "{strategy}"\n'
+        "population = 3\nepochs = 1\ngenerations = 3\ntrain_longer = 0.5\n"
+    )
+    path, rng = tmp_path / "run", Random(strategy)
+
+    def start(workers, until):
+        options = "--config", tmp_path / "run.toml", "--workers", str(workers)
+        process = subprocess.Popen([sys.executable, "-m", "denser", "run", path, *options])
+        eventually(lambda: (path / "writer.txt").exists() and len(results(path)) >= until, 120)
+        time.sleep(rng.uniform(0, 0.4))
+        return process, psutil.Process(process.pid).children()
+
+    process, children = start(2, until=4)
+    process.kill()
+    process.wait()
+    eventually(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
+    process, children = start(1, until=len(results(path)) + 1)
+    children[0].kill()
+    assert process.wait() == 0
+
+    unbroken = Config.load(tmp_path / "run.toml").run(tmp_path / "whole", workers=pool)
+    unbroken.evolve(3, progress=False)
+    assert history(Run.open(path)) == history(unbroken)

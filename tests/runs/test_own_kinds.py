@@ -1,0 +1,104 @@
+"""Layers and metrics that a user defines, here as in a notebook cell."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from samples import DATA, edited, small_run
+
+import denser
+from denser import DenserError, Grammar, GrammarError
+from denser.layers import LAYERS
+from denser.training import METRICS, Train
+
+FEATURES = "<features> ::= <convolution> | <pooling>"
+
+
+@pytest.fixture(autouse=True)
+def registries():
+    layers, metrics = dict(LAYERS), dict(METRICS)
+    yield
+    for registry, before in ((LAYERS, layers), (METRICS, metrics)):
+        registry.clear()
+        registry.update(before)
+
+
+def with_layer(words):
+    return Grammar.parse(edited(FEATURES, f"<features> ::= {words}").replace("{1,4}", "{1}"))
+
+
+def test_an_own_layer_and_metric_work_everywhere_and_are_asked_for_when_reopened(tmp_path, pool):
+    with pytest.raises(GrammarError, match="Unknown layer zoom"):
+        with_layer("layer:zoom [factor,int,1,1,3]")
+    denser.register_layer(
+        "zoom",
+        keys={"factor": int},
+        shape=lambda shape, layer: (shape[0] * layer["factor"], shape[1] * layer["factor"], shape[2]),
+        build=lambda keras, x, layer: keras.layers.UpSampling2D(layer["factor"])(x),
+    )
+    denser.register_metric("errors", lambda truth, answers: (truth != answers).sum() + 2, maximise=False)
+    with pytest.raises(GrammarError, match="Did you mean factor"):
+        with_layer("layer:zoom facter:2")
+
+    run = small_run(tmp_path, pool, with_layer("layer:zoom [factor,int,1,1,3]"), population=2, fitness="errors")
+    run.step()
+    assert 2 <= run.best.fitness == min(one.fitness for one in run.individuals)
+    assert "zoom" in run.best.network._repr_svg_()
+    assert "UpSampling2D(" in denser.export(run, tmp_path / "net.py").read_text()
+
+    code = (
+        "import sys, denser; run = denser.Run.open(sys.argv[1])\n"
+        "print(len(run.table()), 'zoom' in run.best.network._repr_svg_(), run.best.shown); run.step()"
+    )
+    other = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
+    assert other.stdout == f"2 True {run.best.shown}\n"
+    assert 'Call denser.register_layer("zoom"' in other.stderr
+
+
+def test_a_wrong_shape_rule_stops_the_run_and_stores_nothing(tmp_path, pool):
+    denser.register_layer("flat", build=lambda keras, x, layer: keras.layers.Flatten()(x))
+    run = small_run(tmp_path, pool, with_layer("layer:flat"), population=1)
+    with pytest.raises(DenserError, match="gave 64, and its shape rule says 8×8×1"):
+        run.step()
+    assert run.individuals[0].status == "pending"
+
+
+def test_a_metric_never_sees_nan():
+    def strict(truth, answers):
+        assert np.isfinite(answers).all()
+        return 1.0
+
+    denser.register_metric("strict", strict, maximise=True, probabilities=True)
+    task = Train("layer:fc learning:adam lr:1e38", 0, 0.1, metrics=(METRICS["strict"],))
+    assert task(DATA.for_training(), lambda progress: None).status == "diverged"
+
+
+def test_a_network_that_hangs_is_stopped_and_recorded(tmp_path, pool):
+    def build(keras, x, layer):
+        time.sleep(600 * layer["hang"])
+        return x
+
+    denser.register_layer("risky", keys={"hang": bool}, build=build)
+    grammar = with_layer("layer:risky hang:True | layer:risky hang:False")
+    run = small_run(tmp_path, pool, grammar, population=2, max_stall=6)
+    run.step()
+    assert sorted(one.status for one in run.individuals) == ["ok", "timed-out"]
+
+
+@pytest.mark.parametrize(("fitness", "message"), [("rmse", "the data has classes"), ("f2", "Did you mean f1")])
+def test_a_fitness_that_cannot_be_is_refused(tmp_path, workers, fitness, message):
+    with pytest.raises(DenserError, match=message):
+        small_run(tmp_path, workers, fitness=fitness)
+
+
+def test_the_shipped_metrics_agree_with_scikit_learn():
+    from sklearn import metrics
+
+    rng = np.random.default_rng(0)
+    truth, outputs = rng.choice(3, 99, p=[0.7, 0.2, 0.1]), rng.random((99, 3))
+    expected = metrics.balanced_accuracy_score(truth, outputs.argmax(axis=1))
+    assert METRICS["balanced-accuracy"](truth, outputs) == pytest.approx(expected)
+    expected = metrics.root_mean_squared_error(truth, outputs[:, 0])
+    assert METRICS["rmse"](truth, outputs[:, :1]) == pytest.approx(expected)
