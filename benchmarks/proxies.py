@@ -28,7 +28,9 @@ def main() -> None:
         for one in networks:
             share = budget.share_of_epochs(settings, one.flops) * (0.25 if name == "quarter" else 1)
             short = Train(str(one.phenotype), 0, (settings.epochs or 1) * share)
-            full = Train(str(with_recipe(one.phenotype, "modern", data.shape, True)), 1, FULL_EPOCHS)
+            full = Train(
+                str(with_recipe(one.phenotype, "modern", data.shape, True)), 1, FULL_EPOCHS
+            )
             tasks.append(full if name == "full" else short)
         results = [job.result() for job in [pool.submit(t, data.for_training()) for t in tasks]]
         seconds = sum(result.seconds for result in results)

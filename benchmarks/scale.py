@@ -1,8 +1,8 @@
 """What a run costs beside its training.
 
-    python -m benchmarks.scale store         at 1,000, 10,000 and 100,000 individuals
-    python -m benchmarks.scale coordinator   100 slots that only sleep
-    python -m benchmarks.scale soak          memory over 1,000 real evaluations
+python -m benchmarks.scale store         at 1,000, 10,000 and 100,000 individuals
+python -m benchmarks.scale coordinator   100 slots that only sleep
+python -m benchmarks.scale soak          memory over 1,000 real evaluations
 """
 
 import sys

@@ -19,6 +19,7 @@ REPEATS = 15
 STOPWATCH = """(root, [type, done]) => {
   const holds = new Function("root", `return ${done}`);
   window.lap = new Promise((resolve) => root.addEventListener(type, ({ timeStamp }) => {
+    setTimeout(() => resolve(Infinity), 20_000);
     const look = () => holds(root) ? resolve(performance.now() - timeStamp) : requestAnimationFrame(look);
     requestAnimationFrame(look);
   }, { once: true, capture: true }));
@@ -96,7 +97,9 @@ def measure(lab: Jupyter) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        Run(Path(folder) / "large", population=100, workers=SleepingWorkers()).evolve(100)
+        Run(Path(folder) / "large", population=100, workers=SleepingWorkers(100)).evolve(
+            100, progress=False
+        )
         with jupyter(Path(folder)) as lab:
             measure(lab)
 

@@ -19,7 +19,11 @@ def exercise(find_hint: Callable[..., str | None]) -> Callable[..., None]:
     @wraps(find_hint)
     def check(answer: Any, *given: Any) -> None:
         try:
-            hint = "Put your answer in place of the dots." if answer is ... else find_hint(answer, *given)
+            hint = (
+                "Put your answer in place of the dots."
+                if answer is ...
+                else find_hint(answer, *given)
+            )
         except DenserError as error:
             hint = str(error)
         except (TypeError, AttributeError, ValueError):
@@ -76,7 +80,9 @@ def decodes_to(answer: Any, grammar: Grammar, text: str) -> str | None:
     try:
         found = " ".join(map(str, decode_unit(grammar, answer)))
     except (LookupError, StopIteration):
-        return "These genes do not fit the rules. Alternatives count from 0, and blocks need numbers."
+        return (
+            "These genes do not fit the rules. Alternatives count from 0, and blocks need numbers."
+        )
     return None if found == text else f"Your unit decodes to: {found}"
 
 

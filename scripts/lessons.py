@@ -23,7 +23,9 @@ NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 SOURCES = sorted((NOTEBOOKS / "source").glob("*.txt"))
 MARKS = {"student": "#>", "solved": "", "reduced": "#~"}
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
-ALL_RIGHT = "from denser.notebooks.checks import verdicts\nassert verdicts and all(verdicts), verdicts"
+ALL_RIGHT = (
+    "from denser.notebooks.checks import verdicts\nassert verdicts and all(verdicts), verdicts"
+)
 
 
 def code_line(line: str, edition: str) -> str:

@@ -19,7 +19,9 @@ def main() -> None:
         (folder := Path("notebooks/recorded") / group).mkdir(parents=True, exist_ok=True)
         for seed in SEEDS:
             once("search", f"{name}, seed {seed}", partial(search, name, seed))
-            export(Run.open(RESULTS / "search" / name / f"seed-{seed}"), folder / f"seed-{seed}.zip")
+            export(
+                Run.open(RESULTS / "search" / name / f"seed-{seed}"), folder / f"seed-{seed}.zip"
+            )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,11 @@ def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 
 def spelled(key: Key) -> str:
     default = key.default[0] if isinstance(key.default, tuple) else key.default
-    return f"**`{key.name}`**" if key.required else f"`{key.name}`" + f" ({default})" * (default is not None)
+    return (
+        f"**`{key.name}`**"
+        if key.required
+        else f"`{key.name}`" + f" ({default})" * (default is not None)
+    )
 
 
 def kinds(opener: str, found: Iterable[Kind]) -> str:
@@ -32,7 +36,9 @@ def kinds(opener: str, found: Iterable[Kind]) -> str:
 
 
 def keys() -> str:
-    found = {key.name: key for kind in reversed([*SHIPPED, *OPTIMISERS.values()]) for key in kind.keys}
+    found = {
+        key.name: key for kind in reversed([*SHIPPED, *OPTIMISERS.values()]) for key in kind.keys
+    }
     rows = [(f"`{name}`", key.summary, key.accepts) for name, key in sorted(found.items())]
     return table(["Key", "Means", "Takes"], rows)
 
@@ -40,7 +46,12 @@ def keys() -> str:
 def settings() -> str:
     fields: Mapping[str, Any] = Settings.model_fields
     rows = [
-        (f"`{name}`", "" if f.default is None else f.default, f.json_schema_extra["only"], f.description)
+        (
+            f"`{name}`",
+            "" if f.default is None else f.default,
+            f.json_schema_extra["only"],
+            f.description,
+        )
         for name, f in fields.items()
     ]
     return table(["Setting", "Default", "Only for", "Means"], rows)

@@ -33,7 +33,9 @@ def main(
         ensemble = run.retrain_many(networks, seeds=seeds, epochs=epochs, recipe="paper", data=data)
         alone = [spread.show(ensemble.objective) for spread in ensemble.spread("test").values()]
         together = ensemble.test(copies).score
-        print(f"{data}: published {published:.2%}; alone {', '.join(alone)}; together {together:.2%}")
+        print(
+            f"{data}: published {published:.2%}; alone {', '.join(alone)}; together {together:.2%}"
+        )
 
 
 if __name__ == "__main__":

@@ -52,7 +52,8 @@ class FakeWorkers:
             if isinstance(job.task, Train):
                 self._take_time(job, number)
             if not job.done():
-                job.finish(self.answer(job.task) or usual_answer(job.task, job.data))
+                answer = self.answer(job.task)
+                job.finish(usual_answer(job.task, job.data) if answer is None else answer)
         except Exception as error:
             job.finish(error)
 

@@ -51,7 +51,9 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch, pool):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Compute, "pool", lambda *arguments, **options: (workers, 2))
     registered = dict(LAYERS), dict(METRICS)
-    load_wine(as_frame=True).frame.rename(columns={"target": "grower"}).to_csv("wine.csv", index=False)
+    load_wine(as_frame=True).frame.rename(columns={"target": "grower"}).to_csv(
+        "wine.csv", index=False
+    )
     np.random.seed(0)
     try:
         for skipped, language, file, code in re.findall(BLOCK, page.read_text("utf-8")):

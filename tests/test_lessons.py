@@ -21,7 +21,12 @@ def test_a_lesson_runs_and_its_solutions_pass_their_checks(source, tmp_path):
 
 @pytest.mark.parametrize(
     ("answer", "hint"),
-    [(..., "in place of the dots"), (30, "of generation 2"), ("best", "not the kind"), (999, "no individual")],
+    [
+        (..., "in place of the dots"),
+        (30, "of generation 2"),
+        ("best", "not the kind"),
+        (999, "no individual"),
+    ],
 )
 def test_a_wrong_answer_gets_a_hint_and_stops_nothing(answer, hint, capsys):
     checks.best_of_first_generation(answer, recorded_run())

@@ -50,6 +50,20 @@ class View(anywidget.AnyWidget):
         return self.workspace.draft.grammar
 
     @property
+    def text(self) -> str:
+        """The editor's text, which may have faults. It can be set."""
+        return self.workspace.draft.text
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self.workspace.draft.write(text)
+
+    @property
+    def sound(self) -> bool:
+        """Whether that text has no errors."""
+        return self.workspace.draft.sound
+
+    @property
     def selected(self) -> Individual | None:
         """The selected individual. Set it to select one in all widgets of the run."""
         return self.workspace.individual

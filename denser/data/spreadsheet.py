@@ -100,9 +100,8 @@ def is_data(head: list[str], body: list[Row]) -> bool:
     sample = zip(*(cells for _, cells in body[:50]), strict=True)
     numeric = [n for n, cells in enumerate(sample) if 2 * sum(map(is_number, cells)) > len(cells)]
     numbers = [head[n] for n in numeric if head[n].lower() not in MISSING]
-    whole = [int(cell) for cell in numbers[:-1] if cell.isdecimal()]
-    numbering = len(whole) == len(numbers) - 1 > 1 and set(np.diff(whole)) == {1}
-    return bool(numbers) and all(map(is_number, numbers)) and not numbering
+    numbering = any(head[:-1] == [str(first + n) for n in range(len(head) - 1)] for first in (0, 1))
+    return bool(numbers) and all(map(is_number, numbers)) and not (numbering and head[2:])
 
 
 def decimal_mark(frame: "pd.DataFrame", delimiter: str) -> str:

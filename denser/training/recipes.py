@@ -75,4 +75,4 @@ def learning_rate(learning: Properties, step: int, done: float) -> float:
         if done < WARM_UP:
             return rate * done / WARM_UP
         return rate * (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
-    return rate
+    return rate * min((step + 1) / (learning["warm_up"] + 1), 1)

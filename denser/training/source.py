@@ -18,7 +18,7 @@ PROGRAM = '''"""A network that was evolved with denser. It needs only Keras 3.""
 import keras
 
 CLASSES = {classes}
-
+{inputs_note}
 # How it was trained, in the words of its grammar.
 LEARNING = {learning}
 
@@ -87,11 +87,21 @@ def unwrapped(value: Any) -> Any:
     return value.real if isinstance(value, Recorded) else value
 
 
+def input_names(info: DataInfo) -> list[str]:
+    """A text column has an input of 0 or 1 for each of its values, after one for any other."""
+    names = []
+    for column in info.columns:
+        values = [f" is {value}" for value in column.categories]
+        names += [column.name + end for end in ([" is another", *values] if values else [""])]
+    return names
+
+
 def write_program(phenotype: str, info: DataInfo) -> str:
     network, script = Network(phenotype, info.shape, info.outputs), Script()
     inputs, tensors = connect(Recorded(script, keras, "keras"), network)
     return PROGRAM.format(
         classes=repr(list(info.classes)),
+        inputs_note=f"INPUTS = {input_names(info)!r}\n" if info.columns else "",
         learning=repr(str(network.phenotype.learning)),
         lines="\n".join(script.lines),
         inputs=script.spell(inputs),

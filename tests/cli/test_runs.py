@@ -1,5 +1,7 @@
 from types import SimpleNamespace
 
+import pytest
+
 from denser.cli import options
 
 RUN = "run out --grammar my.grammar --population 4 --epochs 1 --seed 3 --generations"
@@ -53,3 +55,48 @@ def test_retrain_tests_only_when_asked(denser, workers):
     assert 0 < plain["validation_accuracy"] < 1
     assert denser("retrain out --epochs 1 --test --json").json["test_accuracy"] == 0.75
     assert "test accuracy 75.00%" in denser("show out").out
+
+
+def test_many_seeds_are_one_command_and_compare_reads_them(denser):
+    denser("run all/ga --grammar my.grammar --population 3 --generations 2 --seeds 2")
+    denser(
+        "run all/random --grammar my.grammar --population 3 --generations 2 --seeds 2 --strategy random"
+    )
+    found = denser("compare all --json -o curves.png").json
+    assert [run["seed"] for run in found["runs"]] == [0, 1, 0, 1]
+    assert (found["contrasts"][0]["first"], found["contrasts"][0]["second"]) == ("ga", "random")
+    assert "ga less random" in denser("compare all").out
+
+
+def test_retrain_gives_the_spread_over_seeds_and_the_ensemble(denser):
+    denser(RUN, 1)
+    found = denser("retrain out 0 1 --seeds 2 --epochs 1 --test --json").json
+    assert (found["retrainings"], found["test_accuracy"]) == ([1, 2, 3, 4], 0.75)
+    assert found["spread"]["test"]["#1"] == {"mean": 0.75, "deviation": 0, "seeds": 2}
+    assert "75.00% ± 0.00%" in denser("retrain out 0 1 --seeds 2 --epochs 1 --test").out
+
+
+def test_a_phenotype_is_retrained_without_a_search(denser):
+    assert denser("retrain new --network talk --epochs 1 --json").json["individual"] is None
+    assert "Retraining 1 of talk" in denser("show new").out
+
+
+def test_options_come_before_a_preset(denser):
+    found = denser("run out --preset paper --population 2 --generations 1 --json").json
+    assert (found["grammar"], found["settings"]["epochs"], len(found["individuals"])) == (
+        "denser",
+        10,
+        2,
+    )
+
+
+def test_a_table_goes_from_the_file_to_a_regression_and_a_hand_in(denser, tmp_path):
+    (tmp_path / "t.csv").write_text("y,x\n" + "".join(f"{n / 7},{n * 5 % 13}\n" for n in range(40)))
+    outcome = denser("run out --data t.csv --target y --generations 2 --json")
+    assert "regression" in outcome.err and outcome.json["settings"]["fitness"] == "rmse"
+    fitnesses = [one["fitness"] for one in outcome.json["individuals"]]
+    assert fitnesses[outcome.json["best"]] == min(fitnesses)
+    assert denser("retrain out --test --json").json["test"] == {"rmse": pytest.approx(1)}
+    assert denser("export out -o in.zip").status == denser("export in.zip -o in.html").status == 0
+    (tmp_path / "t.csv").unlink()
+    assert "has moved" in denser("show in.zip").err

@@ -77,22 +77,10 @@ def published(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def server(published, monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            content = published[self.path[1:]]
-            server.requests.append(self.path)
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            self.wfile.write(server.spoil(content))
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.spoil = [], lambda content: content
-        monkeypatch.setattr(fashion, "URL", f"http://127.0.0.1:{server.server_port}/")
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
+def server(published, web, monkeypatch):
+    web.files = published
+    monkeypatch.setattr(fashion, "URL", web.url)
+    return web
 
 
 def test_missing_files_are_downloaded_once(server):

@@ -34,7 +34,14 @@ def in_many_forms(image, path, n):
 
 def test_mixed_modes_and_stray_files_give_the_clean_folders_data(tmp_path):
     messy = write_images(tmp_path / "messy" / "pets", in_many_forms)
-    for stray in (".DS_Store", "cat/._00.png", "cat/Thumbs.db", "dog/.ipynb_checkpoints/01.png", "README.txt", "../__MACOSX/x.png"):
+    for stray in (
+        ".DS_Store",
+        "cat/._00.png",
+        "cat/Thumbs.db",
+        "dog/.ipynb_checkpoints/01.png",
+        "README.txt",
+        "../__MACOSX/x.png",
+    ):
         (messy / stray).parent.mkdir(exist_ok=True)
         (messy / stray).write_text("junk")
     clean, data = Data.load(write_images(tmp_path / "clean")), Data.load(messy.parent)
@@ -44,7 +51,9 @@ def test_mixed_modes_and_stray_files_give_the_clean_folders_data(tmp_path):
 
 
 def test_images_of_mixed_sizes_get_the_commonest_or_the_given_one(tmp_path):
-    write_images(tmp_path, lambda image, path, n: image.resize((300, 200) if n % 4 else (9, 9)).save(path))
+    write_images(
+        tmp_path, lambda image, path, n: image.resize((300, 200) if n % 4 else (9, 9)).save(path)
+    )
     assert Data.load(tmp_path).shape == (43, 64, 1)
     assert Data.load(tmp_path, size=12).shape == (8, 12, 1)
 

@@ -33,12 +33,18 @@ def archive(folder, files):
 def published(web, monkeypatch):
     digits, grey = io.BytesIO(), IMAGES[:, :28, :28, 0]
     np.savez(digits, x_train=grey[:50], y_train=FINE[:50], x_test=grey[50:], y_test=FINE[50:])
-    batches = {f"data_batch_{n + 1}.bin": records(slice(10 * n, 10 * n + 10), FINE) for n in range(5)}
+    batches = {
+        f"data_batch_{n + 1}.bin": records(slice(10 * n, 10 * n + 10), FINE) for n in range(5)
+    }
     web.files = {
         "mnist": digits.getvalue(),
         "cifar10": archive(
             "cifar-10-batches-bin",
-            batches | {"test_batch.bin": records(slice(50, 60), FINE), "batches.meta.txt": b"a\nb\nc\nd\n\n"},
+            batches
+            | {
+                "test_batch.bin": records(slice(50, 60), FINE),
+                "batches.meta.txt": b"a\nb\nc\nd\n\n",
+            },
         ),
         "cifar100": archive(
             "cifar-100-binary",

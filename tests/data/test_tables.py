@@ -85,7 +85,9 @@ def test_a_fault_is_named_with_its_row(load, text, message):
 def test_the_target_can_be_any_column_and_decides_the_task(load):
     data = load(CLEAN, target="Price")
     assert (data.classes, data.outputs, data.shape) == ((), 1, (1 + 4 + 4,))
-    assert sorted([*data.train.y, *data.validation.y, *data.test.y]) == pytest.approx(sorted(FRAME.price))
+    assert sorted([*data.train.y, *data.validation.y, *data.test.y]) == pytest.approx(
+        sorted(FRAME.price)
+    )
     with pytest.raises(DenserError, match="Did you mean price"):
         load(CLEAN, target="prize")
 

@@ -21,20 +21,29 @@ def test_a_figure_is_written_in_the_format_of_its_extension(run, tmp_path, forma
 
 
 def test_text_in_a_table_cannot_become_a_formula(run, workers, tmp_path):
-    workers.answer = lambda task: Result("diverged", '=HYPERLINK("x")') if task.seed % 2 else Result("ok", scores=(-0.5,))
+    workers.answer = lambda task: (
+        Result("diverged", '=HYPERLINK("x")') if task.seed % 2 else Result("ok", scores=(-0.5,))
+    )
     run.step()
     with denser.export(run, tmp_path / "table.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    assert {(row["reason"], row["fitness"]) for row in rows} == {("'=HYPERLINK(\"x\")", ""), ("", "-0.5")}
+    assert {(row["reason"], row["fitness"]) for row in rows} == {
+        ('\'=HYPERLINK("x")', ""),
+        ("", "-0.5"),
+    }
 
 
 def test_text_in_a_program_cannot_become_code(tmp_path, workers):
     x, y = stripes()
     names = ['a"""\nimport os', "b'\\", "{c}"]
-    run = denser.Run(tmp_path / "run", GRAMMAR, Data.from_arrays(x, [names[n] for n in y]), workers=workers)
+    run = denser.Run(
+        tmp_path / "run", GRAMMAR, Data.from_arrays(x, [names[n] for n in y]), workers=workers
+    )
     run.step()
     tree = ast.parse(denser.export(run, tmp_path / "net.py").read_text("utf-8"))
-    assert [node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)] == ["keras"]
+    assert [node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)] == [
+        "keras"
+    ]
     assert sorted(ast.literal_eval(tree.body[2].value)) == sorted(names)
 
 
@@ -45,13 +54,23 @@ def test_a_report_is_one_page_of_stored_facts_in_which_text_stays_text(tmp_path,
     page = denser.export(run, tmp_path / "report.html").read_text("utf-8")
     assert "<script" not in page and "<img" not in page and not re.search(r'(src|href)="[^#]', page)
     assert page.count("<svg") == 5
-    for fact in ("population 6", "2 epochs on 160 examples", "test accuracy of 75.00%", run.best.shown, "keras"):
+    for fact in (
+        "population 6",
+        "2 epochs on 160 examples",
+        "test accuracy of 75.00%",
+        run.best.shown,
+        "keras",
+    ):
         assert fact in page
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("model.h5", "Known: .keras"), ("model.keras", "Retrain first"), ("no/where.csv", "Cannot write")],
+    [
+        ("model.h5", "Known: .keras"),
+        ("model.keras", "Retrain first"),
+        ("no/where.csv", "Cannot write"),
+    ],
 )
 def test_what_cannot_be_exported_is_explained_and_leaves_nothing(run, tmp_path, name, message):
     run.step()

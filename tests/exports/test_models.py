@@ -44,13 +44,13 @@ def text(folder):
     return data
 
 
-def numbers(folder):
+def figures(folder):
     frame = load_diabetes(as_frame=True, scaled=False).frame
     frame["age"] += np.arange(len(frame)) * 1e-4
     frame.loc[::9, "bp"] = np.nan
     frame.to_csv(folder / "diabetes.csv", index=False)
     data = Data.load(folder / "diabetes.csv")
-    np.save(folder / "numbers-raw.npy", raw_test_rows(frame, data, "age").to_numpy())
+    np.save(folder / "figures-raw.npy", raw_test_rows(frame, data, "age").to_numpy())
     return data
 
 
@@ -76,7 +76,12 @@ def signals(folder):
 
 def test_each_kind_of_file_gives_a_model_that_beats_the_baseline_in_plain_keras(tmp_path, pool):
     found = {}
-    for make, grammar in ((text, "table"), (numbers, "table"), (images, "small-cnn"), (signals, "signal")):
+    for make, grammar in (
+        (text, "table"),
+        (figures, "table"),
+        (images, "small-cnn"),
+        (signals, "signal"),
+    ):
         name, data = make.__name__, make(tmp_path)
         run = Run(tmp_path / f"run-{name}", data=data, workers=pool, population=2, epochs=4)
         run.step()

@@ -46,7 +46,9 @@ def test_skips_stay_in_their_module_and_within_levels_back():
 
 def test_a_skip_leaves_a_units_last_layer_and_enters_its_first():
     two_layers = "<features> ::= layer:conv num-filters:2 filter-shape:2 layer:batch-norm"
-    grammar = Grammar.parse(edited("<features> ::= <convolution> | <pooling>", two_layers).replace("{1,4}", "{3}"))
+    grammar = Grammar.parse(
+        edited("<features> ::= <convolution> | <pooling>", two_layers).replace("{1,4}", "{3}")
+    )
     genotype = replace(random_genotype(grammar, Random(0)), skips={Skip(0, 2), Skip(-1, 2)})
     network = Network.decode(grammar, genotype, (8, 8, 1), 3)
     assert network.layers[4].inputs == (3, 1, -1)

@@ -27,6 +27,6 @@ def test_a_longer_search_trains_each_network_for_longer():
 
 def test_a_long_search_is_announced_with_an_estimate(tmp_path, workers, capsys):
     run = small_run(tmp_path, workers, epochs=10**6)
-    assert run.estimate(3) == pytest.approx(3 * 6 / 2 * 1e-4 * 10**6 * (160 + 20), rel=0.01)
+    assert run.estimate(3) == pytest.approx(3 * 6 / 2 * 1e-4 * 10**6 * 160, rel=0.01)
     run.evolve(30)
     assert "30 generations should take about" in capsys.readouterr().err

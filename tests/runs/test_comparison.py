@@ -16,7 +16,10 @@ def runs(folder, seeds=4, grammar=GRAMMAR, data=DATA, **settings):
 def test_groups_are_compared_after_equal_trainings_with_the_run_as_the_unit(tmp_path):
     ga, random = runs(tmp_path / "a"), runs(tmp_path / "b", strategy="random")
     comparison = denser.compare(tmp_path)
-    assert [(group.name, group.runs) for group in comparison.groups] == [("ga", ga), ("random", random)]
+    assert [(group.name, group.runs) for group in comparison.groups] == [
+        ("ga", ga),
+        ("random", random),
+    ]
     [found] = comparison.contrasts()
     assert found.trainings == min(run.table().repeats.isna().sum() for run in ga + random)
 
@@ -27,10 +30,12 @@ def test_groups_are_compared_after_equal_trainings_with_the_run_as_the_unit(tmp_
     a, b = np.array([[best(run) for run in group] for group in (ga, random)])
     assert found.difference == pytest.approx(a.mean() - b.mean())
     assert found.p == stats.mannwhitneyu(a, b).pvalue
-    assert found.effect == (a[:, None] > b).mean()
+    assert found.effect == (a[:, None] > b).mean() + (a[:, None] == b).mean() / 2
     band = comparison.groups[0].band
     interval = stats.ttest_1samp(a, 0).confidence_interval()
-    assert (band.low[found.trainings - 1], band.high[found.trainings - 1]) == pytest.approx(interval)
+    assert (band.low[found.trainings - 1], band.high[found.trainings - 1]) == pytest.approx(
+        interval
+    )
 
 
 def test_other_data_or_budgets_are_never_pooled(tmp_path):

@@ -15,12 +15,18 @@ def run(run):
     return run
 
 
-def test_several_seeds_give_a_mean_and_a_spread_and_the_same_call_trains_nothing_again(run, workers):
+def test_several_seeds_give_a_mean_and_a_spread_and_the_same_call_trains_nothing_again(
+    run, workers
+):
     ensemble = run.retrain_many([0, 1], seeds=3, epochs=2)
     assert len({task.seed for task in workers.tasks[-3:]}) == 3
-    workers.answer = lambda task: np.random.default_rng(len(task.phenotype) + task.weights[-1]).random((60, 3))
+    workers.answer = lambda task: np.random.default_rng(
+        len(task.phenotype) + task.weights[-1]
+    ).random((60, 3))
     scores = [one.test().accuracy for one in ensemble.members[:3]]
-    assert ensemble.spread("test")["#0"] == pytest.approx((statistics.mean(scores), statistics.stdev(scores), 3))
+    assert ensemble.spread("test")["#0"] == pytest.approx(
+        (statistics.mean(scores), statistics.stdev(scores), 3)
+    )
 
     together = np.mean([workers.answer(task) for task in workers.tasks[-6:]], axis=0)
     assert ensemble.test().accuracy == (together.argmax(axis=1) == DATA.test.y).mean()
@@ -51,7 +57,9 @@ def test_a_retraining_that_was_cut_short_goes_on_from_its_checkpoint(run, worker
 
 
 def test_a_phenotype_is_retrained_on_resized_images_where_it_does_not_fit(run):
-    trained = run.retrain("layer:conv num-filters:2 filter-shape:9 layer:batch-norm layer:fc input:1,-1", epochs=1)
+    trained = run.retrain(
+        "layer:conv num-filters:2 filter-shape:9 layer:batch-norm layer:fc input:1,-1", epochs=1
+    )
     assert [layer.kind for layer in trained.network.layers][:2] == ["resize", "conv"]
     assert (trained.individual, trained.network.layers[-1].inputs) == (None, (2, 0))
     assert run.retrain("talk", epochs=1).record.name == "talk"

@@ -35,7 +35,12 @@ def test_a_config_gives_an_es_run_with_its_rates_structure_and_augmentation(tmp_
     run = file.run(tmp_path / "run", tmp_path / "cnn.grammar", DATA, workers=workers, seed=5)
     run.step()
     settings, task = run.settings, workers.tasks[0]
-    assert (settings.strategy, settings.population, settings.add_layer, settings.seed) == ("es", 3, 0.4, 5)
+    assert (settings.strategy, settings.population, settings.add_layer, settings.seed) == (
+        "es",
+        3,
+        0.4,
+        5,
+    )
     assert [(m.least, m.most) for m in run.grammar.modules[:2]] == [(2, 5), (1, 2)]
     assert {tuple(map(len, one.genotype.modules)) for one in run.individuals} == {(5, 2, 1, 1)}
     assert (task.seconds, task.epochs, file.generations) == (20, None, 9)
@@ -80,13 +85,17 @@ def test_the_names_of_evodenss_read_as_ours():
     genotypes = [random_genotype(grammar, Random(seed)) for seed in range(40)]
     networks = [Network.decode(grammar, genotype, (32, 32, 3), 10) for genotype in genotypes]
     assert {n.layers[0].properties["num-filters"] for n in networks} == {16, 32, 64, 128, 256, 512}
-    assert str(networks[0].phenotype).endswith("pool-max kernel-size:2 layer:fc act:softmax num-units:10 learning:rmsprop rho:0.7")
+    assert str(networks[0].phenotype).endswith(
+        "pool-max kernel-size:2 layer:fc act:softmax num-units:10 learning:rmsprop rho:0.7"
+    )
     wider = Grammar.parse(grammar.text.replace("4,9", "2,10"))
     assert translate(genotypes[0], grammar, wider) == genotypes[0]
 
 
 def test_one_dimensional_layers_are_an_error_on_images(tmp_path):
-    grammar = Grammar.parse(edited("| <pooling>", "| layer:conv1d num-filters:2 kernel-size:3 strides:2"))
+    grammar = Grammar.parse(
+        edited("| <pooling>", "| layer:conv1d num-filters:2 kernel-size:3 strides:2")
+    )
     with pytest.raises(GrammarError, match=r"2:\d+: layer:conv1d needs 1-D data"):
         denser.Run(tmp_path, grammar, DATA)
 
@@ -99,9 +108,15 @@ DROPS = f"{CONV.format(8, 5, 'valid', -1)} {CONV.format(9, 11, 'valid', 0)} laye
 
 def test_a_run_is_imported_with_inferred_lineage_and_shows_what_was_dropped(tmp_path, workers):
     (source := tmp_path / "run_0").mkdir()
-    generations = {0: [(PLAIN, 0.5), (DROPS, 0.7)], 1: [(DROPS, 0.6), (PLAIN, -1)], 10: [(DROPS, 0.8)]}
+    generations = {
+        0: [(PLAIN, 0.5), (DROPS, 0.7)],
+        1: [(DROPS, 0.6), (PLAIN, -1)],
+        10: [(DROPS, 0.8)],
+    }
     for number, entries in generations.items():
-        records = [{"phenotype": p, "fitness": f, "metrics": None, "train_time": 10} for p, f in entries]
+        records = [
+            {"phenotype": p, "fitness": f, "metrics": None, "train_time": 10} for p, f in entries
+        ]
         (source / f"gen_{number}.csv").write_text(json.dumps(records))
     (source / "parent.pkl").write_bytes(b"cos\nabort\n(tR.")
     run = denser.import_run(tmp_path, tmp_path / "ours")

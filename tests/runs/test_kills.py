@@ -22,7 +22,9 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="It needs fork a
 
 def results(path):
     run = Run.open(path)
-    return {(one.id, n): result for one in run.individuals for n, result in enumerate(one.evaluations)}
+    return {
+        (one.id, n): result for one in run.individuals for n, result in enumerate(one.evaluations)
+    }
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -45,7 +47,9 @@ def test_random_kills_on_a_cheap_evaluator(strategy, tmp_path):
             if process.exitcode != -9:
                 break
             killed += 1
-        unbroken = small_run(tmp_path / f"whole-{seed}", FakeWorkers(), strategy=strategy, seed=seed)
+        unbroken = small_run(
+            tmp_path / f"whole-{seed}", FakeWorkers(), strategy=strategy, seed=seed
+        )
         unbroken.evolve(kills.GENERATIONS, progress=False)
         assert process.exitcode == 0 and history(Run.open(path)) == history(unbroken)
         if killed >= (150 if kills.ALL else 10):

@@ -35,14 +35,22 @@ def test_an_own_layer_and_metric_work_everywhere_and_are_asked_for_when_reopened
     denser.register_layer(
         "zoom",
         keys={"factor": int},
-        shape=lambda shape, layer: (shape[0] * layer["factor"], shape[1] * layer["factor"], shape[2]),
+        shape=lambda shape, layer: (
+            shape[0] * layer["factor"],
+            shape[1] * layer["factor"],
+            shape[2],
+        ),
         build=lambda keras, x, layer: keras.layers.UpSampling2D(layer["factor"])(x),
     )
-    denser.register_metric("errors", lambda truth, answers: (truth != answers).sum() + 2, maximise=False)
+    denser.register_metric(
+        "errors", lambda truth, answers: (truth != answers).sum() + 2, maximise=False
+    )
     with pytest.raises(GrammarError, match="Did you mean factor"):
         with_layer("layer:zoom facter:2")
 
-    run = small_run(tmp_path, pool, with_layer("layer:zoom [factor,int,1,1,3]"), population=2, fitness="errors")
+    run = small_run(
+        tmp_path, pool, with_layer("layer:zoom [factor,int,1,1,3]"), population=2, fitness="errors"
+    )
     run.step()
     assert 2 <= run.best.fitness == min(one.fitness for one in run.individuals)
     assert "zoom" in run.best.network._repr_svg_()
@@ -71,7 +79,9 @@ def test_a_metric_never_sees_nan():
         return 1.0
 
     denser.register_metric("strict", strict, maximise=True, probabilities=True)
-    task = Train("layer:fc learning:adam lr:1e38", 0, 0.1, metrics=(METRICS["strict"],))
+    task = Train(
+        "layer:fc num-units:4 layer:fc learning:adam lr:1e30", 0, 0.1, metrics=(METRICS["strict"],)
+    )
     assert task(DATA.for_training(), lambda progress: None).status == "diverged"
 
 
@@ -82,12 +92,14 @@ def test_a_network_that_hangs_is_stopped_and_recorded(tmp_path, pool):
 
     denser.register_layer("risky", keys={"hang": bool}, build=build)
     grammar = with_layer("layer:risky hang:True | layer:risky hang:False")
-    run = small_run(tmp_path, pool, grammar, population=2, max_stall=6)
+    run = small_run(tmp_path, pool, grammar, population=4, max_stall=5, seed=3)
     run.step()
-    assert sorted(one.status for one in run.individuals) == ["ok", "timed-out"]
+    assert sorted(one.status for one in run.individuals) == ["ok", "ok", "ok", "timed-out"]
 
 
-@pytest.mark.parametrize(("fitness", "message"), [("rmse", "the data has classes"), ("f2", "Did you mean f1")])
+@pytest.mark.parametrize(
+    ("fitness", "message"), [("rmse", "the data has classes"), ("acuracy", "Did you mean accuracy")]
+)
 def test_a_fitness_that_cannot_be_is_refused(tmp_path, workers, fitness, message):
     with pytest.raises(DenserError, match=message):
         small_run(tmp_path, workers, fitness=fitness)

@@ -24,7 +24,9 @@ def test_a_stored_run_of_format_1_opens_whole_and_resumes(tmp_path, pool):
     assert (run.generations, len(run.individuals), run.settings.strategy) == (3, 8, "es")
     assert all(str(one.network.phenotype) == one.phenotype for one in run.individuals)
     [retraining] = run.retrainings
-    assert run.bench.trial([retraining], "validation", 1).accuracy == pytest.approx(retraining.validation, abs=2e-3)
+    assert run.bench.trial([retraining], "validation", 1).accuracy == pytest.approx(
+        retraining.validation, abs=2e-3
+    )
     assert retraining.tested.accuracy > 0.5
     before = history(run)
     run.step()
@@ -92,7 +94,9 @@ def test_a_tampered_store_gets_a_message(run, reopen, statement, message):
 
 
 def test_a_run_whose_data_has_moved_can_be_explored_and_goes_on_with_it(tmp_path, workers, reopen):
-    (file := tmp_path / "table.csv").write_text("a,b\n" + "".join(f"{n * 7 % 11},{n % 2}\n" for n in range(40)))
+    (file := tmp_path / "table.csv").write_text(
+        "a,b\n" + "".join(f"{n * 7 % 11},{n % 2}\n" for n in range(40))
+    )
     run = Run(tmp_path / "run", data=file, workers=workers)
     run.step()
     moved, again = file.rename(tmp_path / "moved.csv"), reopen(run)

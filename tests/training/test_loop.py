@@ -1,8 +1,10 @@
+import io
+import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from samples import DATA
+from samples import DATA, stripes
 
 from denser import Data
 from denser.data import Split
@@ -89,3 +91,32 @@ def test_running_out_of_memory_is_an_outcome(monkeypatch):
 
     monkeypatch.setattr(loop, "build_model", exhaust)
     assert train(LINEAR, 1).status == "out-of-memory"
+
+
+def test_a_training_that_goes_on_from_any_checkpoint_ends_exactly_as_an_unbroken_one():
+    phenotype = f"{NORMALISED} layer:dropout rate:0.3 {LINEAR} shift:1 schedule:cosine early_stop:2"
+    reports = []
+    whole = train(phenotype, 3, follow=True, checkpoints=0, report=reports.append)
+    checkpoints = [progress.checkpoint for progress in reports if progress.checkpoint]
+    assert len(checkpoints) == 27
+    for checkpoint in (checkpoints[9], checkpoints[13]):
+        assert train(phenotype, 3, follow=True, resume=checkpoint).curve == whole.curve
+
+
+def test_mixed_precision_learns_too_and_keeps_a_float32_model():
+    result = train(f"{NORMALISED} {LINEAR}", 2, mixed=True, keep=True)
+    assert result.fitness > 0.9 and "bfloat16" in result.device
+    assert b"bfloat16" not in zipfile.ZipFile(io.BytesIO(result.model)).read("config.json")
+
+
+def test_pixels_from_0_to_1_train_as_those_from_0_to_255():
+    x, y = stripes()
+    small, large = (
+        train(LINEAR, 2, Data.from_arrays(x / top, y).for_training()) for top in (255, 1)
+    )
+    assert small.curve[-1] == pytest.approx(large.curve[-1], abs=1e-3)
+
+
+@pytest.mark.parametrize("keys", ["adam beta1:1", "adam beta2:1", "rmsprop rho:1"])
+def test_a_memory_of_exactly_one_is_an_outcome_and_no_crash(keys):
+    assert train(f"layer:fc learning:{keys}", 1).status in ("ok", "diverged")

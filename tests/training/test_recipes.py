@@ -15,7 +15,9 @@ def learning(keys):
 
 
 def test_decay_is_inverse_time_decay_of_the_rate():
-    assert learning_rate(learning("lr:0.1 decay:0.5"), step=6, done=0.5) == pytest.approx(0.025)
+    assert learning_rate(learning("lr:0.1 decay:0.5 warm_up:0"), step=6, done=0.5) == pytest.approx(
+        0.025
+    )
 
 
 def test_the_papers_schedule_has_its_rates_over_four_hundred_epochs():

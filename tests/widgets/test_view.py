@@ -2,14 +2,18 @@
 
 import subprocess
 import sys
+import threading
 from html import unescape
 
+import numpy as np
+import pandas as pd
+import psutil
 import pytest
 from denser.widgets import Explorer, GrammarEditor, Inspector, Lab
 from fakes import eventually
 from samples import DATA, GRAMMAR, edited
 
-from denser import DenserError
+from denser import Data, DenserError, Run
 
 
 @pytest.fixture(autouse=True)
@@ -22,13 +26,76 @@ def ask(view, action=None, *args):
     return unescape(reply["blobs"][reply["page"]])
 
 
-@pytest.mark.parametrize("generations", [0, 2])
-def test_every_tab_draws(run, generations):
-    for _ in range(generations):
-        run.step()
+SIZES = {
+    name: [500, 200] for name in ("fitness", "history", "pareto", "family", "curves", "diversity")
+}
+TABLE = pd.DataFrame(
+    {"size": np.arange(40) * 7 % 11, "town": ["a", "b"] * 20, "price": np.arange(40) / 3}
+)
+
+
+def settled(view):
+    """The page, once all its work and its pictures are done."""
+    eventually(lambda: view.answer({"sizes": SIZES})["again"] > 1000)
+    reply = view.answer({"sizes": SIZES})
+    return unescape(reply["blobs"][reply["page"]])
+
+
+@pytest.mark.parametrize(
+    ("generations", "options"),
+    [
+        (0, {}),
+        (2, {}),
+        (6, {"strategy": "es", "train_longer": 0.5}),
+        (2, {"data": Data.from_arrays(TABLE), "grammar": None}),
+        (2, {"data": Data.from_arrays(np.ones((30, 40, 2)), np.arange(30) % 2), "grammar": None}),
+    ],
+    ids=["new", "ga", "es", "regression", "signals"],
+)
+def test_every_tab_draws(workers, generations, options):
+    run = Run("run", workers=workers, **{"grammar": GRAMMAR, "data": DATA} | options)
     lab = Lab(run)
-    for kind in lab.kinds:
-        assert 'role="alert"' not in ask(lab, "controls.open_tab", kind.name)
+    clicks = [("controls.open_tab", kind.name) for kind in lab.kinds]
+    if generations:
+        run.evolve(generations)
+        lab.selected = run.individuals[-1]
+        clicks += [("bench.retrain", 0, 1), ("bench.tick", 1, True), ("bench.tick", 2, True)]
+        clicks += [("bench.test", [1]), ("bench.test", [1, 2]), ("controls.open_tab", "explore")]
+        clicks += [("explore.turn", "family"), ("explore.turn", "genes"), ("explore.save", ".html")]
+        clicks += [("controls.open_tab", "operators"), ("operators.choose", "add-skip")]
+        clicks += [("controls.open_tab", "evolve"), ("evolve.show_form", True)]
+    for click in clicks:
+        assert 'role="alert"' not in ask(lab, *click) + settled(lab), click
+
+
+def test_other_data_brings_the_grammar_that_suits_it(tmp_path):
+    TABLE.to_csv("houses.csv", index=False)
+    lab = Lab()
+    for click in (
+        ("data.set", "source", "houses.csv"),
+        ("data.set", "target", "town"),
+        ("data.load",),
+    ):
+        ask(lab, *click)
+    ask(lab, "controls.open_tab", "data")
+    assert "2 classes" in settled(lab) and lab.grammar.name == "table"
+
+
+def test_a_preset_fills_the_form():
+    lab = Lab()
+    ask(lab, "evolve.load_config", "paper")
+    assert (lab.grammar.name, lab.workspace.settings.population) == ("denser", 100)
+
+
+def test_running_the_labs_cell_twenty_times_leaves_no_workers_threads_or_locks(run):
+    def census():
+        settled(Lab(run)), settled(Lab())
+        return len(psutil.Process().children()), threading.active_count()
+
+    run.step()
+    counts = [census() for _ in range(20)]
+    assert counts[-1] <= counts[10]
+    assert not (run.path / "writer.txt").exists()
 
 
 def test_an_error_in_the_background_shows_in_the_widget(run, workers):

@@ -32,7 +32,9 @@ def cluster(tmp_path_factory):
                 worker.wait()
 
 
-def test_a_run_that_loses_a_worker_has_the_local_history_and_can_be_stopped(cluster, tmp_path, pool):
+def test_a_run_that_loses_a_worker_has_the_local_history_and_can_be_stopped(
+    cluster, tmp_path, pool
+):
     client, workers = cluster
     run = small_run(tmp_path / "far", client, population=5)
     run.play(2)
