@@ -40,7 +40,7 @@ def export(
         info = members[0].record.data
         names = ", ".join(column.name for column in info.columns)
         if any(column.categories for column in info.columns):
-            print(f"It takes a dictionary of the columns {names}.")
+            print(f"It takes a dictionary with an array for each of {names}.")
         else:
             print(f"It takes raw examples of {dimensions(info.shape)}{f': {names}' * bool(names)}.")
         if info.classes:

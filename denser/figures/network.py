@@ -38,10 +38,11 @@ def network_source(network: Network, marks: Mapping[int, Difference]) -> str:
         for source in layer.inputs:
             if source == layer.index - 1 or len(layer.inputs) == 1:
                 dot.edge(ends[source], name)
-            else:  # a skip connection passes on the left, and merges on the right
-                dot.edge(f"{ends[source]}:w", f"{name}:w", constraint="false", penwidth="1.6")
+            else:
+                skip = {"constraint": "false", "penwidth": "1.5", "color": COLOURS["teal"]}
+                dot.edge(f"{ends[source]}:e", f"{name}:e", **skip)
         if layer.properties.get("merge-input"):
-            ends[layer.index] = add_merge(dot, layer, [ends[source] for source in layer.inputs])
+            ends[layer.index] = add_merge(dot, layer, ends[layer.inputs[0]])
 
     learning, last = network.phenotype.learning, len(network.layers)
     keys = " · ".join(f"{key}:{value}" for key, value in learning.given.items())
@@ -106,7 +107,7 @@ def add_part(
     )
 
 
-def add_merge(dot: graphviz.Digraph, layer: Layer, sources: list[str]) -> str:
+def add_merge(dot: graphviz.Digraph, layer: Layer, source: str) -> str:
     """The sum of a layer's output and its input, which passes it by."""
     name = f"merge{layer.index}"
     dot.node(
@@ -119,6 +120,6 @@ def add_merge(dot: graphviz.Digraph, layer: Layer, sources: list[str]) -> str:
         **{"class": f"part-{layer.index}"},
     )
     dot.edge(str(layer.index), name)
-    for source in sources:
-        dot.edge(f"{source}:e", f"{name}:e", style="dashed", constraint="false")
+    start = layer.index if layer.inputs[1:] else source  # what is joined there is what is added
+    dot.edge(f"{start}:e", f"{name}:e", style="dashed", constraint="false")
     return name

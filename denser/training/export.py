@@ -1,6 +1,5 @@
 """A model to hand on: stock Keras, from the data as the user has it to the answer."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,8 +30,8 @@ def table_input(columns: Sequence[Column]) -> tuple[Any, Any]:
         matrix = keras.Input((len(columns),))
         return matrix, filled(matrix, [column.fill for column in columns])
     inputs, parts = {}, []
-    for number, column in enumerate(columns):
-        name = column.name if re.fullmatch(r"\w+", column.name, re.ASCII) else f"column_{number}"
+    for column in columns:
+        name = column.name.replace("/", "|")  # the one sign that Keras refuses in a name
         dtype = "string" if column.categories else "float32"
         cells = inputs[column.name] = keras.Input((1,), dtype=dtype, name=name)
         if column.categories:

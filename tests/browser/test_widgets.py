@@ -123,3 +123,26 @@ def test_names_from_a_users_file_stay_text(lab, show):
     press(widget, "Diagram")
     expect(widget.locator(".dn-canvas")).to_contain_text(re.compile(re.escape(r"<a&amp;\N'")))
     assert lab.page.evaluate("window.hit") is None
+
+
+def test_a_table_is_loaded_in_the_data_tab_and_brings_its_grammar(lab, show):
+    (lab.folder / "pets.csv").write_text(
+        "kind;size\n" + "".join(f"{'cd'[n % 2]};{n % 7},5\n" for n in range(40))
+    )
+    widget = show("Lab(folder='pets')")
+    press(widget, "Data", "tab")
+    expect(widget.locator(".dn-classes img")).to_have_count(60)
+    for label, text in (("Source", "pets.csv"), ("Target", "kind")):
+        widget.get_by_label(label).fill(text)
+        widget.get_by_label(label).press("Enter")
+    press(widget, "Load")
+    expect(widget.locator(".dn-tools")).to_contain_text("2 classes")
+    press(widget, "Grammar", "tab")
+    expect(widget.locator(".cm-content")).to_contain_text("Networks for tables")
+
+
+def test_the_comparison_shows_curves_a_test_and_the_table(show):
+    widget = show("from denser.notebooks import RECORDED\nRunComparison(RECORDED)")
+    expect(widget.locator("#plot-groups")).to_contain_text("random (6)")
+    expect(widget.locator(".dn-splits")).to_contain_text("95% interval")
+    expect(widget.locator("tbody tr")).to_have_count(12)

@@ -18,8 +18,10 @@ sys.modules["denser"] = None  # importing it would fail
 import keras, numpy as np, pandas as pd
 
 def answers(name):
-    table = name == "text"
-    x = dict(pd.read_csv(f"{name}-raw.csv")) if table else np.load(f"{name}-raw.npy")
+    if name == "text":
+        x = {key: column.to_numpy() for key, column in pd.read_csv("text-raw.csv").items()}
+    else:
+        x = np.load(f"{name}-raw.npy")
     outputs = keras.saving.load_model(f"{name}.keras").predict(x, verbose=0)
     size = runpy.run_path(f"{name}.py")["build_model"]().count_params()
     return outputs.tolist(), size

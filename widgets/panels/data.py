@@ -15,7 +15,7 @@ from denser.figures.pictures import data_uri, sketch
 from ..page import Page
 from .panel import Panel, action
 
-SAMPLES = 8
+SAMPLES = 6
 GROUPS = 40
 BINS = 8  # of a regression's targets
 

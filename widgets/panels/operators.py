@@ -15,7 +15,6 @@ GROUPS = {
     "Crossover": list(CROSSOVERS),
     "Outer level": [name for name in MUTATIONS if name.endswith("-unit")],
     "Inner level": [name for name in MUTATIONS if not name.endswith("-unit")],
-    "Skip connections (es)": list(SKIP_MUTATIONS),
 }
 
 
@@ -50,14 +49,14 @@ class Operators(Panel):
 
     def context(self, page: Page) -> dict[str, Any]:
         parents = self.parents(candidates := self.candidates())
-        space = parents[0].space
+        space, skips = parents[0].space, self.workspace.settings.strategy == "es"
         graphs, children = [draw_network(parent.network) for parent in parents], []
         for n, (genotype, change) in enumerate(self.children(parents)):
             network = space.network(genotype)
             graphs[n], graph = draw_difference(parents[n].network, network)
             children.append((change, network, space.limits.check(network), page.svg(graph)))
         return {
-            "groups": GROUPS,
+            "groups": GROUPS | ({"Skip connections": list(SKIP_MUTATIONS)} if skips else {}),
             "summary": (OPERATORS[self.operator].__doc__ or "").partition("\n")[0],
             "candidates": {name: getattr(one, "shown", "") for name, one in candidates.items()},
             "parents": list(zip(parents, map(page.svg, graphs), strict=True)),
