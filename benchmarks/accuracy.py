@@ -57,14 +57,16 @@ def main() -> None:
     if "--hour" in sys.argv:
         once("accuracy", "60 minutes", partial(search_and_retrain, "hour", 60, 0, "--copies", 10))
         return
-    found = [
-        once("accuracy", f"seed {seed}", partial(search_and_retrain, f"seed-{seed}", 10, seed))
-        for seed in range(3)
-    ]
-    print(f"median: {median(one['test_accuracy'] for one in found):.2%}")
-    once("accuracy", "median random", lambda: retrain("seed-0", 5, median_random_network("seed-0")))
+
+    def ours(seed: int) -> float:
+        measure = partial(search_and_retrain, f"seed-{seed}", 10, seed)
+        return once("accuracy", f"seed {seed}", measure)["test_accuracy"]
+
+    first = ours(0)
     for peer in ("hyperband", "autokeras"):
         once("accuracy", peer, partial(command, "benchmarks.peers", peer, 10))
+    once("accuracy", "median random", lambda: retrain("seed-0", 5, median_random_network("seed-0")))
+    print(f"Our median: {median([first, ours(1), ours(2)]):.2%}")
 
 
 if __name__ == "__main__":

@@ -67,6 +67,7 @@ def measure(lab: Jupyter) -> None:
     play(widget)
     expect(widget.get_by_role("status")).to_contain_text("Generation 1")
     widget.get_by_label("Generation", exact=True).fill("0")
+    expect(widget.locator(".dn-slider")).to_contain_text("Generation 0")
     report("click on a network", selections(widget), 200)
     report("click on a tab", tabs(widget), 200)
 

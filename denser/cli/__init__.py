@@ -1,5 +1,6 @@
 """The `denser` command. Results go to standard output, and progress to standard error."""
 
+import io
 import sys
 
 import typer
@@ -30,6 +31,8 @@ app.command("import")(files.import_run)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every sign
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="denser")
     except DenserError as error:

@@ -78,7 +78,7 @@ def run(
         own = {"seed": (seed or 0) + n} if seeds else {}
         path = folder / f"seed-{own['seed']}" if seeds else folder
         opened = file.run(path, grammar, loaded, **given | own)
-        if opened.settings.seconds:
+        if opened.settings.seconds and not opened.individuals:
             print(NOT_REPEATABLE, file=sys.stderr)
         left = minutes_left(minutes, reserve=2)
         try:
@@ -114,7 +114,7 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         print(f"Imported from {description.imported_from}. Its grammar and lineage are inferred.")
     else:
         print(f"{settings.strategy}, population {settings.population}, seed {settings.seed}")
-        print(f"Each network: {description.budget}.", NOT_REPEATABLE if settings.seconds else "")
+        print(f"Each network: {description.budget}.", *[NOT_REPEATABLE] * bool(settings.seconds))
     outcomes = Counter(
         one.status if one.evaluation.repeats is None else "repeated" for one in run.individuals
     )

@@ -1,6 +1,7 @@
 """Arrays as people have them, checked and put into one form."""
 
 import math
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,6 +28,11 @@ class Raw:
     splits: np.ndarray | None = None  # of each example, where the source has divided them
     name_target: Callable[[int], str] = "y[{}]".format  # for messages
     notes: list[str] = field(default_factory=list)
+
+
+def tidy(word: str) -> str:
+    """An accent is one character on most systems, and two on some."""
+    return unicodedata.normalize("NFC", word.strip())
 
 
 def check_size(shape: Shape) -> None:
@@ -127,13 +133,20 @@ def one_for_each(raw: Raw) -> np.ndarray:
         )
     missing = pd.isna(y)
     y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
-    y = y.astype(float) if y.dtype.kind in "iuf" else np.char.strip(y.astype(str))
+    y = (
+        y.astype(float)
+        if y.dtype.kind in "iuf"
+        else np.array([tidy(word) for word in y.astype(str)])
+    )
     missing |= ~np.isfinite(y) if y.dtype.kind == "f" else y == ""
     if missing.any():
         where = raw.name_target(int(missing.argmax()))
         raise DenserError(f"{where} is missing. Label that example, or drop it.")
     if (y == y[0]).all():
-        raise DenserError(f"Every label is {y[0]}. There must be two classes at least.")
+        raise DenserError(
+            f"{raw.name_target(0)} is {y[0]}, and so is every other label."
+            " There must be two classes at least. Is that the right target?"
+        )
     return y
 
 

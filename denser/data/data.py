@@ -159,8 +159,7 @@ class Data:
         way_on = "The run can still be explored. To train, give it the data"
         if info.source is None:
             raise DenserError(
-                f"The data {info} is not stored in the run. {way_on}: --data, or"
-                " Run(path, data=Data.from_arrays(x, y))."
+                f"Its data, {info}, is not stored in the run. {way_on}, with --data or data=."
             )
         if info.source not in NAMED and not os.path.exists(info.source):  # noqa: PTH110
             raise DenserError(f"The data has moved from {info.source}. {way_on}'s new place.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from denser.data.arrays import Raw
+from denser.data.arrays import Raw, tidy
 from denser.errors import DenserError
 from denser.wording import counted, suggest
 
@@ -35,7 +35,7 @@ class Column(BaseModel):
 
 
 def words(cells: "pd.Series") -> list[str]:
-    return [str(cell).strip() for cell in cells.astype(object).where(cells.notna(), "")]
+    return [tidy(str(cell)) for cell in cells.astype(object).where(cells.notna(), "")]
 
 
 def find_target(names: list[str], target: str | None) -> int:

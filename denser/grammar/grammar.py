@@ -57,7 +57,7 @@ def analyse(text: str) -> Analysis:
         return Analysis({}, (), parsed.diagnostics)
 
     modules, outer_faults = structure.outer_level(rules)
-    words = Vocabulary(rules, modules, parsed.damaged_lines)
+    words = Vocabulary(rules, modules, parsed.damaged_lines, whole=not outer_faults)
     found = [
         *parsed.diagnostics,
         *outer_faults,

@@ -31,7 +31,10 @@ class Writing(NamedTuple):
 class Vocabulary:
     """Follows the derivations of all modules and collects the faults on the way."""
 
-    def __init__(self, rules: Rules, modules: Sequence[Module], damaged_lines: set[int]) -> None:
+    def __init__(
+        self, rules: Rules, modules: Sequence[Module], damaged_lines: set[int], whole: bool
+    ) -> None:
+        """`whole`: the outer level has no fault, so the order of the modules can be judged."""
         self.rules = rules
         self.damaged_lines = damaged_lines
         self.faults: dict[tuple[Span, str], Diagnostic] = {}
@@ -48,7 +51,7 @@ class Vocabulary:
         if self.steps > MOST_STEPS:
             problem = "The rules combine keys in too many ways to be checked."
             self.fault(Span(1, 1, 2), problem, "Give the layers fewer optional keys.")
-        elif known and len(known) == len(modules):
+        elif whole and known and len(known) == len(modules):
             self.check_modules(known, ends)
 
     def fault(self, span: Span, problem: str, fix: str) -> None:

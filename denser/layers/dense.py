@@ -5,6 +5,7 @@ from typing import Any
 
 from denser.layers.keys import Choice, Flag, Properties, Real, Whole
 from denser.layers.kind import Cost, LayerKind, Shape
+from denser.wording import counted
 
 ACTIVATIONS = (
     "linear", "relu", "leaky_relu", "elu", "selu", "gelu", "silu", "sigmoid", "tanh", "softmax",
@@ -48,7 +49,7 @@ FC = LayerKind(
     family="dense",
     shape=lambda shape, layer: (layer["num-units"],),
     cost=fc_cost,
-    label=lambda layer: (f"fc, {layer['num-units']} units", layer["act"]),
+    label=lambda layer: (f"fc, {counted(layer['num-units'], 'unit')}", layer["act"]),
     build=build_fc,
 )
 

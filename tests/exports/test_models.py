@@ -88,7 +88,9 @@ def test_each_kind_of_file_gives_a_model_that_beats_the_baseline_in_plain_keras(
         run = Run(tmp_path / f"run-{name}", data=data, workers=pool, population=2, epochs=4)
         run.step()
         assert run.grammar.name == grammar
-        ensemble = run.retrain_many(seeds=2 if make is images else 1, epochs=8)
+        ensemble = run.retrain_many(
+            seeds=2 if make is images else 1, epochs=8 if len(data.shape) > 1 else 40
+        )
         denser.export(ensemble, tmp_path / f"{name}.keras")
         denser.export(run, tmp_path / f"{name}.py")
         found[name] = data, ensemble
