@@ -16,7 +16,7 @@ from denser import Individual, Run
 from denser.search import budget
 
 SEEDS = range(10)
-WORK = 1.6e12  # FLOPs of training for each run
+WORK = 0.8e12  # FLOPs of training for each run
 EPOCHS = 5  # for the winner
 CONTENDERS = {
     "ga": {"strategy": "ga"},

@@ -36,3 +36,12 @@ def reopen(tmp_path_factory):
 def pool():
     """Real workers. They stay warm from test to test."""
     return local_workers()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two processes share the tests. A folder stays in one, with its warm workers or its browser."""
+    for item in items:
+        folder = item.path.parent
+        group = item.path.stem if folder.name in ("tests", "runs") else folder.name
+        item.add_marker(pytest.mark.xdist_group(group))
