@@ -1,7 +1,7 @@
 import nbformat
 import pytest
-
 from denser.notebooks import checks, recorded_run
+
 from scripts import lessons
 
 each_lesson = pytest.mark.parametrize("source", lessons.SOURCES, ids=lambda path: path.stem)

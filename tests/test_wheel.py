@@ -19,7 +19,10 @@ assert 'role="alert"' not in str(denser.widgets.GrammarEditor().answer({}))
 
 
 def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path):
-    source, leave_out = tmp_path / "checkout", shutil.ignore_patterns("js", "source", "__pycache__", ".*")
+    source, leave_out = (
+        tmp_path / "checkout",
+        shutil.ignore_patterns("js", "source", "__pycache__", ".*"),
+    )
     for name in FOLDERS:
         shutil.copytree(ROOT / name, source / name, ignore=leave_out)
     for name in ("pyproject.toml", "README.md", "LICENSE"):

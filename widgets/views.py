@@ -33,6 +33,8 @@ class Lab(View):
         data: Data | str | None = None,
         folder: str | Path = "runs",
         tabs: Sequence[str] = (),
+        workers: Any = None,
+        device: str | None = None,
         **settings: Any,
     ) -> None:
         titles = [kind.title for kind in self.kinds]
@@ -50,6 +52,8 @@ class Lab(View):
             super().__init__(Workspace.of(run))
         if self.workspace.run:
             self.tab = Evolve.name
+        self.home.train_on(workers, device)
+        self.workspace.train_on(workers, device)
         self.workspace.warm_up()
 
 
@@ -77,7 +81,7 @@ class RunComparison(View):
 
     def __init__(self, *sources: comparison.Source) -> None:
         self.sources, self.comparison = sources, compare(*sources)
-        super().__init__(Workspace.blank(None, None))
+        super().__init__(Workspace.blank(None, None, Path("compared")))
 
 
 class GrammarEditor(View):

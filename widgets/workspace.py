@@ -14,6 +14,7 @@ from denser.grammar import default_grammar, read_source
 from denser.runs.branching import free_folder
 from denser.runs.compute import Compute
 from denser.search.random_search import newcomer
+from denser.workers import known_machine
 
 from .draft import Draft
 from .page import digest
@@ -38,6 +39,12 @@ class Specimen(NamedTuple):
         return self.space.network(self.genotype)
 
 
+def devices() -> dict[str, str]:
+    """Those that a worker has seen, with their names."""
+    gpus = enumerate(machine.gpus if (machine := known_machine()) else ())
+    return {"auto": "automatic", "cpu": "CPU"} | {f"gpu:{n}": f"GPU {n}: {gpu}" for n, gpu in gpus}
+
+
 def explain(error: Exception) -> str:
     return str(error) if isinstance(error, DenserError) else f"{type(error).__name__}: {error}"
 
@@ -48,6 +55,7 @@ class Workspace:
         self.run: Run | None = None
         self.data: Data | None = None  # for the run to come
         self.grammar_follows_data = False
+        self._compute = Compute()  # for the run to come
         self.chosen: Specimen | None = None  # None follows the best
         self.ticked: list[int] = []  # for retraining, or as the parents of a branch
         self.rewound: int | None = None  # the generation on show; None follows the latest
@@ -76,13 +84,14 @@ class Workspace:
         """One without a run. The same arguments give the same workspace, with its edits."""
         settings = settings or {}
         Settings.read(settings)
-        data = Data.load(data or DEFAULT_DATA)
+        given, data = bool(data), Data.load(data or DEFAULT_DATA)
         if isinstance(grammar, Grammar):
             name, text, source = grammar.name, grammar.text, grammar.text
         else:
             source = str(grammar or default_grammar(data.shape))
             name, text = Path(source).name, read_source(source)  # it may have faults
-        key = digest(repr((source, data.info.fingerprint, str(folder), sorted(settings.items()))))
+        arguments = source, given, data.info.fingerprint, str(folder), sorted(settings.items())
+        key = digest(repr(arguments))
         if workspace := _workspaces.get((Path.cwd(), key)):
             workspace.draft.rebase(name, text)
         else:
@@ -135,7 +144,18 @@ class Workspace:
 
     def create(self) -> Run:
         settings = self.original_settings | self.draft.saved.settings
-        return Run(free_folder(self.folder, "run"), self.draft.grammar, self.data, **settings)
+        where: dict[str, Any] = {"workers": self.compute.workers, "device": self.compute.device}
+        folder = free_folder(self.folder, "run")
+        return Run(folder, self.draft.grammar, self.data, **where, **settings)
+
+    @property
+    def compute(self) -> Compute:
+        return self.run.evolution.compute if self.run else self._compute
+
+    def train_on(self, workers: Any = None, device: str | None = None) -> None:
+        self._compute = Compute(workers or self.compute.workers, device or self.compute.device)
+        if self.run:
+            self.run.evolution.compute = self._compute
 
     def branch(self, hand_picked: bool = False) -> Run:
         branch = self.the_run.branch(
@@ -210,8 +230,8 @@ class Workspace:
     def warm_up(self) -> None:
         """Let the workers load Keras while the user reads. A fault shows at the first Step."""
         with suppress(DenserError):
-            compute = self.run.evolution.compute if self.run else Compute()
-            compute.pool(self.settings.threads, self.settings.population)
+            if self.compute.local:
+                self.compute.pool(self.settings.threads, self.settings.population)
 
     @property
     def busy(self) -> bool:

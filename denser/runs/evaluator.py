@@ -88,10 +88,18 @@ class Evaluator:
                 job = workers.submit(self.task(self.waiting[0]), self.data())
                 self.running[job] = self.waiting.pop(0)
             wait(self.running, timeout=0.05, return_when=FIRST_COMPLETED)
-            for job in [job for job in self.running if job.done()]:
-                self.take(self.running[job], job)
-                del self.running[job]
+            self.collect()
         return True
+
+    def collect(self) -> None:
+        """Store all results that have arrived, in one commit, which is the slow part."""
+        arrived: list[Evaluation] = []
+        try:
+            for job in [job for job in self.running if job.done()]:
+                arrived += self.take(self.running[job], job)
+                del self.running[job]
+        finally:
+            self.history.record(arrived)
 
     def has_room(self, workers: int) -> bool:
         """Large networks take turns, so that a laptop does not swap."""
@@ -119,7 +127,8 @@ class Evaluator:
             watch=Watch(settings.max_stall, settings.limits.max_gigabytes),
         )
 
-    def take(self, assignment: Assignment, job: Job) -> None:
+    def take(self, assignment: Assignment, job: Job) -> list[Evaluation]:
+        """The job's evaluation, if it is to be stored now."""
         (one, effort, start), task, result = assignment, job.task, result_of(job)
         assert isinstance(task, Train)
         if result.status == "ok" and not math.isfinite(result.fitness or 0):
@@ -138,14 +147,15 @@ class Evaluator:
         )
         if result.status in SUSPECT:
             self.suspects.append(evaluation)
-            return
+            return []
         self.healthy = True
         self.work_done += self.work(assignment)
         self.seconds_spent += result.seconds
-        if not self.probing:
-            if result.model:  # before the result, since what follows from that needs them
-                self.history.store.write_model(one.model_name(len(one.evaluations)), result.model)
-            self.history.record([evaluation])
+        if self.probing:
+            return []
+        if result.model:  # before the result, since what follows from that needs them
+            self.history.store.write_model(one.model_name(len(one.evaluations)), result.model)
+        return [evaluation]
 
     def why_shorter(self, one: Individual) -> str:
         if (share := budget.share_of_epochs(self.settings, one.flops)) == 1:

@@ -26,7 +26,7 @@ from denser.runs.stored import StoredRun
 from denser.search import Candidate, Origin, budget
 from denser.training import DEFAULT_RECIPE
 from denser.wording import counted, duration
-from denser.workers import Workers
+from denser.workers import Workers, cores
 
 DEFAULT_GENERATIONS = 10
 
@@ -104,8 +104,10 @@ class Run(StoredRun):
         """Before a long search, say how long."""
         settings, more = self.settings, generations - self.generations
         flops = settings.budget_flops or budget.flops_quantile(self.space, 0.5)
-        examples = more * settings.population * (settings.examples or 0) * (settings.epochs or 1e3)
-        if estimate.seems_long(flops, examples):
+        networks = more * settings.population
+        examples = networks * (settings.examples or 0) * (settings.epochs or 1e9)
+        timed = networks * (settings.seconds or math.inf)
+        if estimate.seems_long(flops, examples) and timed > estimate.LONG * cores():
             about = duration(self.estimate(generations))
             print(
                 f"{counted(more, 'generation')} should take about {about} here,"

@@ -1,7 +1,11 @@
 """The newcomer's way, with real training."""
 
 import re
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
+import psutil
 from playwright.sync_api import expect
 
 from denser import Run
@@ -42,3 +46,14 @@ def test_edit_step_twice_select_and_retrain(lab):
     assert run.grammar.meaning["pool-type"].count("pool-max") == 2
     assert run.generations == 2 and run.best.fitness > 0.6
     assert run.retrainings[0].individual == 6
+
+
+def test_the_lab_keeps_its_token_and_listens_on_loopback_only(lab):
+    lab.open()
+    port = urlsplit(lab.url).port
+    connections = (c for child in psutil.Process().children() for c in child.net_connections())
+    listening = {c.laddr.ip for c in connections if c.status == "LISTEN" and c.laddr.port == port}
+    assert listening and listening <= {"127.0.0.1", "::1"}
+    with closing(HTTPConnection("localhost", port)) as stranger:
+        stranger.request("GET", "/api/contents")
+        assert stranger.getresponse().status == 403

@@ -1,9 +1,7 @@
 import gzip
 import runpy
 import socket
-import threading
 from hashlib import sha256
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import resources
 from pathlib import Path
 

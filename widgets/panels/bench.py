@@ -10,9 +10,10 @@ from denser.runs.ensemble import Spread
 from denser.runs.planning import default_epochs
 from denser.search import budget
 from denser.training import DEFAULT_RECIPE, RECIPE_NAMES
-from denser.workers import cores, known_machine
+from denser.workers import cores
 
 from ..page import Page
+from ..workspace import devices
 from .panel import Panel, action, number
 
 CANDIDATES = 12
@@ -54,10 +55,6 @@ class Bench(Panel):
             return {"begun": False}
         latest, measure = run.retrainings[-CURVES:], self.measure
         key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
-        machine = known_machine()
-        gpus = {
-            f"gpu:{n}": f"GPU {n}: {gpu}" for n, gpu in enumerate(machine.gpus if machine else ())
-        }
         chosen = workspace.ticked or ([] if self.talk else [(workspace.individual or run.best).id])
         scores = [self.retraining(id).validation or 0 for id in self.together]
         return {
@@ -68,7 +65,7 @@ class Bench(Panel):
             "epochs": self.length,
             "recipes": RECIPE_NAMES,
             "data_sets": NAMED,
-            "devices": {"auto": "automatic", "cpu": "CPU"} | gpus,
+            "devices": devices(),
             "spread": Spread.of(scores) if scores else None,
             "copies": COPIES,
             "curves": page.plot("curves", key, lambda c, s: c.curves_chart(latest, measure, s)),

@@ -10,6 +10,7 @@ from denser.search import STRATEGIES
 from denser.training import METRICS
 
 from ..page import Page
+from ..workspace import devices
 from .panel import Panel, Rows, action
 
 
@@ -38,7 +39,9 @@ class Evolve(Panel):
     def context(self, page: Page) -> dict[str, Any]:
         workspace, run = self.workspace, self.workspace.run
         if not run or not run.individuals:
-            return {"begun": False, "fields": self.fields(), "configs": configs()}
+            return {
+                "begun": False,
+            } | self.form_context()
 
         members = run.population(workspace.generation)
         phases = run.phases(workspace.generation)
@@ -48,8 +51,7 @@ class Evolve(Panel):
         jobs = dict(evaluator.running) if evaluator else {}
         return self.selection(page) | {
             "begun": True,
-            "fields": self.fields() if self.form else [],
-            "configs": configs() if self.form else [],
+            **(self.form_context() if self.form else {}),
             "rows": Rows.of(members, self.first_row),
             "phases": phases,
             "shown": phases[: phases.index(reached) + 1],
@@ -61,6 +63,9 @@ class Evolve(Panel):
                 workspace.individual,
             ),
         }
+
+    def form_context(self) -> dict[str, Any]:
+        return {"fields": self.fields(), "configs": configs(), "devices": devices()}
 
     def fields(self) -> list[Field]:
         changed, outputs = self.workspace.draft.saved.settings, self.workspace.info.outputs
@@ -102,6 +107,10 @@ class Evolve(Panel):
             if value != getattr(Settings.read(workspace.original_settings), name):
                 changed[name] = value
         workspace.draft.change(settings=changed)
+
+    @action
+    def set_device(self, device: str) -> None:
+        self.workspace.train_on(device=device)
 
     @action
     def load_config(self, source: str) -> None:
