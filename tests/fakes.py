@@ -83,7 +83,7 @@ def fake_result(task):
     """A function of the phenotype, the seed and the starting weights alone."""
     accuracy = round(Random(f"{task.phenotype}/{task.seed}/{task.weights}").uniform(0.3, 0.9), 4)
     scores = (accuracy,) * max(len(task.metrics), 1)
-    epochs = math.ceil(task.epochs or 3)
+    epochs = min(math.ceil(task.epochs or 3), 100)
     curve = []
     for epoch in range(1, epochs + 1):
         reached = accuracy * (0.5 + 0.5 * epoch / epochs)

@@ -42,8 +42,8 @@ def test_random_kills_on_a_cheap_evaluator(strategy, tmp_path):
             process.join(rng.uniform(0, 0.15))
             process.kill()
             process.join()
-            assert (now := results(path)).items() >= stored.items()
-            stored = now
+            before, stored = stored, results(path)
+            assert stored.items() >= before.items()
             if process.exitcode != -9:
                 break
             killed += 1

@@ -41,12 +41,20 @@ export class Channel {
     if (this.closed) return;
     this.stale = false;
     this.pending = { id: `${this.name}-${++this.count}`, ...this.view.describe(), ...this.queue.shift() };
-    this.model.send(this.pending);
+    this.send(this.pending);
     this.timer = setTimeout(() => {
       this.view.root.classList.add("dn-unanswered");
       this.pending = null;
       this.queue.length ? this.next() : this.poll();
     }, PATIENCE);
+  }
+
+  send(request) {
+    try {
+      this.model.send(request);
+    } catch {
+      // The kernel is gone. No answer comes, and the widget then says so.
+    }
   }
 
   receive(reply) {
@@ -66,7 +74,7 @@ export class Channel {
   }
 
   close() {
-    for (const request of this.queue) this.model.send(request); // the last keystrokes
+    for (const request of this.queue) this.send(request); // the last keystrokes
     this.closed = true;
     clearTimeout(this.timer);
     this.model.off("msg:custom", this.receive);
