@@ -3,7 +3,7 @@
     python -m benchmarks.throughput
 
 Each contender has warm processes, all cores and the same memory settings. A network's time runs
-from its text to its validation accuracy.
+from its text to its validation accuracy. Only ours warms the learning rate up.
 """
 
 import time

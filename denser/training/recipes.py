@@ -28,7 +28,8 @@ RECIPE_NAMES = (*RECIPES, AS_EVOLVED)
 # From so many epochs, `modern` augments more. A short training would only be slowed by it.
 LONG_TRAINING = 40
 MORE_AUGMENTATION = {"shift": "2", "flip": "True", "augment_until": "0.9"}
-SMALLEST_SHIFTED = 12  # pixels
+# In pixels. On 14×14 images, even a shift by one costs `modern` two points of accuracy.
+SMALLEST_AUGMENTED = {"modern": 24, "paper": 12}
 
 WARM_UP = 0.1  # of a cosine schedule
 # The paper's: up to this share of the training (400 epochs there), this share of the peak rate.
@@ -53,9 +54,9 @@ def with_recipe(
             " Or write a learning unit, such as learning:adam lr:0.001."
         )
     [learning] = read_parts(RECIPES[recipe])
-    if len(shape) != 3 or min(shape[:2]) < SMALLEST_SHIFTED:
+    if len(shape) != 3 or min(shape[:2]) < SMALLEST_AUGMENTED[recipe]:
         learning = without(learning, *MORE_AUGMENTATION)
-    elif recipe == "modern" and epochs >= LONG_TRAINING and min(shape[:2]) >= 2 * SMALLEST_SHIFTED:
+    elif recipe == "modern" and epochs >= LONG_TRAINING:
         learning = replace(learning, given=learning.given | MORE_AUGMENTATION)
     return replace(phenotype, learning=learning if mirrors else without(learning, "flip"))
 

@@ -94,7 +94,11 @@ def test_each_kind_of_file_gives_a_model_that_beats_the_baseline_in_plain_keras(
         denser.export(ensemble, tmp_path / f"{name}.keras")
         denser.export(run, tmp_path / f"{name}.py")
         found[name] = data, ensemble
-    assert found["images"][1].test(copies=3).accuracy > 0.4
+        if make is images:
+            shifted = run.retrain(
+                epochs=8, recipe="learning:adam lr:0.003 shift:1", wait=False
+            ).wait()
+            assert shifted.test() != shifted.test(copies=3) and shifted.test(3).accuracy > 0.4
 
     program = [sys.executable, "-c", PLAIN_KERAS, *found]
     answers = json.loads(subprocess.check_output(program, cwd=tmp_path))
