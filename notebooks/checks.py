@@ -169,6 +169,8 @@ def small_and_varied(answer: Any, most: int) -> str | None:
 
 @exercise
 def lucky_maximum(answer: Callable[[int], float]) -> str | None:
+    if answer(1) is ...:
+        return "Put your answer in place of the dots."
     few, many = (fmean(answer(count) for _ in range(60)) for count in (1, 100))
     if not near(few, 0.85, 0.005):
         return "For one network, the result should scatter around its true accuracy, 0.85."

@@ -1,6 +1,7 @@
 """Charts of a run, of a survey, of retrainings, and of many runs."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import cycle
 
@@ -110,6 +111,24 @@ def diversity_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     distinct = [(row.generation, row.distinct) for row in rows]
     distance = [(row.generation, row.distance) for row in rows]
     draw_lines(chart, [("distinct networks", distinct), ("unshared layers", distance)])
+    return chart
+
+
+def operator_chart(runs: Sequence[Run], size: Size = DEFAULT_SIZE) -> Chart:
+    """For each operator, the share of its children that beat their parents, over all the runs."""
+    children, improved = Counter[str](), Counter[str]()
+    for record in (record for run in runs for record in run.statistics.operators()):
+        children[record.operator] += record.children
+        improved[record.operator] += record.improved
+    names = list(+children)[::-1]
+    chart = new_chart(size, "Children fitter than their parents", "", left=120, right=70)
+    chart.axes.set_yticks(range(len(names)), names)
+    chart.axes.set_xticks([])
+    chart.axes.grid(False)
+    for row, name in enumerate(names):
+        share = improved[name] / children[name]
+        chart.axes.barh(row, share, height=0.6, color=COLOURS["accent"])
+        chart.axes.text(share, row, f" {improved[name]} of {children[name]}", TEXT, va="center")
     return chart
 
 

@@ -1,5 +1,6 @@
-"""Progress bars for a terminal or a cell, on standard error."""
+"""Progress bars: on standard error, except in a cell, which would show that in red."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,7 +12,10 @@ FORMAT = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
 @contextmanager
 def progress_bar(shown: bool) -> Iterator[Callable[[float, str], None]]:
     """Gives a function that takes the share done and a line of text."""
-    with tqdm(total=1.0, bar_format=FORMAT, disable=not shown, miniters=0, mininterval=1) as bar:
+    file = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    with tqdm(
+        total=1.0, file=file, bar_format=FORMAT, disable=not shown, miniters=0, mininterval=1
+    ) as bar:
 
         def update(done: float, text: str) -> None:
             if shown:
