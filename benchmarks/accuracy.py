@@ -3,7 +3,7 @@
     python -m benchmarks.accuracy              10 minutes: 3 seeds, a random network, and the peers
     python -m benchmarks.accuracy --hour       60 minutes, once
 
-The peers need: pip install keras-tuner autokeras
+The peers need: pip install keras-tuner autokeras tensorboard
 """
 
 import json

@@ -10,7 +10,7 @@ GENERATIONS = 6
 ALL = os.environ.get("DENSER_KILLS") == "all"
 
 
-def evolve(path, strategy, seed, workers, started):
-    run = small_run(path, FakeWorkers(workers, delay=0.004), strategy=strategy, seed=seed)
+def evolve(path, settings, seed, workers, started):
+    run = small_run(path, FakeWorkers(workers, delay=0.004), seed=seed, **settings)
     started.set()
     run.evolve(GENERATIONS, progress=False)

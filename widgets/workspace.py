@@ -59,6 +59,7 @@ class Workspace:
         self.chosen: Specimen | None = None  # None follows the best
         self.ticked: list[int] = []  # for retraining, or as the parents of a branch
         self.rewound: int | None = None  # the generation on show; None follows the latest
+        self.generation_seconds: float | None = None  # estimated before a long search
         self.tasks: list[str] = []
         self.errors: list[str] = []
         self.notice = ""

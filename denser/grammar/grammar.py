@@ -152,8 +152,7 @@ class Grammar:
             name: " | ".join(spell(alternative) for alternative in rule.alternatives)
             for name, rule in self.rules.items()
         }
-        outer = " ".join(f"<{m.rule}>{{{m.least},{m.most}}}" for m in self.modules)
-        return meaning | {structure.OUTER_RULE: outer}
+        return meaning | {structure.OUTER_RULE: " ".join(map(str, self.modules))}
 
     def differences(self, other: "Grammar") -> list[str]:
         """What `other` says differently, one sentence a rule."""

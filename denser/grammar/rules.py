@@ -104,6 +104,9 @@ class Module:
     least: int
     most: int
 
+    def __str__(self) -> str:
+        return f"<{self.rule}>{{{self.least},{self.most}}}"
+
 
 @dataclass(frozen=True, order=True)
 class Diagnostic:

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from denser.data import Data, DataInfo
-from denser.errors import DenserError, Stopped
+from denser.errors import DenserError, Stopped, UnusableCheckpoint
 from denser.genotype import stream
-from denser.runs.evaluator import result_of
+from denser.runs.evaluator import result_of, watch_for
 from denser.runs.evolution import Evolution
 from denser.runs.retraining import Record, Retraining
 from denser.runs.store import insert
 from denser.runs.trial import TestReport, metrics_for
-from denser.training import Predict, Result, Train, Watch
-from denser.workers import Job, Workers, cores
+from denser.training import Predict, Result, Train
+from denser.workers import Job, Workers, cores, submitted
 
 MODELS_KEPT = 20
 CHECKPOINT_SECONDS = 15
@@ -79,12 +79,8 @@ class Bench:
         self, tasks: Sequence[Callable], data: Any, near: Retraining | None = None
     ) -> list[Any]:
         """Have short tasks done, and wait for their answers."""
-        jobs = [self.workers_for(near).submit(task, data) for task in tasks]
-        try:
+        with submitted(self.workers_for(near), tasks, data) as jobs:
             return [job.result() for job in jobs]
-        finally:
-            for job in jobs:
-                job.stop()
 
     # Training
 
@@ -93,7 +89,8 @@ class Bench:
         self.refresh()
         for one in reversed(list(self.retrainings.values())):
             usable = one.job or (one.status == "ok" and self.store.has_model(one.model_name))
-            if one.record.same_plan(record) and (one.resumable or (reuse and usable)):
+            cut_short = one.resumable and one.status != "not-resumed"
+            if one.record.same_plan(record) and (cut_short or (reuse and usable)):
                 return one
         return None
 
@@ -108,7 +105,8 @@ class Bench:
     def continue_from(self, earlier: Retraining, epochs: int) -> Retraining:
         if epochs < 1:
             raise DenserError(f"epochs must be 1 or more, not {epochs}.")
-        data, _ = earlier.data, earlier.weights  # either may be gone
+        earlier.require_model()
+        data = earlier.data  # it may be gone, and then no retraining is added
         record = Record(
             **earlier.record.model_dump(
                 include={"name", "recipe", "phenotype", "data", "objective"}
@@ -138,7 +136,7 @@ class Bench:
             follow=True,
             checkpoints=CHECKPOINT_SECONDS,
             resume=self.store.read_model(retraining.checkpoint_name),
-            watch=Watch(settings.max_stall, settings.limits.max_gigabytes),
+            watch=watch_for(settings),
         )
 
         def keep(checkpoint: bytes) -> None:
@@ -160,13 +158,15 @@ class Bench:
                     self.store.write_model(retraining.model_name, result.model)
             except Stopped:
                 result = Result("cancelled", curve=job.progress.curve if job.progress else ())
+            except UnusableCheckpoint as error:
+                result = Result("not-resumed", str(error))
             except Exception as error:
                 result = Result("failed", str(error))
             fields = ("status", "reason", "curve", "seconds", "device")
             outcome = {name: getattr(result, name) for name in fields}
             scores = {m.name: score for m, score in zip(task.metrics, result.scores, strict=False)}
             self._update(retraining, validation=scores, **outcome)
-            if result.status in ("ok", "diverged") or "checkpoint" in result.reason:
+            if result.status in ("ok", "diverged"):
                 self.store.drop_models(retraining.checkpoint_name)
             self._drop_old_models()
         except DenserError as error:  # the store cannot be written, so say it here

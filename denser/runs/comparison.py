@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 INCIDENTAL = {"seed", "max_gigabytes", "max_stall", "threads"}  # they do not make another group
 DEEPEST = 3  # folders in which runs are looked for
-MOST_CONTRASTS = 15
 
 Source = Run | str | Path | Iterable["Source"]
 
@@ -90,7 +90,7 @@ class Group:
     name: str
     runs: list[Run]  # one for each seed
 
-    @property
+    @cached_property
     def curves(self) -> np.ndarray:
         """A row for each run, as far as all have come."""
         curves = [run.statistics.progress() for run in self.runs]
@@ -118,9 +118,7 @@ class Contrast(NamedTuple):
     low: float  # and its 95% interval (Welch)
     high: float
     p: float  # Mann and Whitney's U test, two-sided; Holm's correction where there are several
-    effect: (
-        float  # Vargha and Delaney's A: the chance that a run of the first beats one of the second
-    )
+    effect: float  # Vargha and Delaney's A: how often a run of the first beats one of the second
     caveat: str
 
 
@@ -215,7 +213,7 @@ class Comparison:
     def contrasts(self) -> list[Contrast]:
         """Each pair of groups that have two runs or more, on the same data with the same metric."""
         groups = [group for group in self.groups if len(group.runs) > 1]
-        found = [c for pair in combinations(groups, 2) if (c := contrast(*pair))][:MOST_CONTRASTS]
+        found = [c for pair in combinations(groups, 2) if (c := contrast(*pair))]
         corrected, floor = {}, 0.0
         for rank, one in enumerate(sorted(found, key=lambda one: one.p)):
             corrected[one] = floor = max(floor, min(one.p * (len(found) - rank), 1))

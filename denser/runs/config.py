@@ -96,13 +96,12 @@ class Config:
         return Grammar.parse(self.with_structure(read_source(grammar)), Path(grammar).name)
 
     def with_structure(self, text: str) -> str:
-        found = analyse(text)
-        if not self.modules or found.modules == self.modules:
+        if not self.modules or (found := analyse(text)).modules == self.modules:
             return text
         if OUTER_RULE in found.rules:
             raise DenserError(
                 "The grammar has a <network> rule, and the config has another structure."
                 " Give the grammar that goes with the config, or remove the rule."
             )
-        rule = " ".join(f"<{m.rule}>{{{m.least},{m.most}}}" for m in self.modules)
+        rule = " ".join(map(str, self.modules))
         return f"{text.rstrip()}\n<network> ::= {rule}\n"

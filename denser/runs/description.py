@@ -121,6 +121,8 @@ class Description(BaseModel):
         text = " or ".join(length) + (
             f" on {settings.examples:,} examples" if self.data.sizes[0] else ""
         )
+        if settings.racing > 1:
+            text += f" for the fittest 1 in {settings.racing} after a first round"
         if settings.budget_flops:
             text += f", and less above {compact(settings.budget_flops)} FLOPs"
         return text

@@ -1,5 +1,6 @@
 """How long work will take on these workers, from a few real training steps."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -10,7 +11,7 @@ from denser.runs.evolution import Evolution
 from denser.runs.retraining import Record
 from denser.search import budget, survey
 from denser.training import Train
-from denser.workers import Workers, cores
+from denser.workers import Workers, cores, submitted
 
 LONG = 300  # seconds: work that a guess puts above this is announced with an estimate
 PROBE_SECONDS = 2
@@ -22,16 +23,22 @@ def seems_long(flops: float, examples: float) -> bool:
     return budget.STEP_COST * flops * examples / (budget.CORE_PACE * cores()) > LONG
 
 
+def search_seems_long(evolution: Evolution, generations: int) -> bool:
+    settings = evolution.settings
+    flops = settings.budget_flops or budget.flops_quantile(evolution.history.space, 0.5)
+    first_rounds = generations * settings.population * min(settings.racing, 2)
+    examples = (budget.epochs(settings, flops) or 1e9) * (settings.examples or 0)
+    timed = first_rounds * (budget.seconds(settings) or math.inf)
+    return seems_long(flops, first_rounds * examples) and timed > LONG * cores()
+
+
 def paces(workers: Workers, phenotypes: Sequence[str], data: Data) -> list[float]:
     """For each network, the seconds that one training example takes."""
     sample = data.for_training(4096)
     sample = replace(sample, key=f"{sample.key}/probe", validation=sample.validation[:8])
-    jobs = [workers.submit(Train(text, 0, 20, PROBE_SECONDS), sample) for text in phenotypes]
-    try:
+    probes = (Train(text, 0, 20, PROBE_SECONDS) for text in phenotypes)
+    with submitted(workers, probes, sample) as jobs:
         return [result_of(job).pace for job in jobs]
-    finally:
-        for job in jobs:
-            job.stop()
 
 
 def retraining_seconds(workers: Workers, records: Sequence[Record], data: Data) -> float:
@@ -54,7 +61,8 @@ def search_seconds(evolution: Evolution, generations: int) -> float:
     for network, pace in zip(
         networks, paces(workers, [str(one.phenotype) for one in networks], data), strict=True
     ):
-        epochs = (settings.epochs or 1e9) * budget.share_of_epochs(settings, network.flops)
+        epochs = budget.epochs(settings, network.flops) or 1e9
         examples = epochs * (settings.examples or 0) + FORWARD * len(data.validation)
-        each.append(min(pace * examples, settings.seconds or 1e12) + SET_UP_SECONDS)
-    return fmean(each or [0]) * generations * settings.population / count
+        each.append(min(pace * examples, budget.seconds(settings) or 1e12) + SET_UP_SECONDS)
+    rounds = min(settings.racing, 2)  # a final costs as much as the first round
+    return fmean(each or [0]) * rounds * generations * settings.population / count

@@ -66,7 +66,7 @@ class Evaluator:
         settled, due = [], dict[object, Assignment]()
         for assignment in self.history.assignments:
             one = assignment.individual
-            if assignment.is_plain and (known := self.history.first_result.get(one.phenotype)):
+            if assignment.is_plain and (known := self.history.results.get(one.phenotype)):
                 repeat = {"individual": one.id, "repeats": known.individual}
                 settled.append(replace(known, seconds=0.0, curve="[]", **repeat))  # type: ignore[arg-type]
             elif fault := self.history.space.limits.check(network := one.network):
@@ -115,16 +115,15 @@ class Evaluator:
         # A repeat was never trained, so it has no weights, and its successor starts afresh.
         weights = start and self.history.store.read_model(start.model_name())
         budgets = effort - start.evaluation.effort if start and weights else effort
-        share = budget.share_of_epochs(settings, one.flops)
         return Train(
             augmented(one.phenotype, settings),
             stream(settings.seed, *purpose).getrandbits(31),
-            epochs=settings.epochs and settings.epochs * budgets * share,
-            seconds=settings.seconds and settings.seconds * budgets,
+            epochs=budget.epochs(settings, one.flops, budgets),
+            seconds=budget.seconds(settings, budgets),
             weights=weights or None,
             metrics=(find_metric(settings.fitness, self.history.space.outputs),),
             keep=settings.strategy == "es" and settings.train_longer > 0,
-            watch=Watch(settings.max_stall, settings.limits.max_gigabytes),
+            watch=watch_for(settings),
         )
 
     def take(self, assignment: Assignment, job: Job) -> list[Evaluation]:
@@ -136,7 +135,7 @@ class Evaluator:
         evaluation = Evaluation(
             one.id,
             result.status,
-            result.reason or self.why_shorter(one),
+            result.reason or self.why_shorter(one, effort),
             fitness=result.fitness if result.status == "ok" else None,
             budget=json.dumps({"effort": effort, "epochs": task.epochs, "seconds": task.seconds}),
             seed=task.seed,
@@ -157,11 +156,19 @@ class Evaluator:
             self.history.store.write_model(one.model_name(len(one.evaluations)), result.model)
         return [evaluation]
 
-    def why_shorter(self, one: Individual) -> str:
-        if (share := budget.share_of_epochs(self.settings, one.flops)) == 1:
-            return ""
-        limit = compact(self.settings.budget_flops or 0)
-        return f"Above {limit} FLOPs, so the same work bought it {share:.0%} of the steps."
+    def why_shorter(self, one: Individual, effort: int) -> str:
+        reasons, racing = [], self.settings.racing
+        if effort < racing:
+            reasons.append(
+                f"First round only, with 1/{racing} of the budget: of a generation's new networks,"
+                f" the fittest 1 in {racing} get all of it."
+            )
+        if (share := budget.share_of_epochs(self.settings, one.flops)) < 1:
+            limit = compact(self.settings.budget_flops or 0)
+            reasons.append(
+                f"Above {limit} FLOPs, so the same work bought it {share:.0%} of the steps."
+            )
+        return " ".join(reasons)
 
     def clear_suspects(self, interrupted: Callable[[], bool]) -> bool:
         """Crashes stand as results only if a network that once trained well still does."""
@@ -183,7 +190,7 @@ class Evaluator:
 
     def work(self, assignment: Assignment) -> float:
         budgets = 1 if assignment.start else assignment.effort
-        return budgets * budget.work(self.settings, assignment.individual.flops)
+        return budget.work(self.settings, assignment.individual.flops, budgets)
 
     def seconds_left(self) -> float | None:
         """A rough guess for the generation, from the trainings that it has had so far."""
@@ -204,6 +211,10 @@ def augmented(phenotype: str, settings: Settings) -> str:
     parsed = Phenotype.parse(phenotype)
     learning = replace(parsed.learning, given=extra | parsed.learning.given)
     return str(replace(parsed, learning=learning))
+
+
+def watch_for(settings: Settings) -> Watch:
+    return Watch(settings.max_stall, settings.limits.max_gigabytes)
 
 
 def result_of(job: Job) -> Result:

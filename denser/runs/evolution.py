@@ -121,14 +121,14 @@ class Evolution:
     def _loop(self, generations: float, interrupted: Callable[[], bool]) -> None:
         stale = 0
         while self.complete < generations and not interrupted():
-            known = len(self.history.first_result)
+            known = len(self.history.results)
             self.breed()
             self.evaluator = Evaluator(
                 self.history, self.settings, self.compute, lambda: self.training_data
             )
             if not self.evaluator.run(interrupted) or self.player.pausing.is_set():
                 return
-            stale = stale + 1 if len(self.history.first_result) == known else 0
+            stale = stale + 1 if len(self.history.results) == known else 0
             if stale == STALE_GENERATIONS and self.complete < generations:
                 self.ending = (
                     f"The search has ended: the last {stale} generations only repeated networks."

@@ -9,7 +9,7 @@ from denser.errors import DenserError
 from denser.runs.description import Description
 from denser.runs.individual import Evaluation, Individual
 from denser.runs.store import Store, insert
-from denser.search import Candidate, es
+from denser.search import Candidate, es, racing
 
 
 class Assignment(NamedTuple):
@@ -34,12 +34,12 @@ class History:
         self.objective = description.objective
         self.individuals: list[Individual] = []
         self.generations: list[list[Individual]] = []
-        self.first_result: dict[str, Evaluation] = {}  # by phenotype
+        self.results: dict[str, Evaluation] = {}  # by phenotype: what a repeat takes over
         self._champions: list[Individual | None] = []  # the best up to each generation
         self.description = description
         self.lock = threading.RLock()
         self._last_evaluation = 0
-        self._rivals: tuple[object, dict[int, int]] = None, {}
+        self._second_round: tuple[object, list[Assignment]] = None, []
 
     @property
     def version(self) -> tuple[int, int]:
@@ -79,7 +79,9 @@ class History:
         if not isinstance(evaluation.fitness, float | None):
             raise ValueError(f"the fitness of individual {individual.id} is no number")
         individual.evaluations.append(evaluation)
-        self.first_result.setdefault(individual.phenotype, evaluation)
+        self.results.setdefault(individual.phenotype, evaluation)
+        if self.description.settings.racing > 1 and individual.evaluations[1:]:  # its final
+            self.results[individual.phenotype] = evaluation
 
         champions, generation = self._champions, individual.generation
         champions += [self.best] * (generation + 1 - len(champions))
@@ -109,14 +111,26 @@ class History:
         """The trainings that the latest generation still needs, one round at a time."""
         if pending := self.pending:
             return [self._first_training(individual) for individual in pending]
-        if self.description.settings.strategy != "es" or not self.generations:
+        if self._second_round[0] != self.version:
+            self._second_round = self.version, self._after_first_round()
+        return [due for due in self._second_round[1] if not due.individual.evaluations[1:]]
+
+    def _after_first_round(self) -> list[Assignment]:
+        """Under `es`, rivals go on from their weights. A race's finalists start afresh."""
+        settings, everyone = self.description.settings, self.individuals
+        is_es = settings.strategy == "es"
+        if not self.generations or not (is_es or settings.racing > 1):
             return []
-        if self._rivals[0] != self.version:
-            version, latest = self.version, list(self.generations[-1])
-            members = [member for one in latest if one.evaluations and (member := one.member(0))]
-            self._rivals = version, es.rivals(members)
-        rivals = ((self.individuals[id], effort) for id, effort in self._rivals[1].items())
-        return [Assignment(one, effort, one) for one, effort in rivals if not one.evaluations[1:]]
+        trained = [one for one in list(self.generations[-1]) if one.evaluations]
+        members = [member for one in trained if (member := one.member(0))]
+        if is_es:
+            rivals = es.rivals(members).items()
+            return [Assignment(everyone[id], effort, everyone[id]) for id, effort in rivals]
+        new = [
+            m for m in members if m.effort == 1 and everyone[m.id].evaluations[0].repeats is None
+        ]
+        finalists = racing.finalists(new, settings.racing).items()
+        return [Assignment(everyone[id], effort, None) for id, effort in finalists]
 
     def _first_training(self, individual: Individual) -> Assignment:
         origin = individual.origin

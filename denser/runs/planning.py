@@ -38,7 +38,8 @@ def plan(
         phenotype = Phenotype.parse(augmented(subject.phenotype, settings))
     else:
         (name, phenotype), size = load_phenotype(subject), PAPER_SIZE
-    flops = max(Network(phenotype, data.shape, data.outputs).flops, 2e6)  # or Python sets the pace
+    # A step has a fixed cost, and beyond it large kernels run at twice the pace of small networks.
+    flops = 2e6 + Network(phenotype, data.shape, data.outputs).flops / 2
     affordable = 60 * (minutes or 0) * CORE_PACE * cores() / (STEP_COST * flops * len(data.train))
     phenotype = with_recipe(phenotype, recipe, data.shape, data.mirrors, epochs or affordable)
     network = fitted(phenotype, data, size, settings.limits)

@@ -148,13 +148,16 @@ class Retraining:
         if self.status != "ok":
             raise DenserError(f"Retraining {self.id}: {self.status}. {self.record.reason}".strip())
 
+    def require_model(self) -> None:
+        self._require_success()
+        if not self.bench.store.has_model(self.model_name):
+            raise DenserError(f"The model of retraining {self.id} is no longer kept. Retrain it.")
+
     @property
     def weights(self) -> bytes:
         """The content of its `.keras` file."""
-        self._require_success()
-        if not (content := self.bench.store.read_model(self.model_name)):
-            raise DenserError(f"The model of retraining {self.id} is no longer kept. Retrain it.")
-        return content
+        self.require_model()
+        return self.bench.store.read_model(self.model_name) or b""
 
     @cached_property
     def model(self) -> Any:

@@ -23,10 +23,10 @@ from denser.runs.progress import progress_bar
 from denser.runs.retraining import Record, Retraining
 from denser.runs.store import Store
 from denser.runs.stored import StoredRun
-from denser.search import Candidate, Origin, budget
+from denser.search import Candidate, Origin
 from denser.training import DEFAULT_RECIPE
 from denser.wording import counted, duration
-from denser.workers import Workers, cores
+from denser.workers import Workers
 
 DEFAULT_GENERATIONS = 10
 
@@ -102,12 +102,7 @@ class Run(StoredRun):
 
     def _announce(self, generations: int) -> None:
         """Before a long search, say how long."""
-        settings, more = self.settings, generations - self.generations
-        flops = settings.budget_flops or budget.flops_quantile(self.space, 0.5)
-        networks = more * settings.population
-        examples = networks * (settings.examples or 0) * (settings.epochs or 1e9)
-        timed = networks * (settings.seconds or math.inf)
-        if estimate.seems_long(flops, examples) and timed > estimate.LONG * cores():
+        if estimate.search_seems_long(self.evolution, more := generations - self.generations):
             about = duration(self.estimate(generations))
             print(
                 f"{counted(more, 'generation')} should take about {about} here,"
@@ -239,11 +234,8 @@ class Run(StoredRun):
             self._plan(s, data, recipe, epochs, each, n) for s in subjects for n in range(seeds)
         ]
         found = [self.bench.find(record, reuse=True) for _, record in plans]
-        if (
-            wait
-            and progress
-            and (due := [p[1] for p, f in zip(plans, found, strict=True) if not f])
-        ):
+        due = [record for (_, record), one in zip(plans, found, strict=True) if not one]
+        if wait and progress and due:
             announce(workers, due, data)
         members = [one or self.bench.add(*new) for one, new in zip(found, plans, strict=True)]
         for one in members:
@@ -253,11 +245,21 @@ class Run(StoredRun):
         return Ensemble(members).wait(progress) if wait else Ensemble(members)
 
     def estimate_retraining(
-        self, network: int | Subject | None = None, *, epochs: int, recipe: str = DEFAULT_RECIPE
+        self,
+        *networks: int | Subject,
+        epochs: int,
+        seeds: int = 1,
+        recipe: str = DEFAULT_RECIPE,
+        data: Data | str | Path | None = None,
+        device: str | None = None,
+        wait: bool = True,
     ) -> float:
-        """The seconds that `retrain` would take here, from a few of its steps."""
-        _, record = self._plan(network, self.data, recipe, epochs, None, 0)
-        return estimate.retraining_seconds(self.bench.pool(None, alone=True), [record], self.data)
+        """The seconds that `retrain` or `retrain_many` would take here, from a few real steps."""
+        data = Data.load(data) if data else self.data
+        plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]
+        records = [record for _, record in plans] * seeds
+        workers = self.bench.pool(device, alone=wait and len(records) == 1)
+        return estimate.retraining_seconds(workers, records, data)
 
     def _plan(
         self,

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from denser.runs.description import Objective
-from denser.training import METRICS, Metric
+from denser.training import Metric, find_metric
 from denser.training.metrics import SHIPPED
 
 MISTAKES_KEPT = 24
@@ -24,9 +24,8 @@ class Mistake(NamedTuple):
 def metrics_for(fitness: str | None, outputs: int) -> tuple[Metric, ...]:
     """The shipped metrics that suit the data. The run's own stands first, where it applies."""
     suitable = [metric for metric in SHIPPED if metric.for_classes == (outputs > 1)]
-    own = METRICS.get(fitness or "")
-    if own and own.for_classes in (None, outputs > 1):
-        suitable.insert(0, own)
+    if fitness not in {metric.name for metric in SHIPPED if metric not in suitable}:
+        suitable.insert(0, find_metric(fitness, outputs))
     return tuple(dict.fromkeys(suitable))
 
 

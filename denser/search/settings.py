@@ -45,6 +45,9 @@ class Settings(BaseModel):
     seconds: float | None = setting(
         None, "a time budget for each network; the run is then not exactly repeatable", gt=0
     )
+    racing: int = setting(
+        1, "all train for 1/racing of the budget, then that share of them in full", ge=1, le=100
+    )
     shift: int = setting(
         0, "pad and crop by this many pixels, unless the grammar says", ge=0, le=64
     )
@@ -87,10 +90,13 @@ class Settings(BaseModel):
     def read(cls, values: dict[str, Any]) -> "Settings":
         """Check a user's settings."""
         try:
-            return cls(**values)
+            settings = cls(**values)
         except ValidationError as error:
             by_name = {found["loc"][0]: cls._explain(found) for found in error.errors()[::-1]}
             raise DenserError("\n".join(by_name.values())) from None
+        if settings.strategy == "es" and settings.racing > 1:
+            raise DenserError("racing must be 1 for es, which has train_longer in its place.")
+        return settings
 
     @classmethod
     def _explain(cls, error: Any) -> str:

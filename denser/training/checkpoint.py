@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from denser.errors import DenserError
+from denser.errors import UnusableCheckpoint
 from denser.training.tasks import Point
 
 
@@ -41,6 +41,7 @@ def thaw(checkpoint: bytes, variables: Sequence[Any]) -> tuple[Course, list[np.n
             variable.assign(array)
         return Course.model_validate_json(str(course)), arrays[len(variables) :]
     except Exception:
-        raise DenserError(
-            "Its checkpoint is damaged, or was made on another backend. Retrain it afresh."
+        raise UnusableCheckpoint(
+            "Its checkpoint is damaged, or was made on another backend. It is kept, for"
+            " resume() there. The same call again begins afresh."
         ) from None

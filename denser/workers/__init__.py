@@ -1,6 +1,6 @@
 """Where training runs."""
 
-from denser.workers.job import Crashed, Job, Workers
+from denser.workers.job import Crashed, Job, Workers, submitted
 from denser.workers.machine import cores, default_count
 from denser.workers.pool import Pool, close_workers, known_machine, local_workers
 
@@ -14,4 +14,5 @@ __all__ = [
     "default_count",
     "known_machine",
     "local_workers",
+    "submitted",
 ]

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import cloudpickle
 
-from denser.errors import DenserError
+from denser.errors import DenserError, UnusableCheckpoint
 from denser.training import Progress
 from denser.workers.job import Crashed
 
@@ -66,7 +66,8 @@ class Child:
             except Cancelled:
                 outcome = None
             except DenserError as error:
-                outcome = DenserError(str(error))
+                kind = UnusableCheckpoint if isinstance(error, UnusableCheckpoint) else DenserError
+                outcome = kind(str(error))  # other kinds take more than a message to unpickle
             except Exception as error:
                 summary = traceback.format_exception_only(error)[0].strip()[:500]
                 outcome = Crashed(summary)

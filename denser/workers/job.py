@@ -1,8 +1,8 @@
 """A task on its way to a worker, and what any set of workers must offer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
 from denser.errors import DenserError, Stopped
@@ -61,3 +61,14 @@ class Workers(Protocol):
 
     def submit(self, task: Callable[..., Any], data: Any) -> Job:
         """Have `task(data, report)` called somewhere. `data.key` names the data's contents."""
+
+
+@contextmanager
+def submitted(workers: Workers, tasks: Iterable[Callable], data: Any) -> Iterator[list[Job]]:
+    """Jobs to wait for. An error or an interrupt stops those that are not done."""
+    jobs = [workers.submit(task, data) for task in tasks]
+    try:
+        yield jobs
+    finally:
+        for job in jobs:
+            job.stop()

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 from fakes import FakeWorkers, eventually
-from samples import TEXT, history, small_run, stripes
+from samples import DATA, GRAMMAR, TEXT, history, small_run, stripes
 
 from denser import Config, Run
 from denser.search import STRATEGIES
@@ -27,15 +27,17 @@ def results(path):
     }
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
-def test_random_kills_on_a_cheap_evaluator(strategy, tmp_path):
-    context, rng, killed = multiprocessing.get_context("forkserver"), Random(strategy), 0
+@pytest.mark.parametrize(
+    "settings", [*({"strategy": s} for s in STRATEGIES), {"racing": 3}], ids=str
+)
+def test_random_kills_on_a_cheap_evaluator(settings, tmp_path):
+    context, rng, killed = multiprocessing.get_context("forkserver"), Random(str(settings)), 0
     context.set_forkserver_preload(["denser", "sklearn.model_selection", "pandas"])
     for seed in count():
         path, stored = tmp_path / f"broken-{seed}", {}
         while True:
             started = context.Event()
-            arguments = path, strategy, seed, rng.randint(1, 4), started
+            arguments = path, settings, seed, rng.randint(1, 4), started
             process = context.Process(target=kills.evolve, args=arguments)
             process.start()
             assert started.wait(60)
@@ -47,9 +49,7 @@ def test_random_kills_on_a_cheap_evaluator(strategy, tmp_path):
             if process.exitcode != -9:
                 break
             killed += 1
-        unbroken = small_run(
-            tmp_path / f"whole-{seed}", FakeWorkers(), strategy=strategy, seed=seed
-        )
+        unbroken = small_run(tmp_path / f"whole-{seed}", FakeWorkers(), seed=seed, **settings)
         unbroken.evolve(kills.GENERATIONS, progress=False)
         assert process.exitcode == 0 and history(Run.open(path)) == history(unbroken)
         if killed >= (150 if kills.ALL else 10):
@@ -85,3 +85,26 @@ def test_kills_of_the_main_process_and_of_a_worker_in_real_training(strategy, tm
     unbroken = Config.load(tmp_path / "run.toml").run(tmp_path / "whole", workers=pool)
     unbroken.evolve(3, progress=False)
     assert history(Run.open(path)) == history(unbroken)
+
+
+RETRAIN = """
+import sys, denser
+denser.runs.bench.CHECKPOINT_SECONDS = 0.05
+denser.Run(sys.argv[1], workers=1).retrain(epochs=200, wait=False).wait(False)
+"""
+
+
+def test_a_killed_retraining_goes_on_from_its_checkpoint_and_ends_as_an_unbroken_one(
+    tmp_path, pool
+):
+    np.savez(tmp_path / "data.npz", x=DATA.train.x, y=DATA.train.y)
+    run = Run(tmp_path / "run", GRAMMAR, tmp_path / "data.npz", workers=pool, population=2)
+    run.step()
+    with subprocess.Popen([sys.executable, "-c", RETRAIN, run.path]) as process:
+        eventually((run.path / "models/retraining-1.npz").exists, 120)
+        process.kill()
+
+    resumed = run.retrain(epochs=200, wait=False)
+    assert resumed.id == 1 and resumed.job.task.resume
+    unbroken = run.retrain(epochs=200, wait=False)
+    assert resumed.wait().curve == unbroken.wait().curve

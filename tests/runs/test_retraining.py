@@ -7,7 +7,7 @@ from samples import DATA, edited, history, small_run, stripes
 
 from denser import Data, DenserError, Grammar
 from denser.errors import Stopped
-from denser.training import Result
+from denser.training import METRICS, Result, register_metric
 from denser.workers import Crashed
 
 
@@ -133,3 +133,24 @@ def test_real_training_from_the_search_to_the_tested_keras_model(tmp_path, pool)
         assert insight.maps.shape == (filters, *layer.shape[:2])
     with pytest.raises(DenserError, match="example must be from 0"):
         trained.look_inside(-1)
+
+
+def test_a_checkpoint_that_is_of_no_use_here_is_kept_and_the_same_call_begins_afresh(
+    tmp_path, pool
+):
+    run = small_run(tmp_path / "real", pool, population=1)
+    run.step()
+    cut_short = run.bench.add(*run._plan(None, DATA, "modern", 1, None, 0))
+    run.bench.store.write_model(cut_short.checkpoint_name, b"from another backend")
+    with pytest.raises(DenserError, match="another backend"):
+        run.retrain(epochs=1)
+    assert run.retrain(epochs=1).id == 2 and cut_short.resumable
+
+
+def test_a_retraining_asks_for_the_runs_own_metric(tmp_path, workers):
+    register_metric("mine", lambda truth, answers: 0.5, maximise=True)
+    run = small_run(tmp_path / "own", workers, fitness="mine")
+    run.step()
+    del METRICS["mine"]
+    with pytest.raises(DenserError, match="mine is not registered"):
+        run.retrain(epochs=1)

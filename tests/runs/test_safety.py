@@ -4,7 +4,9 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from fakes import FakeWorkers
@@ -60,6 +62,32 @@ def test_a_packed_run_opens_directly_and_writes_nothing(run, tmp_path, packer):
             write()
     assert contents(tmp_path) == before
     packed.branch(tmp_path / "more").step()
+
+
+READER = """
+import os, sys, denser
+
+def look(folder):
+    run = denser.Run.open(folder)
+    return len(run.table()), run.retrainings[0].tested.accuracy, len(run.retrainings[0].weights) > 0
+
+look(sys.argv[1])  # imports all that is needed, while the libraries may still be read
+if not os.geteuid():  # root may write anywhere
+    os.setuid(65534)
+print(*look(sys.argv[2]), os.access(sys.argv[2], os.W_OK))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs POSIX permissions.")
+def test_a_read_only_folder_opens(run):
+    run.evolve(2)
+    run.retrain(epochs=1).test()
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(run.path, folder, dirs_exist_ok=True)
+        for path in (*Path(folder).rglob("*"), Path(folder)):
+            path.chmod(0o555)
+        said = subprocess.check_output([sys.executable, "-c", READER, run.path, folder], text=True)
+    assert said.split() == ["12", "0.75", "True", "False"]
 
 
 @pytest.mark.parametrize("name", ["models", "writer.lock", "models/retraining-1.keras.partial"])

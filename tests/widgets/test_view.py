@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from denser.widgets import Explorer, GrammarEditor, Inspector, Lab
+from denser.widgets import Explorer, GrammarEditor, Inspector, Lab, RetrainBench
 from fakes import eventually
 from samples import DATA, GRAMMAR, edited
 
@@ -46,11 +46,12 @@ def settled(view):
     [
         (0, {}),
         (2, {}),
+        (2, {"racing": 3}),
         (6, {"strategy": "es", "train_longer": 0.5}),
         (2, {"data": Data.from_arrays(TABLE), "grammar": None}),
         (2, {"data": Data.from_arrays(np.ones((30, 40, 2)), np.arange(30) % 2), "grammar": None}),
     ],
-    ids=["new", "ga", "es", "regression", "signals"],
+    ids=["new", "ga", "racing", "es", "regression", "signals"],
 )
 def test_every_tab_draws(workers, generations, options):
     run = Run("run", workers=workers, **{"grammar": GRAMMAR, "data": DATA} | options)
@@ -149,3 +150,20 @@ def test_the_explorer_follows_another_process_without_tensorflow(run):
         reader.stdout.readline()
         run.step()
         assert reader.communicate("\n")[0] == "2 False\n"
+
+
+def test_a_long_search_shows_its_estimate(workers):
+    workers.hold(after=4)  # the trainings that are timed
+    lab = Lab(Run("run", GRAMMAR, DATA, workers=workers, epochs=10**6))
+    ask(lab, "controls.step")
+    eventually(lambda: "A generation should take about" in ask(lab))
+    lab.run.stop()
+
+
+def test_the_bench_times_a_network_that_the_search_has_not_trained(run):
+    run.step()
+    bench = RetrainBench(run)
+    assert "How long would it take?" in ask(bench, "bench.set", "talk", True)
+    ask(bench, "bench.time", "talk")
+    assert "How long would it take?" not in settled(bench) and bench.error == ""
+    assert "How long would it take?" in ask(bench, "bench.set", "epochs", "400")

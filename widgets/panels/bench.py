@@ -48,6 +48,7 @@ class Bench(Panel):
     report: Report | None = None
     mistakes: tuple[str, ...] = ()
     glimpse: Glimpse | None = None
+    timed: tuple[object, float] = None, 0  # the plan that was last timed, and its seconds
 
     def context(self, page: Page) -> dict[str, Any]:
         workspace, run = self.workspace, self.workspace.run
@@ -56,12 +57,16 @@ class Bench(Panel):
         latest, measure = run.retrainings[-CURVES:], self.measure
         key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
         chosen = workspace.ticked or ([] if self.talk else [(workspace.individual or run.best).id])
+        networks: list[int | str] = [*chosen, *["talk"] * self.talk]
+        estimate = None if self.talk or self.data else self.estimate(run, chosen)
+        if self.timed[0] == (networks, self.seeds, self.plan):
+            estimate = self.timed[1]
         scores = [self.retraining(id).validation or 0 for id in self.together]
         return {
             "begun": True,
             "candidates": self.candidates(run),
-            "chosen": [*chosen, *["talk"] * self.talk],
-            "estimate": None if self.talk or self.data else self.estimate(run, chosen),
+            "chosen": networks,
+            "estimate": estimate,
             "epochs": self.length,
             "recipes": RECIPE_NAMES,
             "data_sets": NAMED,
@@ -75,9 +80,15 @@ class Bench(Panel):
     def length(self) -> int:
         return self.epochs or default_epochs(self.workspace.info.sizes[0] or 50_000)
 
+    @property
+    def plan(self) -> dict[str, Any]:
+        device = None if self.device == "auto" else self.device
+        plan = {"epochs": self.length, "recipe": self.recipe, "data": self.data or None}
+        return plan | {"device": device, "wait": False}
+
     def candidates(self, run: Run) -> list[Individual]:
         """The fittest distinct networks, and any that is ticked or selected."""
-        results = list(run.history.first_result.values())
+        results = list(run.history.results.values())
         trained = (run.history.individuals[result.individual] for result in results)
         fittest = sorted((one for one in trained if one.status == "ok"), key=run.history.rank)
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
@@ -87,11 +98,12 @@ class Bench(Panel):
         """Seconds, at the pace that these networks had in the search."""
         each = []
         for one in map(run.__getitem__, ids):
-            seconds = run.history.first_result.get(one.phenotype, one.evaluation).seconds
-            if not (seconds and run.settings.epochs):
+            result = run.history.results.get(one.phenotype, one.evaluation)
+            if not (result.seconds and run.settings.epochs and one.flops):
                 return None
+            pace = result.seconds / budget.work(run.settings, one.flops, result.effort)
             work = budget.STEP_COST * one.flops * self.length * self.workspace.info.sizes[0]
-            each += [seconds * work / budget.work(run.settings, one.flops)] * self.seeds
+            each += [pace * work] * self.seeds
         return max(*each, sum(each) / cores())
 
     def retraining(self, id: int) -> Retraining:
@@ -110,20 +122,26 @@ class Bench(Panel):
 
     @action
     def retrain(self, *networks: int | str) -> None:
-        run, self.report = self.workspace.the_run, None
-        plan: dict[str, Any] = {"epochs": self.length, "recipe": self.recipe, "wait": False}
-        plan["device"] = None if self.device == "auto" else self.device
+        run, plan, self.report = self.workspace.the_run, self.plan, None
 
         def queue() -> None:
-            data = Data.load(self.data) if self.data else None
+            plan["data"] = plan["data"] and Data.load(plan["data"])
             for network in networks * self.seeds:
                 name = network if isinstance(network, str) else f"#{network}"
-                seed = sum(
-                    one.record.name == name for one in run.retrainings
-                )  # a new one each time
-                run.retrain(network, data=data, seed=seed, **plan)
+                new_seed = sum(one.record.name == name for one in run.retrainings)
+                run.retrain(network, seed=new_seed, **plan)
 
         self.workspace.later("Queueing", queue)
+
+    @action
+    def time(self, *networks: int | str) -> None:
+        run, seeds, plan = self.workspace.the_run, self.seeds, self.plan
+
+        def measure() -> None:
+            seconds = run.estimate_retraining(*networks, seeds=seeds, **plan)
+            self.timed = ([*networks], seeds, plan), seconds
+
+        self.workspace.later("Timing a few steps", measure)
 
     @action
     def cancel(self, id: int) -> None:

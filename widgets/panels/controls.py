@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from denser import DenserError, Run
+from denser.runs.estimate import search_seems_long
 from denser.runs.store import FILE
 from denser.training import backend_name
 from denser.wording import counted, duration
@@ -33,7 +34,9 @@ class Controls(Panel):
         if tasks := list(workspace.tasks):
             return f"{tasks[0]}…"
         if run and run.playing:
-            return describe_training(run)
+            about = workspace.generation_seconds
+            pace = f" A generation should take about {duration(about)} here." if about else ""
+            return describe_training(run) + pace
         if notice := workspace.notice or self.view.panels[self.view.tab].status():
             return notice
         if not run or not run.individuals:
@@ -119,6 +122,8 @@ class Controls(Panel):
             shown = Workspace.of(run)
             shown.rewound = None
             try:
+                if not shown.generation_seconds and search_seems_long(run.evolution, 1):
+                    shown.generation_seconds = run.estimate(run.generations + 1)
                 go(run)
             finally:
                 if run is not workspace.run:
@@ -139,9 +144,11 @@ def describe_training(run: Run) -> str:
             return "Waiting for the workers, which are retraining…"
         return f"Loading {BACKENDS[backend_name()]}. That happens only once…"
     size, left = len(run.population()), evaluator.seconds_left()
+    state = f"{size - len(run.history.pending)} of {size} done"
+    if run.settings.racing > 1 and not run.history.pending:
+        state = "the fittest get the whole budget"
     return (
-        f"Generation {len(run.history.generations) - 1}:"
-        f" {size - len(run.history.pending)} of {size} done"
+        f"Generation {len(run.history.generations) - 1}: {state}"
         + (f", about {duration(left)} left." if left else ".")
         + (" Then it pauses." if player.pausing.is_set() else "")
     )

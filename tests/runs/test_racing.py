@@ -1,0 +1,55 @@
+import math
+
+import pytest
+from fakes import FakeWorkers
+from samples import history, small_run
+
+from denser import DenserError, Settings
+from denser.search import budget
+
+
+@pytest.fixture
+def raced(tmp_path, workers):
+    run = small_run(tmp_path / "raced", workers, racing=4)
+    run.evolve(4)
+    return run
+
+
+def test_only_the_fittest_new_networks_get_the_whole_budget(raced, workers):
+    for generation in range(4):
+        new = [one for one in raced.population(generation) if one.evaluations[0].repeats is None]
+        new.sort(key=lambda one: -one.evaluations[0].fitness)
+        places = math.ceil(len(new) / 4)
+        assert [len(one.evaluations) for one in new] == [2] * places + [1] * (len(new) - places)
+        assert all("First round only" in one.reason for one in new[places:])
+        assert not any(one.reason for one in new[:places])
+    assert {(task.epochs, task.weights) for task in workers.tasks} == {(0.5, None), (2, None)}
+
+
+def test_the_elite_keeps_its_final_result_and_never_races_again(raced):
+    for elite in (one for one in raced.individuals if one.origin.kind == "elite"):
+        [result], original = elite.evaluations, raced[elite.parents[0]].evaluation
+        assert (result.fitness, result.effort) == (original.fitness, original.effort)
+
+
+def test_a_race_has_one_history_at_any_worker_count_and_across_reopening(raced, tmp_path, reopen):
+    other = small_run(tmp_path / "other", FakeWorkers(5, delay=0.002), racing=4)
+    other.evolve(2)
+    other = reopen(other, FakeWorkers(1))
+    other.evolve(4)
+    assert history(other) == history(raced)
+
+
+def test_a_long_search_races_unless_it_is_told_otherwise():
+    def racing(core_minutes, **given):
+        return budget.fill(Settings(**given), 55_000, lambda share: 5 * 10**6, core_minutes).racing
+
+    assert racing(10) == racing(10, strategy="random") > 1
+    assert racing(0) == racing(10, racing=1) == racing(10, epochs=3) == 1
+    assert racing(10, strategy="es") == 1
+
+
+def test_es_has_no_race(raced, tmp_path, workers):
+    with pytest.raises(DenserError, match="racing must be 1 for es"):
+        small_run(tmp_path / "es", workers, strategy="es", racing=2)
+    assert raced.branch(strategy="es").settings.racing == 1
