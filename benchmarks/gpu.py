@@ -14,9 +14,11 @@ from denser import Data, Run, close_workers
 from denser.workers import default_count, local_workers
 
 
-def main(device: str = "gpu", networks: int = 24, minutes: float = 2.5) -> None:
+def main(
+    device: str = "gpu", networks: int = 24, minutes: float = 2.5, examples: int = 20_000
+) -> None:
     data = Data.load("fashion-mnist")
-    task = throughput.sample(data, networks), 1, data.for_training(10_000)
+    task = throughput.sample(data, networks), 1, data.for_training(examples // 2)
     pool = local_workers(device)
     pool.submit(lambda data, report: None, None).result()  # or the error that there is no GPU
     print(pool.machine)
@@ -29,7 +31,7 @@ def main(device: str = "gpu", networks: int = 24, minutes: float = 2.5) -> None:
 
     def evolve() -> float | None:
         with tempfile.TemporaryDirectory() as folder:
-            run = Run(folder, "residual", data, device=device, epochs=1, examples=20_000)
+            run = Run(folder, "residual", data, device=device, epochs=1, examples=examples)
             run.evolve(minutes=minutes)
             close_workers()
             return run.retrain(minutes=minutes).test().accuracy

@@ -41,6 +41,8 @@ def train(network: Network, epochs: int, data: TrainingData) -> float:
             nn.init.kaiming_normal_(part.weight)
     learning = network.phenotype.learning.properties
     optimiser = torch.optim.Adam(model.parameters(), learning["lr"], fused=True)
+    steps = learning["warm_up"]
+    warm_up = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / (steps + 1), total_iters=steps)
 
     x, held_out = (
         torch.tensor(s.x).float().permute(0, 3, 1, 2) for s in (data.train, data.validation)
@@ -52,6 +54,7 @@ def train(network: Network, epochs: int, data: TrainingData) -> float:
             optimiser.zero_grad()
             nn.functional.cross_entropy(model(x[rows]), y[rows]).backward()
             optimiser.step()
+            warm_up.step()
     model.eval()
     with torch.inference_mode():
         answers = torch.cat([model(batch).argmax(1) for batch in held_out.split(256)])

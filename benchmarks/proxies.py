@@ -1,45 +1,46 @@
-"""How well does a short training rank networks? Spearman's correlation with a longer one.
+"""How well does search fitness rank networks? Spearman's correlation with a full training.
 
     python -m benchmarks.proxies
 
-A quarter of the budget is what the first round of racing would give.
+On Fashion-MNIST, with the budget of a five-minute search: after a race's first round, and after
+its final. The full training is a retraining with the default recipe.
 """
+
+from functools import partial
 
 from scipy import stats
 
 from benchmarks.ledger import RESULTS, once
-from denser import Run, survey
+from denser import Network, Run, survey
 from denser.search import budget
-from denser.training import Train, with_recipe
+from denser.training import DEFAULT_RECIPE, Train, with_recipe
 from denser.workers import cores, local_workers
 
-NETWORKS = 24
-FULL_EPOCHS = 10
+NETWORKS = 20
+FULL_EPOCHS = 4
+
+
+def train(run: Run, networks: list[Network], effort: int | None) -> list[float]:
+    """Each network's validation accuracy, after that effort in a search, or else in full."""
+    pool, data, jobs = local_workers(count=cores()), run.data, []
+    for one in networks:
+        if effort:
+            task = Train(str(one.phenotype), 0, budget.epochs(run.settings, one.flops, effort))
+        else:
+            phenotype = with_recipe(one.phenotype, DEFAULT_RECIPE, data.shape, data.mirrors)
+            task = Train(str(phenotype), 1, FULL_EPOCHS)
+        jobs.append(pool.submit(task, data.for_training()))
+    return [round(job.result().fitness or 0, 4) for job in jobs]
 
 
 def main() -> None:
-    run, pool = Run(RESULTS / "proxies"), local_workers(count=cores())
-    settings, data = run.settings, run.data
-    networks = [sample.network for sample in survey(run.space, 3 * NETWORKS).valid]
-    networks = [one for one in networks if one.flops <= 4 * (settings.budget_flops or 0)][:NETWORKS]
-
-    def train(name: str) -> dict:
-        tasks = []
-        for one in networks:
-            share = budget.share_of_epochs(settings, one.flops) * (0.25 if name == "quarter" else 1)
-            short = Train(str(one.phenotype), 0, (settings.epochs or 1) * share)
-            full = Train(
-                str(with_recipe(one.phenotype, "modern", data.shape, True)), 1, FULL_EPOCHS
-            )
-            tasks.append(full if name == "full" else short)
-        results = [job.result() for job in [pool.submit(t, data.for_training()) for t in tasks]]
-        seconds = sum(result.seconds for result in results)
-        return {"fitness": [round(r.fitness or 0, 4) for r in results], "seconds": round(seconds)}
-
-    found = {n: once("proxies", n, lambda n=n: train(n)) for n in ("full", "search", "quarter")}  # type: ignore[misc]
-    for name in ("search", "quarter"):
-        rho = stats.spearmanr(found[name]["fitness"], found["full"]["fitness"]).statistic
-        print(f"{name}: rank correlation {rho:.2f}, in {found[name]['seconds']} core-seconds")
+    run = Run(RESULTS / "proxies", data="fashion-mnist", minutes=5)
+    sampled = (sample.network for sample in survey(run.space, 3 * NETWORKS).valid)
+    networks = [one for one in sampled if one.flops <= (run.settings.budget_flops or 0)][:NETWORKS]
+    full = once("proxies", "full", partial(train, run, networks, None))
+    for name, effort in (("first round", 1), ("final", run.settings.racing)):
+        found = once("proxies", name, partial(train, run, networks, effort))
+        print(f"{name}: rank correlation {stats.spearmanr(found, full).statistic:.2f}")
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 python -m benchmarks.scale store         at 1,000, 10,000 and 100,000 individuals
 python -m benchmarks.scale coordinator   100 slots that only sleep
 python -m benchmarks.scale soak          memory over 1,000 real evaluations
+python -m benchmarks.scale orphans       how long busy workers outlive a killed kernel
 """
 
+import subprocess
 import sys
 import tempfile
 import time
@@ -59,8 +61,36 @@ def soak(folder: Path) -> dict[int, dict[str, Any]]:
     return found
 
 
+def orphans(folder: Path, kills: int = 3) -> list[float]:
+    """For each `kill -9` in mid-training: the seconds until the last worker has ended."""
+    found = []
+    for kill in range(kills):
+        command = [sys.executable, "-m", "denser", "run", str(folder / str(kill))]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as kernel:
+            while not (folder / str(kill) / "writer.txt").exists():
+                time.sleep(0.1)
+            run = Run.open(folder / str(kill))
+            while not run.history.best:
+                time.sleep(0.1)
+                run.refresh()
+            workers = psutil.Process(kernel.pid).children()
+            kernel.kill()
+            killed = time.monotonic()
+        while any(map(is_alive, workers)):
+            time.sleep(0.005)
+        found.append(round(time.monotonic() - killed, 2))
+    return found
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def main(name: str) -> None:
-    measure = {"store": store, "coordinator": coordinator, "soak": soak}[name]
+    measure = {one.__name__: one for one in (store, coordinator, soak, orphans)}[name]
     with tempfile.TemporaryDirectory() as folder:
         once("scale", name, lambda: measure(Path(folder)))
 

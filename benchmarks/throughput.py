@@ -3,7 +3,7 @@
     python -m benchmarks.throughput
 
 Each contender has warm processes, all cores and the same memory settings. A network's time runs
-from its text to its validation accuracy. Only ours warms the learning rate up.
+from its text to its validation accuracy. All warm the learning rate up alike.
 """
 
 import time
@@ -40,7 +40,9 @@ def keras_fit(phenotype: str, epochs: int, data: TrainingData, report: Any) -> f
     model = build_model(network, data.train)
     for norm in of_type(model, keras.layers.BatchNormalization):
         norm.momentum = 0.9
-    optimiser = keras.optimizers.Adam(learning["lr"])
+    peak, steps = learning["lr"], learning["warm_up"]
+    rate = keras.optimizers.schedules.PolynomialDecay(peak / (steps + 1), steps, peak)  # it rises
+    optimiser = keras.optimizers.Adam(rate)
     model.compile(optimiser, "sparse_categorical_crossentropy", metrics=["accuracy"])
     model.fit(data.train.x, data.train.y, learning["batch_size"], epochs, verbose=0)
     _, accuracy = model.evaluate(data.validation.x, data.validation.y, 256, verbose=0)
