@@ -8,6 +8,7 @@ from typing import Any
 
 from denser import Data, DenserError, Grammar, Network, Run, Space, survey
 from denser.genotype import Genotype
+from denser.genotype.decoding import decode_unit
 from denser.layers import LAYERS
 
 verdicts: list[bool] = []  # of all checks so far
@@ -75,8 +76,6 @@ def output_size(answer: int) -> str | None:
 
 @exercise
 def decodes_to(answer: Any, grammar: Grammar, text: str) -> str | None:
-    from denser.genotype.decoding import decode_unit
-
     try:
         found = " ".join(map(str, decode_unit(grammar, answer)))
     except (LookupError, StopIteration):

@@ -33,6 +33,9 @@ def run(
     generations: Annotated[int | None, typer.Option(help="In all, the first included.")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most epochs for a network.")] = None,
     examples: Annotated[int | None, typer.Option(help="Training examples to search on.")] = None,
+    racing: Annotated[
+        int | None, typer.Option(help="One in so many trains in full; 1 for no race.")
+    ] = None,
     fitness: Annotated[
         str | None, typer.Option(help="accuracy, balanced-accuracy, f1, rmse.")
     ] = None,
@@ -64,6 +67,7 @@ def run(
         "population": population,
         "epochs": epochs,
         "examples": examples,
+        "racing": racing,
         "fitness": fitness,
         "max_parameters": max_parameters,
         "max_flops": max_flops,

@@ -17,6 +17,7 @@ FEWEST_PER_CLASS = 3
 FEW_VALUES = 20  # whole numbers with no more distinct values than this are classes
 MOST_CLASSES = 1_000
 LARGEST_EXAMPLE = 1024 * 1024 * 3  # numbers
+MOST_BYTES = 8e9  # of all examples
 
 
 @dataclass
@@ -97,19 +98,21 @@ def read_targets(raw: Raw, task: str | None) -> tuple[np.ndarray, tuple[str, ...
         return y.astype(np.float32), ()
 
     values, first, numbers, counts = np.unique(
-        np.char.lower(y) if not numeric else y, True, True, True
+        y if numeric else np.char.lower(y),
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
     )
     names = tuple(f"{value:.15g}" for value in values) if numeric else tuple(map(str, y[first]))
     if len(names) > MOST_CLASSES:
         raise DenserError(f"There are {len(names):,} classes, and the limit is {MOST_CLASSES:,}.")
     if counts.min() < FEWEST_PER_CLASS:
         rare = int(counts.argmin())
+        or_else = " If these are measurements, set the task to regression." if numeric else ""
         raise DenserError(
             f"The class {names[rare]} has only {counts[rare]} of the {FEWEST_PER_CLASS} examples"
             f" that three splits need: see {raw.name_target(int(first[rare]))}."
-            " Add some, or drop the class."
-            + " If these are measurements, set the task to regression."
-            * numeric
+            f" Add some, or drop the class.{or_else}"
         )
     return numbers.astype(np.int32), names
 

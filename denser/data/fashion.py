@@ -79,9 +79,8 @@ def official_sets() -> tuple[Split, Split]:
     """The 60,000 training images and the 10,000 test images."""
     folder = local_folder() or download()
     x, y, test_x, test_y = (read_idx(folder / name) for name in FILES)
-    return Split(x[..., None], y.astype(np.int32)), Split(
-        test_x[..., None], test_y.astype(np.int32)
-    )
+    train = Split(x[..., None], y.astype(np.int32))
+    return train, Split(test_x[..., None], test_y.astype(np.int32))
 
 
 def fashion_mini(seed: int) -> tuple[Split, Split, Split]:

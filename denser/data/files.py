@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from denser.data.arrays import Raw
+from denser.data.arrays import MOST_BYTES, Raw
 from denser.data.splits import TEST, TRAIN, VALIDATION
 from denser.errors import DenserError
 
@@ -14,7 +14,6 @@ TABLES = (".csv", ".tsv", ".txt", ".data")
 ENDINGS = {"": TRAIN, "_train": TRAIN, "_test": TEST} | dict.fromkeys(
     ("_val", "_valid", "_validation"), VALIDATION
 )
-MOST_BYTES = 8e9
 
 
 def read_path(path: Path, target: str | None, size: int | None) -> Raw:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from denser.data.arrays import Raw, check_size
+from denser.data.arrays import MOST_BYTES, Raw, check_size
 from denser.data.splits import TEST, TRAIN, VALIDATION
 from denser.errors import DenserError
 from denser.wording import counted, dimensions
@@ -25,7 +25,6 @@ EXTENSIONS = {
 # For some other formats, Pillow would run a program.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 LONGEST_SIDE = 64  # unless a size is asked for
-MOST_BYTES = 8e9
 
 
 def visible(path: Path) -> bool:

@@ -63,9 +63,8 @@ def content(
         case Ensemble() as ensemble, ".keras":
             return model_file(ensemble.members)
         case Retraining() as one, ".py":
-            return one.bench.ask([ExportSource(one.record.phenotype, one.record.data)], None)[
-                0
-            ].encode()
+            task = ExportSource(one.record.phenotype, one.record.data)
+            return one.bench.ask([task], None)[0].encode()
         case Run() as run, ".py":
             chosen = run.best if individual is None else run[individual]
             task = ExportSource(chosen.phenotype, run.description.data)

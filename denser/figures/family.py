@@ -32,9 +32,8 @@ def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(width), height=str(height))
     svg.attrib |= {"font-size": "11", "text-anchor": "middle", "font-family": "sans-serif"}
     for x in range(len(columns)):
-        add(
-            svg, "text", x=(x + 0.5) * across, y=15, fill=COLOURS["muted"]
-        ).text = f"gen {first + x}"
+        heading = add(svg, "text", x=(x + 0.5) * across, y=15, fill=COLOURS["muted"])
+        heading.text = f"gen {first + x}"
     if rows <= CROWD:
         add_descent(svg, everyone, at, COLOURS["line"], 1)
     add_descent(svg, [one for one in everyone if one.id in line], at, COLOURS["accent"], 1.6)

@@ -38,13 +38,6 @@ class Unit:
         """The start symbol."""
         return self.genes[0].rule
 
-    def by_rule(self) -> dict[str, list[Gene]]:
-        """The genes as DSGE holds them: one list for each non-terminal."""
-        lists: dict[str, list[Gene]] = {}
-        for gene in self.genes:
-            lists.setdefault(gene.rule, []).append(gene)
-        return lists
-
 
 class Skip(NamedTuple):
     """A skip connection: the unit at place `target` also gets the output of place `source`."""

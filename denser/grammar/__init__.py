@@ -1,7 +1,7 @@
 """Text to rules with source positions, and the diagnostics on the way."""
 
 from denser.grammar.grammar import (
-    DEFAULT_GRAMMAR,
+    SHIPPED_FOLDER,
     Analysis,
     Grammar,
     GrammarError,
@@ -28,7 +28,7 @@ from denser.grammar.rules import (
 )
 
 __all__ = [
-    "DEFAULT_GRAMMAR",
+    "SHIPPED_FOLDER",
     "Alternative",
     "Analysis",
     "Block",

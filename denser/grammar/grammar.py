@@ -15,6 +15,7 @@ from denser.layers import Kind, Shape
 from denser.wording import suggest
 
 DEFAULT_GRAMMAR = "small-cnn"
+SHIPPED_FOLDER = Path(str(resources.files("denser.grammars")))
 
 
 def default_grammar(shape: Shape) -> str:
@@ -70,9 +71,7 @@ def analyse(text: str) -> Analysis:
 
 
 def shipped_grammars() -> dict[str, Path]:
-    files = resources.files("denser.grammars").iterdir()
-    paths = sorted(Path(str(file)) for file in files)
-    return {path.stem: path for path in paths if path.suffix == ".grammar"}
+    return {path.stem: path for path in sorted(SHIPPED_FOLDER.glob("*.grammar"))}
 
 
 def read_source(source: str | Path) -> str:

@@ -18,13 +18,9 @@ class Difference:
     keys: tuple[str, ...] = ()  # for a changed part: "stride 1 → 2"
 
 
-def parts(network: Network) -> list[Part]:
-    return [*network.phenotype.layers, network.phenotype.learning]
-
-
 def compare(before: Network, after: Network) -> list[Difference]:
     """Align equal parts first. Between them, parts of one kind count as changed."""
-    old, new = parts(before), parts(after)
+    old, new = before.phenotype.parts, after.phenotype.parts
     rows: list[Difference] = []
     for tag, start, stop, new_start, new_stop in align(list(map(str, old)), list(map(str, new))):
         if tag == "equal":

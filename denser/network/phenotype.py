@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
 from denser.errors import DenserError
-from denser.grammar import read_text
+from denser.grammar import SHIPPED_FOLDER, read_text
 from denser.grammar.parser import LINE_BREAK, LONGEST_TEXT
 from denser.layers import NOUNS, OPENERS, Kind, Properties, defaults, find_kind
 from denser.wording import suggest
@@ -80,8 +79,12 @@ class Phenotype:
         learning = parts[-1] if parts[-1].opener == "learning" else None
         return cls(layers, learning or read_parts(DEFAULT_LEARNING)[0])
 
+    @property
+    def parts(self) -> list[Part]:
+        return [*self.layers, self.learning]
+
     def __str__(self) -> str:
-        return " ".join(str(part) for part in (*self.layers, self.learning))
+        return " ".join(map(str, self.parts))
 
 
 def read_parts(text: str) -> list[Part]:
@@ -145,9 +148,7 @@ def load_phenotype(source: str | Path) -> tuple[str, Phenotype]:
     """A name for it, and the phenotype: from a text, a file, or `talk`, the talk's network."""
     if isinstance(source, str) and "layer:" in source:
         return "phenotype", Phenotype.parse(source)
-    path = Path(
-        str(resources.files("denser.grammars") / "talk.network") if source == "talk" else source
-    )
+    path = SHIPPED_FOLDER / "talk.network" if source == "talk" else Path(source)
     text = read_text(path)
     try:
         return path.stem, Phenotype.parse(text)

@@ -43,7 +43,7 @@ def create_branch(
     """`members` come best first. Unless they are hand-picked, newcomers fill the population up."""
     inherited = trunk.settings.model_dump()
     if changes.get("strategy") == "es":
-        del inherited["population"], inherited["racing"]  # it counts children, and has no race
+        del inherited["population"]  # there it counts the children of one parent
     draft = Description.new(grammar, trunk.data, inherited | changes)
     space, settings = draft.space, draft.settings
     carried: list[tuple[Individual, Candidate]] = []

@@ -2,7 +2,6 @@
 
 import tomllib
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,15 @@ from pydantic import BaseModel, ValidationError
 from denser.data import NAMED, Data
 from denser.data.data import Options
 from denser.errors import DenserError
-from denser.grammar import Grammar, Module, analyse, read_source, read_text, shipped_grammars
+from denser.grammar import (
+    SHIPPED_FOLDER,
+    Grammar,
+    Module,
+    analyse,
+    read_source,
+    read_text,
+    shipped_grammars,
+)
 from denser.grammar.structure import OUTER_RULE
 from denser.runs.fast_denser.config import translate_config
 from denser.runs.run import Run
@@ -42,8 +49,7 @@ class Config:
 
     @classmethod
     def load(cls, source: str | Path) -> "Config":
-        shipped = resources.files("denser.grammars") / f"{source}.toml"
-        path = Path(str(shipped) if source in PRESETS else source)
+        path = SHIPPED_FOLDER / f"{source}.toml" if source in PRESETS else Path(source)
         text = read_text(path)
         try:
             if path.suffix.lower() in (".json", ".json5", ".cfg"):

@@ -118,11 +118,13 @@ class Description(BaseModel):
         settings = self.settings
         length = [counted(settings.epochs, "epoch")] if settings.epochs else []
         length += [f"{settings.seconds:g} s"] if settings.seconds else []
-        text = " or ".join(length) + (
-            f" on {settings.examples:,} examples" if self.data.sizes[0] else ""
-        )
+        text = " or ".join(length)
+        if self.data.sizes[0]:  # an imported run does not know its data
+            text += f" on {settings.examples:,} examples"
         if settings.racing > 1:
-            text += f" for the fittest 1 in {settings.racing} after a first round"
+            text += (
+                f" for the fittest 1 in {settings.racing}, after 1/{settings.racing} of it for all"
+            )
         if settings.budget_flops:
             text += f", and less above {compact(settings.budget_flops)} FLOPs"
         return text

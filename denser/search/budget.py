@@ -37,7 +37,7 @@ def fill(
         return settings.model_copy(update=given | {"budget_flops": settings.budget_flops or 0})
 
     is_long, racing = core_minutes >= LONG_SEARCH, settings.racing
-    if is_long and settings.strategy != "es" and "racing" not in settings.model_fields_set:
+    if is_long and "racing" not in settings.model_fields_set:
         racing = RACING
     flops = typical_flops(0.75 if is_long else 0.5)
     networks = 30 * math.sqrt(core_minutes) or 1

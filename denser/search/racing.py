@@ -1,7 +1,7 @@
 """Racing: a generation trains briefly, and only its fittest get the whole budget.
 
-Half of a random sample is hopeless after a few seconds. Telling the good from the very good takes
-far longer, so that is where the work should go.
+A brief training shows which networks are hopeless. Among the others it favours the shallow, which
+learn fastest at first, so the winner must be chosen after a longer one.
 """
 
 import math

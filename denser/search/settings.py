@@ -46,7 +46,7 @@ class Settings(BaseModel):
         None, "a time budget for each network; the run is then not exactly repeatable", gt=0
     )
     racing: int = setting(
-        1, "all train for 1/racing of the budget, then that share of them in full", ge=1, le=100
+        1, "with 6, all get 1/6 of the budget, then the fittest 1/6 all; not es", ge=1, le=100
     )
     shift: int = setting(
         0, "pad and crop by this many pixels, unless the grammar says", ge=0, le=64
@@ -82,21 +82,19 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _lambda_by_default(cls, values: Any) -> Any:
+    def _suit_es(cls, values: Any) -> Any:
+        """It has few children, and `train_longer` in place of a race."""
         is_es = isinstance(values, dict) and values.get("strategy") == "es"
-        return {"population": LAMBDA} | values if is_es else values
+        return {"population": LAMBDA} | values | {"racing": 1} if is_es else values
 
     @classmethod
     def read(cls, values: dict[str, Any]) -> "Settings":
         """Check a user's settings."""
         try:
-            settings = cls(**values)
+            return cls(**values)
         except ValidationError as error:
             by_name = {found["loc"][0]: cls._explain(found) for found in error.errors()[::-1]}
             raise DenserError("\n".join(by_name.values())) from None
-        if settings.strategy == "es" and settings.racing > 1:
-            raise DenserError("racing must be 1 for es, which has train_longer in its place.")
-        return settings
 
     @classmethod
     def _explain(cls, error: Any) -> str:

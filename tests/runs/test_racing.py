@@ -4,7 +4,7 @@ import pytest
 from fakes import FakeWorkers
 from samples import history, small_run
 
-from denser import DenserError, Settings
+from denser import Settings
 from denser.search import budget
 
 
@@ -49,7 +49,5 @@ def test_a_long_search_races_unless_it_is_told_otherwise():
     assert racing(10, strategy="es") == 1
 
 
-def test_es_has_no_race(raced, tmp_path, workers):
-    with pytest.raises(DenserError, match="racing must be 1 for es"):
-        small_run(tmp_path / "es", workers, strategy="es", racing=2)
+def test_es_has_no_race(raced):
     assert raced.branch(strategy="es").settings.racing == 1

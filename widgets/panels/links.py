@@ -23,7 +23,7 @@ class Links:
         self.network = space.network(genotype)
         self.units = {unit.id: unit for unit in genotype.units}
         reach = {id: reaches(self.grammar, unit) for id, unit in self.units.items()}
-        self.parts = [*self.network.phenotype.layers, self.network.phenotype.learning]
+        self.parts = self.network.phenotype.parts
         self.words = [self.network.words_of(part) for part in self.parts]
         # For each layer, and for the learning part: the genes on the way to its words.
         self.genes: list[set[Address]] = [

@@ -75,9 +75,8 @@ def import_run(source: str | Path, path: str | Path, input_shape: Shape = INPUT_
             for position, (entry, phenotype, remark) in enumerate(generation):
                 candidate = Candidate(genotype_of(phenotype, grammar), origin)
                 place = {"id": id, "generation": number, "position": position}
-                insert(
-                    database, "individuals", Individual.row(candidate, description.space, **place)
-                )
+                row = Individual.row(candidate, description.space, **place)
+                insert(database, "individuals", row)
                 insert(database, "evaluations", asdict(evaluation(id, entry, remark)))
                 last[id], id = entry, id + 1
     return Run.open(path)
