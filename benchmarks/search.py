@@ -16,7 +16,7 @@ from denser import Individual, Run
 from denser.search import budget
 
 SEEDS = range(10)
-WORK = 0.8e12  # FLOPs of training for each run
+WORKS = (0.8e12, 3.2e12)  # FLOPs of training: a run is judged after each
 EPOCHS = 5  # for the winner
 CONTENDERS = {
     "ga": {"strategy": "ga"},
@@ -24,33 +24,34 @@ CONTENDERS = {
     "random, full": {"strategy": "random", "lengths": "full"},
 }
 
+Figures = dict[str, float]
 
-def within_work(run: Run) -> tuple[list[Individual], bool]:
+
+def within(work: float, run: Run) -> tuple[list[Individual], bool]:
     """The networks that the work pays for, in the order of their birth, and whether it is spent."""
     paid, spent = [], 0.0
     for one in run.individuals:
         if one.evaluation.repeats is None and one.evaluation.seed is not None:
-            if (spent := spent + budget.work(run.settings, one.flops)) > WORK:
+            if (spent := spent + budget.work(run.settings, one.flops)) > work:
                 return paid, True
             paid.append(one)
     return paid, False
 
 
-def search(name: str, seed: int) -> dict[str, float]:
+def search(name: str, seed: int) -> list[Figures]:
     run = Run(RESULTS / "search" / name / f"seed-{seed}", seed=seed, **CONTENDERS[name])
-    while run.history.pending or not within_work(run)[1]:
+    while run.history.pending or not within(max(WORKS), run)[1]:
         run.step()
-    paid, _ = within_work(run)
-    winner = min(paid, key=run.history.rank)
-    trained = run.retrain(winner, epochs=EPOCHS, recipe="as-evolved", wait=False).wait(False)
-    return {"test": trained.test().score, "fitness": winner.fitness or 0, "trainings": len(paid)}
+    paid = [within(work, run)[0] for work in WORKS]
+    winners = [min(networks, key=run.history.rank) for networks in paid]
+    trained = [run.retrain(one, epochs=EPOCHS, recipe="as-evolved", wait=False) for one in winners]
+    return [
+        {"test": model.wait(False).test().score, "fitness": one.fitness or 0, "trainings": len(of)}
+        for model, one, of in zip(trained, winners, paid, strict=True)
+    ]
 
 
-def main() -> None:
-    found: dict[str, list[dict[str, float]]] = {name: [] for name in CONTENDERS}
-    for seed in SEEDS:
-        for name in CONTENDERS:
-            found[name].append(once("search", f"{name}, seed {seed}", partial(search, name, seed)))
+def report(found: dict[str, list[Figures]]) -> None:
     ours = [one["test"] for one in found["ga"]]
     for name, runs in found.items():
         print(name, {key: round(fmean(one[key] for one in runs), 4) for key in runs[0]})
@@ -59,6 +60,16 @@ def main() -> None:
             low, high = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
             lead = fmean(ours) - fmean(theirs)
             print(f"  ga leads by {lead:+.2%}, 95% interval {low:+.2%} to {high:+.2%}")
+
+
+def main() -> None:
+    found: dict[str, list[list[Figures]]] = {name: [] for name in CONTENDERS}
+    for seed in SEEDS:
+        for name in CONTENDERS:
+            found[name].append(once("search", f"{name}, seed {seed}", partial(search, name, seed)))
+    for stage, work in enumerate(WORKS):
+        print(f"After {work / 1e12:g} TFLOPs")
+        report({name: [run[stage] for run in runs] for name, runs in found.items()})
 
 
 if __name__ == "__main__":
