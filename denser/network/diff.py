@@ -1,7 +1,7 @@
 """What differs between two networks, layer by layer."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from itertools import product
 from typing import Literal
 
 from denser.network.network import Network
@@ -19,29 +19,36 @@ class Difference:
 
 
 def compare(before: Network, after: Network) -> list[Difference]:
-    """Align equal parts first. Between them, parts of one kind count as changed."""
+    """Pair the parts off, in their order, so that the pairs are as alike as can be."""
     old, new = before.phenotype.parts, after.phenotype.parts
-    rows: list[Difference] = []
-    for tag, start, stop, new_start, new_stop in align(list(map(str, old)), list(map(str, new))):
-        if tag == "equal":
-            rows += [Difference("same", start + n, new_start + n) for n in range(stop - start)]
-            continue
-        kinds = ([family(p) for p in old[start:stop]], [family(p) for p in new[new_start:new_stop]])
-        for inner, a, a_stop, b, b_stop in align(*kinds):
-            olds = range(start + a, start + a_stop)
-            news = range(new_start + b, new_start + b_stop)
-            if inner == "equal":
-                for i, j in zip(olds, news, strict=True):
-                    keys = changed_keys(old[i], new[j])
-                    rows.append(Difference("changed" if keys else "same", i, j, keys))
-            else:
-                rows += [Difference("removed", i, None) for i in olds]
-                rows += [Difference("added", None, j) for j in news]
+    # best[i][j] is the greatest sum of likenesses that old[i:] and new[j:] allow.
+    best = [[0] * (len(new) + 1) for _ in range(len(old) + 1)]
+    for i, j in product(reversed(range(len(old))), reversed(range(len(new)))):
+        paired = likeness(old[i], new[j]) + best[i + 1][j + 1]
+        best[i][j] = max(paired, best[i + 1][j], best[i][j + 1])
+
+    rows, i, j = [], 0, 0
+    while i < len(old) or j < len(new):
+        alike = i < len(old) and j < len(new) and likeness(old[i], new[j])
+        if alike and best[i][j] == alike + best[i + 1][j + 1]:
+            keys = changed_keys(old[i], new[j])
+            rows.append(Difference("changed" if keys else "same", i, j, keys))
+            i, j = i + 1, j + 1
+        elif i < len(old) and best[i][j] == best[i + 1][j]:
+            rows.append(Difference("removed", i, None))
+            i += 1
+        else:
+            rows.append(Difference("added", None, j))
+            j += 1
     return rows
 
 
-def align(old: list[str], new: list[str]) -> list:
-    return SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+def likeness(old: Part, new: Part) -> int:
+    """Only parts of one family pair off. One equal pair outweighs two changed ones."""
+    if family(old) != family(new):
+        return 0
+    changes = len(changed_keys(old, new))
+    return max(5 - changes, 1) if changes else 10
 
 
 def family(part: Part) -> str:

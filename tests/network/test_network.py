@@ -93,3 +93,11 @@ def test_a_comparison_says_what_was_changed_added_and_removed():
     rows = compare(before, after)
     assert [row.status for row in rows] == ["removed", "changed", "added", "same", "same"]
     assert rows[1].keys == ("stride default → 2",)
+
+
+def test_a_changed_layer_beside_a_replica_counts_as_changed():
+    norm = "layer:batch-norm"
+    before = Network(f"{CONV} {norm} {OUTPUT}", (8, 8, 1), 3)
+    after = Network(f"{norm} {CONV} stride:2 {norm} {OUTPUT}", (8, 8, 1), 3)
+    statuses = [row.status for row in compare(before, after)]
+    assert statuses == ["added", "changed", "same", "same", "same"]
