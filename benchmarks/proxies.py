@@ -17,7 +17,8 @@ from denser.training import DEFAULT_RECIPE, Train, with_recipe
 from denser.workers import cores, local_workers
 
 NETWORKS = 20
-FULL_EPOCHS = 4
+FULL_EPOCHS = 3
+MOST_FLOPS = 25e6  # what five minutes can retrain on two cores
 
 
 def train(run: Run, networks: list[Network], effort: int | None) -> list[float]:
@@ -36,11 +37,16 @@ def train(run: Run, networks: list[Network], effort: int | None) -> list[float]:
 def main() -> None:
     run = Run(RESULTS / "proxies", data="fashion-mnist", minutes=5)
     sampled = (sample.network for sample in survey(run.space, 3 * NETWORKS).valid)
-    networks = [one for one in sampled if one.flops <= (run.settings.budget_flops or 0)][:NETWORKS]
+    networks = [one for one in sampled if one.flops <= MOST_FLOPS][:NETWORKS]
+    networks.sort(key=lambda one: -one.flops)
+    small = [n for n, one in enumerate(networks) if one.flops <= (run.settings.budget_flops or 0)]
+    print("MFLOPs:", [round(one.flops / 1e6, 1) for one in networks])
     full = once("proxies", "full", partial(train, run, networks, None))
     for name, effort in (("first round", 1), ("final", run.settings.racing)):
         found = once("proxies", name, partial(train, run, networks, effort))
-        print(f"{name}: rank correlation {stats.spearmanr(found, full).statistic:.2f}")
+        for group, chosen in (("all", range(NETWORKS)), ("within budget_flops", small)):
+            rho = stats.spearmanr([(found[n], full[n]) for n in chosen]).statistic
+            print(f"{name}, {group} ({len(chosen)}): rank correlation {rho:.2f}")
 
 
 if __name__ == "__main__":
