@@ -3,36 +3,46 @@
 import math
 from collections.abc import Callable
 from functools import wraps
+from numbers import Real
 from statistics import fmean
 from typing import Any
 
 from denser import Data, DenserError, Grammar, Network, Run, Space, survey
-from denser.genotype import Genotype
+from denser.genotype import Genotype, Unit
 from denser.genotype.decoding import decode_unit
 from denser.layers import LAYERS
+from denser.runs import Retraining
 
 verdicts: list[bool] = []  # of all checks so far
 
 
-def exercise(find_hint: Callable[..., str | None]) -> Callable[..., None]:
-    """The answer comes first. An exercise that is not done yet never stops a notebook."""
+def exercise(wanted: str = "one number", kind: type = Real) -> Callable:
+    """Makes a check of a function that finds a hint, or none, for an answer of this kind.
 
-    @wraps(find_hint)
-    def check(answer: Any, *given: Any) -> None:
+    An exercise that is not done yet never stops a notebook.
+    """
+    wrong_kind = f"The answer should be {wanted}."
+
+    def judge(find_hint: Callable[..., str | None], answer: Any, *given: Any) -> str | None:
+        if answer is ...:
+            return "Put your answer in place of the dots."
         try:
-            hint = (
-                "Put your answer in place of the dots."
-                if answer is ...
-                else find_hint(answer, *given)
-            )
+            return find_hint(answer, *given) if isinstance(answer, kind) else wrong_kind
         except DenserError as error:
-            hint = str(error)
+            return str(error)
         except (TypeError, AttributeError, ValueError):
-            hint = f"{answer!r:.60} is not the kind of answer that the exercise asks for."
-        verdicts.append(not hint)
-        print(f"Not yet. {hint}" if hint else "✓ Right.")
+            return wrong_kind
 
-    return check
+    def as_check(find_hint: Callable[..., str | None]) -> Callable[..., None]:
+        @wraps(find_hint)
+        def check(answer: Any, *given: Any) -> None:
+            hint = judge(find_hint, answer, *given)
+            verdicts.append(not hint)
+            print(f"Not yet. {hint}" if hint else "✓ Right.")
+
+        return check
+
+    return as_check
 
 
 def near(answer: float, expected: float, within: float = 0.002) -> bool:
@@ -43,7 +53,7 @@ def near(answer: float, expected: float, within: float = 0.002) -> bool:
 # 1. Watch a network evolve
 
 
-@exercise
+@exercise("a network's number, such as 5")
 def best_of_first_generation(answer: int, run: Run) -> str | None:
     if run[answer].generation:
         return f"#{answer} is of generation {run[answer].generation}. Pull the slider back to 0."
@@ -52,7 +62,7 @@ def best_of_first_generation(answer: int, run: Run) -> str | None:
     return None
 
 
-@exercise
+@exercise()
 def trainings(answer: int, run: Run) -> str | None:
     if answer == len(run.statistics.progress()):
         return None
@@ -64,7 +74,7 @@ def trainings(answer: int, run: Run) -> str | None:
 # 2. From genes to a network
 
 
-@exercise
+@exercise()
 def output_size(answer: int) -> str | None:
     hints = {
         6: "That would be so with padding:valid. Which padding did the last gene choose?",
@@ -74,8 +84,8 @@ def output_size(answer: int) -> str | None:
     return hints.get(answer, "With padding:same, only the stride shrinks the image.")
 
 
-@exercise
-def decodes_to(answer: Any, grammar: Grammar, text: str) -> str | None:
+@exercise("a Unit. Each block is a tuple, with a comma even for one number: (4,)", Unit)
+def decodes_to(answer: Unit, grammar: Grammar, text: str) -> str | None:
     try:
         found = " ".join(map(str, decode_unit(grammar, answer)))
     except (LookupError, StopIteration):
@@ -85,7 +95,7 @@ def decodes_to(answer: Any, grammar: Grammar, text: str) -> str | None:
     return None if found == text else f"Your unit decodes to: {found}"
 
 
-@exercise
+@exercise()
 def weights(answer: int, network: Network) -> str | None:
     layer = network.layers[0]
     if answer == layer.cost.parameters - layer.properties["num-filters"]:
@@ -97,18 +107,18 @@ def weights(answer: int, network: Network) -> str | None:
 # 3. Mutation and crossover
 
 
-@exercise
+@exercise()
 def layers_changed(answer: int) -> str | None:
     return None if answer == 2 else "A replica is no copy: both places hold one and the same unit."
 
 
-@exercise
+@exercise()
 def child_length(answer: int, second: Genotype) -> str | None:
     hint = "The cut is at the same point in both. What follows it, to the end, is the second's."
     return None if answer == len(second.modules[0]) else hint
 
 
-@exercise
+@exercise()
 def untouched_share(answer: float, rate: float) -> str | None:
     if near(answer, (1 - rate) ** 6, 0.006):
         return None
@@ -118,22 +128,22 @@ def untouched_share(answer: float, rate: float) -> str | None:
 # 4. Selection and lineage
 
 
-@exercise
+@exercise("a network's id, such as 5")
 def tournament_winner(answer: int, run: Run, entrants: list[int]) -> str | None:
     winner = min(map(run.__getitem__, entrants), key=run.history.rank)
     return None if answer == winner.id else "The fittest entrant wins. Look their fitnesses up."
 
 
-@exercise
+@exercise()
 def never_parents(answer: int, size: int) -> str | None:
     hint = f"To win, a network must be the fittest of {size} different ones. Who never can be?"
     return None if answer == size - 1 else hint
 
 
-@exercise
+@exercise("a list of ids, such as [3, 7]. Each individual has an .id and a .generation", object)
 def founders(answer: list[int], run: Run) -> str | None:
     expected = {one.id for one in run.statistics.ancestors(run.best) if not one.generation}
-    if wrong := set(answer) - expected:
+    if wrong := set(map(int, answer)) - expected:
         return f"#{min(wrong)} is not an ancestor from generation 0."
     return f"There are {len(expected)}. Follow every bold line." if expected - set(answer) else None
 
@@ -145,7 +155,7 @@ def samples(editor: Any) -> list:
     return survey(Space(editor.grammar, (14, 14, 1), 10), 200, "full").samples
 
 
-@exercise
+@exercise("the editor", object)
 def always_valid(answer: Any) -> str | None:
     found = samples(answer)
     if faults := [sample.fault for sample in found if sample.fault]:
@@ -154,7 +164,7 @@ def always_valid(answer: Any) -> str | None:
     return None if {"conv", "pool-max"} <= kinds else "Keep both convolution and pooling in it."
 
 
-@exercise
+@exercise("the editor", object)
 def small_and_varied(answer: Any, most: int) -> str | None:
     networks = [sample.network for sample in samples(answer) if not sample.fault]
     if (largest := max(network.parameters for network in networks)) > most:
@@ -166,7 +176,7 @@ def small_and_varied(answer: Any, most: int) -> str | None:
 # 6. Evolution and random search
 
 
-@exercise
+@exercise("a function that returns one number", object)
 def lucky_maximum(answer: Callable[[int], float]) -> str | None:
     if answer(1) is ...:
         return "Put your answer in place of the dots."
@@ -176,7 +186,7 @@ def lucky_maximum(answer: Callable[[int], float]) -> str | None:
     return None if 0.86 < many < 0.875 else "Return the largest of the `count` measurements."
 
 
-@exercise
+@exercise()
 def sample_size(answer: int) -> str | None:
     return None if answer == 6 else "Networks of one run are relatives. Count what is independent."
 
@@ -184,13 +194,13 @@ def sample_size(answer: int) -> str | None:
 # 7. Retrain, and test once
 
 
-@exercise
-def chosen_by_validation(answer: Any, candidates: list[Any]) -> str | None:
-    best = max(one.validation for one in candidates)
+@exercise("one of trained.members itself", Retraining)
+def chosen_by_validation(answer: Retraining, candidates: list[Retraining]) -> str | None:
+    best = max(one.validation or 0 for one in candidates)
     return None if answer.validation == best else "Another has a higher `.validation`."
 
 
-@exercise
+@exercise()
 def margin_of_error(answer: float, accuracy: float, examples: int) -> str | None:
     error = math.sqrt(accuracy * (1 - accuracy) / examples)
     if near(answer, error, 0.0004):
@@ -201,7 +211,7 @@ def margin_of_error(answer: float, accuracy: float, examples: int) -> str | None
 # 8. Your own data and your own layer
 
 
-@exercise
+@exercise()
 def mean_baseline(answer: float, data: Data) -> str | None:
     expected = float(((data.test.y - data.train.y.mean()) ** 2).mean() ** 0.5)
     if math.isclose(answer, expected**2, rel_tol=0.01):
@@ -210,7 +220,7 @@ def mean_baseline(answer: float, data: Data) -> str | None:
     return None if math.isclose(answer, expected, rel_tol=0.002) else hint
 
 
-@exercise
+@exercise("a function that returns one number", object)
 def layer_norm(answer: Callable, name: str) -> str | None:
     if answer((10,), {}) != 20:
         return "It learns two numbers, a scale and an offset, for each of the shape[-1] inputs."

@@ -27,7 +27,7 @@ class Chart:
     figure: Figure
     axes: Axes
     place: Callable[[Individual], tuple[float, float]] | None = None
-    individuals: Sequence[Individual] = field(default_factory=list)
+    individuals: Sequence[Individual] = field(default_factory=list, repr=False)
 
     def pixels(self, individuals: Sequence[Individual]) -> np.ndarray:
         """Where these are drawn, from the top left."""

@@ -49,7 +49,8 @@ def zoom_on_the_fit(
     if floor > scores.min():
         chart.axes.axhline(turn(floor), color=COLOURS["edge"], linewidth=0.7, linestyle=":")
         along, side = chart.axes.get_yaxis_transform(), "bottom" if objective.maximise else "top"
-        chart.axes.text(1, turn(floor), "or worse", TEXT, transform=along, ha="right", va=side)
+        label = f"{objective.show(turn(floor))} or worse"
+        chart.axes.text(1, turn(floor), label, TEXT, transform=along, ha="right", va=side)
     return lambda one: turn(max(turn(one.fitness or 0), floor))
 
 

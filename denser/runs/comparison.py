@@ -114,7 +114,7 @@ class Contrast(NamedTuple):
     first: str
     second: str
     trainings: int
-    difference: float  # of the means, first less second
+    difference: float  # of the means, first minus second
     low: float  # and its 95% interval (Welch)
     high: float
     p: float  # Mann and Whitney's U test, two-sided; Holm's correction where there are several
@@ -221,11 +221,11 @@ class Comparison:
 
     def sentence(self, found: Contrast) -> str:
         objective = next(g for g in self.groups if g.name == found.first).runs[0].objective
-        scale, unit = (100, " points") if objective.is_share else (1, "")
-        difference, low, high = (f"{scale * value:+.3g}" for value in found[3:6])
+        scale, digits, unit = (100, "+.2f", " points") if objective.is_share else (1, "+.3g", "")
+        difference, low, high = (format(scale * value, digits) for value in found[3:6])
         verdict = "A difference" if found.p < 0.05 else "No clear difference"
         return (
-            f"{verdict} after {found.trainings} trainings: {found.first} less {found.second} is"
+            f"{verdict} after {found.trainings} trainings: {found.first} minus {found.second} is"
             f" {difference}{unit} (95% interval {low} to {high}; p = {found.p:.2g};"
             f" A = {found.effect:.2f}). {found.caveat}"
         ).strip()

@@ -65,7 +65,7 @@ def test_many_seeds_are_one_command_and_compare_reads_them(denser):
     found = denser("compare all --json -o curves.png").json
     assert [run["seed"] for run in found["runs"]] == [0, 1, 0, 1]
     assert (found["contrasts"][0]["first"], found["contrasts"][0]["second"]) == ("ga", "random")
-    assert "ga less random" in denser("compare all").out
+    assert "ga minus random" in denser("compare all").out
 
 
 def test_retrain_gives_the_spread_over_seeds_and_the_ensemble(denser):
