@@ -10,6 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 from denser.widgets import Explorer, GrammarEditor, Inspector, Lab, RetrainBench
+from denser.widgets.painter import painter
 from fakes import eventually
 from samples import DATA, GRAMMAR, edited
 
@@ -167,3 +168,12 @@ def test_the_bench_times_a_network_that_the_search_has_not_trained(run):
     ask(bench, "bench.time", "talk")
     assert "How long would it take?" not in settled(bench) and bench.error == ""
     assert "How long would it take?" in ask(bench, "bench.set", "epochs", "400")
+
+
+def test_the_survey_is_that_of_the_latest_text():
+    editor, turn = GrammarEditor(GRAMMAR, DATA), threading.Event()
+    assert "shrink to nothing" in settled(editor)
+    painter.thread.submit(turn.wait)  # so the survey begins only after the page is drawn
+    ask(editor, "editor.write", editor.text.replace("padding:valid", "padding:same"), "me")
+    turn.set()
+    assert "<b>100%</b>" in settled(editor)

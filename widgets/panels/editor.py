@@ -1,12 +1,14 @@
 """The grammar editor, with a survey of the grammar's networks beside it."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from denser import DenserError, Space
 from denser.figures.network import family_of
 from denser.figures.rules import draw_rules
+from denser.genotype import Lengths
 from denser.grammar import Analysis, read_source, shipped_grammars
 from denser.layers import OPENERS, Key, own_layers
 from denser.layers.keys import Real
@@ -62,9 +64,7 @@ class Editor(Panel):
             space, lengths = self.workspace.space, self.workspace.settings.lengths
             text = space.grammar.text  # since blames name its lines
             key: tuple = space, text, repr(lengths), own_layers()
-            self.surveyed = page.slowly(
-                "survey", key, lambda: (space, survey(space, lengths=lengths))
-            )
+            self.surveyed = page.slowly("survey", key, partial(with_survey, space, lengths))
         if not self.surveyed:
             return {"survey": None}
         space, found = self.surveyed
@@ -138,6 +138,10 @@ class Editor(Panel):
             self.workspace.chosen = Specimen(f"Sample {index + 1}", space, genotype)
             if self.view.has("inspect"):
                 self.view.tab = "inspect"
+
+
+def with_survey(space: Space, lengths: Lengths) -> tuple[Space, Survey]:
+    return space, survey(space, lengths=lengths)
 
 
 def completions(analysis: Analysis) -> dict[str, Any]:
