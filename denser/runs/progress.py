@@ -12,7 +12,8 @@ FORMAT = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
 @contextmanager
 def progress_bar(shown: bool) -> Iterator[Callable[[float, str], None]]:
     """Gives a function that takes the share done and a line of text."""
-    file = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    in_a_notebook = type(sys.stdout).__module__.startswith("ipykernel")  # where stderr is red
+    file = sys.stdout if in_a_notebook else sys.stderr
     with tqdm(
         total=1.0, file=file, bar_format=FORMAT, disable=not shown, miniters=0, mininterval=1
     ) as bar:
