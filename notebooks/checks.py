@@ -143,9 +143,10 @@ def never_parents(answer: int, size: int) -> str | None:
 @exercise("a list of ids, such as [3, 7]. Each individual has an .id and a .generation", object)
 def founders(answer: list[int], run: Run) -> str | None:
     expected = {one.id for one in run.statistics.ancestors(run.best) if not one.generation}
-    if wrong := set(map(int, answer)) - expected:
+    named = set(map(int, answer))
+    if wrong := named - expected:
         return f"#{min(wrong)} is not an ancestor from generation 0."
-    return f"There are {len(expected)}. Follow every bold line." if expected - set(answer) else None
+    return f"There are {len(expected)}. Follow every bold line." if expected - named else None
 
 
 # 5. Design a grammar

@@ -1,14 +1,14 @@
 """A small grammar and small data, so that no test depends on the shipped defaults."""
 
-from importlib import resources
 from pathlib import Path
 
 import numpy as np
 
 from denser import Data, Grammar, Run
+from denser.grammar import SHIPPED_FOLDER
 
 INPUTS = Path(__file__).parent / "inputs"
-TALK = Path(str(resources.files("denser.grammars") / "talk.network"))
+TALK = SHIPPED_FOLDER / "talk.network"
 
 TEXT = """\
 <network> ::= <features>{1,4} <classification>{0,2} <softmax> <learning>
