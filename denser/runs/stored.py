@@ -166,7 +166,8 @@ class StoredRun:
     @property
     def best(self) -> Individual:
         if self.history.best is None:
-            raise DenserError("No network of this run has been trained yet. Evolve it first.")
+            advice = "Evolve it for longer." if self.history.individuals else "Evolve it first."
+            raise DenserError(f"No network of this run has been trained yet. {advice}")
         return self.history.best
 
     @property
