@@ -19,6 +19,7 @@ RACING = 6  # of a default population, two reach the final
 STEP_COST = 3  # a training step costs about three forward passes
 CORE_PACE = 20e9  # FLOPs a second that one laptop core reaches on small networks
 CHEAP = 25e9  # FLOPs of a training that takes about as long as its set-up: not worth shortening
+AFFORDABLE = 200e9  # the same in a long search, for each root of a core-minute
 
 
 def fill(
@@ -41,12 +42,17 @@ def fill(
         racing = RACING
     flops = typical_flops(0.75 if is_long else 0.5)
     networks = 30 * math.sqrt(core_minutes) or 1
-    passes = max(60 * core_minutes * CORE_PACE / (networks * STEP_COST * flops), LEAST_PASSES)
+    growth = max(math.sqrt(core_minutes / 10), 1)  # of the trainings, and of the networks
+    uncut = AFFORDABLE * math.sqrt(core_minutes) if is_long else CHEAP
+
+    fair_share = 60 * core_minutes * CORE_PACE / (networks * STEP_COST * flops)
+    grown = min(LEAST_PASSES * growth, uncut / (STEP_COST * flops)) if is_long else 0
+    passes = max(fair_share, grown, LEAST_PASSES)
     passes *= max(0.75 * racing, 1)  # the first round gives up a quarter for the final's sake
     examples = min(settings.examples or int(round(passes, -3)), available)
     repeats = min(max(round(passes / examples), 1), MOST_EPOCHS)
-    flops = round(flops * max(math.sqrt(core_minutes / 10), 1))  # time for larger networks
-    flops = max(flops, round(CHEAP * racing / (STEP_COST * examples * repeats)))
+
+    flops = round(max(flops * growth, uncut * racing / (STEP_COST * examples * repeats)))
     budget = int(float(f"{flops:.2g}")) if settings.budget_flops is None else settings.budget_flops
     filled = {"examples": examples, "epochs": repeats, "budget_flops": budget, "racing": racing}
     return settings.model_copy(update=filled)

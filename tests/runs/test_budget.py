@@ -25,6 +25,21 @@ def test_a_longer_search_trains_each_network_for_longer():
     assert short.examples * short.epochs == 12_000 < long.examples * long.epochs
 
 
+def filled(core_minutes, flops):
+    return budget.fill(Settings(), 54_000, lambda share: flops, core_minutes)
+
+
+def test_a_long_search_does_not_shorten_networks_that_its_time_affords():
+    assert budget.share_of_epochs(filled(0, 7_000_000), 20_000_000) < 0.5
+    assert budget.share_of_epochs(filled(10, 7_000_000), 20_000_000) == 1
+    assert budget.share_of_epochs(filled(10, 7_000_000), 80_000_000) < 0.5
+
+
+def test_an_hour_buys_more_epochs_unless_the_networks_are_too_large_for_that():
+    assert [filled(minutes, 7_000_000).epochs for minutes in (10, 60)] == [1, 2]
+    assert [filled(minutes, 500_000_000).epochs for minutes in (10, 60)] == [1, 1]
+
+
 def test_a_long_search_is_announced_with_an_estimate(tmp_path, workers, capsys):
     run = small_run(tmp_path, workers, epochs=10**6)
     assert run.estimate(3) == pytest.approx(3 * 6 / 2 * 1e-4 * 10**6 * 160, rel=0.01)
