@@ -1,6 +1,6 @@
 """Test accuracy on Fashion-MNIST after a fixed time, half of it searching and half retraining.
 
-    python -m benchmarks.accuracy              10 minutes: 3 seeds, a random network, and the peers
+    python -m benchmarks.accuracy              10 minutes: 3 seeds, random networks, and the peers
     python -m benchmarks.accuracy --hour       60 minutes, once
 
 The peers need: pip install keras-tuner autokeras tensorboard
@@ -46,11 +46,12 @@ def search_and_retrain(name: str, minutes: float, seed: int, *more: object) -> d
     }
 
 
-def median_random_network(name: str) -> int:
+def retrain_median_random(name: str) -> dict[str, Any]:
     """The first generation is a random sample of the grammar."""
     run = Run.open(RESULTS / name)
     ranked = sorted(run.population(0), key=run.history.rank)
-    return ranked[len(ranked) // 2].id
+    middle = ranked[len(ranked) // 2]
+    return retrain(name, 5, middle.id) | {"flops": middle.flops}
 
 
 def main() -> None:
@@ -62,11 +63,15 @@ def main() -> None:
         measure = partial(search_and_retrain, f"seed-{seed}", 10, seed)
         return once("accuracy", f"seed {seed}", measure)["test_accuracy"]
 
+    def by_chance(seed: int) -> float:
+        measure = partial(retrain_median_random, f"seed-{seed}")
+        return once("accuracy", f"median random, seed {seed}", measure)["test_accuracy"]
+
     first = ours(0)
     for peer in ("hyperband", "autokeras"):
         once("accuracy", peer, partial(command, "benchmarks.peers", peer, 10))
-    once("accuracy", "median random", lambda: retrain("seed-0", 5, median_random_network("seed-0")))
     print(f"Our median: {median([first, ours(1), ours(2)]):.2%}")
+    print(f"That of random networks: {median(map(by_chance, range(3))):.2%}")
 
 
 if __name__ == "__main__":

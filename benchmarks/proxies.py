@@ -2,8 +2,8 @@
 
     python -m benchmarks.proxies
 
-On Fashion-MNIST, with the budget of a five-minute search: after a race's first round, and after
-its final. The full training is a retraining with the default recipe.
+On Fashion-MNIST, with the budget of a five-minute search, for random networks within its
+`budget_flops`. The full training is a retraining with the default recipe.
 """
 
 from functools import partial
@@ -11,42 +11,48 @@ from functools import partial
 from scipy import stats
 
 from benchmarks.ledger import RESULTS, once
-from denser import Network, Run, survey
+from denser import Network, Run, Settings, survey
 from denser.search import budget
 from denser.training import DEFAULT_RECIPE, Train, with_recipe
-from denser.workers import cores, local_workers
+from denser.workers import cores, local_workers, submitted
 
 NETWORKS = 20
 FULL_EPOCHS = 3
-MOST_FLOPS = 25e6  # what five minutes can retrain on two cores
 
 
-def train(run: Run, networks: list[Network], effort: int | None) -> list[float]:
-    """Each network's validation accuracy, after that effort in a search, or else in full."""
-    pool, data, jobs = local_workers(count=cores()), run.data, []
-    for one in networks:
-        if effort:
-            task = Train(str(one.phenotype), 0, budget.epochs(run.settings, one.flops, effort))
-        else:
-            phenotype = with_recipe(one.phenotype, DEFAULT_RECIPE, data.shape, data.mirrors)
-            task = Train(str(phenotype), 1, FULL_EPOCHS)
-        jobs.append(pool.submit(task, data.for_training()))
-    return [round(job.result().fitness or 0, 4) for job in jobs]
+def in_full(run: Run, networks: list[Network]) -> list[Train]:
+    shape, mirrors = run.data.shape, run.data.mirrors
+    phenotypes = (with_recipe(one.phenotype, DEFAULT_RECIPE, shape, mirrors) for one in networks)
+    return [Train(str(phenotype), 1, FULL_EPOCHS) for phenotype in phenotypes]
+
+
+def in_search(settings: Settings, networks: list[Network], effort: int) -> list[Train]:
+    epochs = partial(budget.epochs, settings, effort=effort)
+    return [Train(str(one.phenotype), 0, epochs(one.flops)) for one in networks]
+
+
+def accuracies(run: Run, tasks: list[Train]) -> list[float]:
+    with submitted(local_workers(count=cores()), tasks, run.data.for_training()) as jobs:
+        return [round(job.result().fitness or 0, 4) for job in jobs]
 
 
 def main() -> None:
     run = Run(RESULTS / "proxies", data="fashion-mnist", minutes=5)
-    sampled = (sample.network for sample in survey(run.space, 3 * NETWORKS).valid)
-    networks = [one for one in sampled if one.flops <= MOST_FLOPS][:NETWORKS]
-    networks.sort(key=lambda one: -one.flops)
-    small = [n for n, one in enumerate(networks) if one.flops <= (run.settings.budget_flops or 0)]
+    settings, sampled = run.settings, (one.network for one in survey(run.space, 3 * NETWORKS).valid)
+    networks = [one for one in sampled if budget.share_of_epochs(settings, one.flops) == 1]
+    networks = sorted(networks[:NETWORKS], key=lambda one: -one.flops)
     print("MFLOPs:", [round(one.flops / 1e6, 1) for one in networks])
-    full = once("proxies", "full", partial(train, run, networks, None))
-    for name, effort in (("first round", 1), ("final", run.settings.racing)):
-        found = once("proxies", name, partial(train, run, networks, effort))
-        for group, chosen in (("all", range(NETWORKS)), ("within budget_flops", small)):
-            rho = stats.spearmanr([(found[n], full[n]) for n in chosen]).statistic
-            print(f"{name}, {group} ({len(chosen)}): rank correlation {rho:.2f}")
+
+    tight = settings.model_copy(update={"budget_flops": budget.flops_quantile(run.space, 0.75)})
+    proxies = {
+        "first round": in_search(settings, networks, 1),
+        "first round, limited at the upper quartile": in_search(tight, networks, 1),
+        "final": in_search(settings, networks, settings.racing),
+    }
+    full = once("proxies", "full", partial(accuracies, run, in_full(run, networks)))
+    for name, tasks in proxies.items():
+        found = once("proxies", name, partial(accuracies, run, tasks))
+        print(f"  rank correlation {stats.spearmanr(found, full).statistic:.2f}")
 
 
 if __name__ == "__main__":

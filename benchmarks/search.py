@@ -38,8 +38,12 @@ def within(work: float, run: Run) -> tuple[list[Individual], bool]:
     return paid, False
 
 
+def open_run(name: str, seed: int) -> Run:
+    return Run(RESULTS / "search" / name / f"seed-{seed}", seed=seed, **CONTENDERS[name])
+
+
 def search(name: str, seed: int) -> list[Figures]:
-    run = Run(RESULTS / "search" / name / f"seed-{seed}", seed=seed, **CONTENDERS[name])
+    run = open_run(name, seed)
     while run.history.pending or not within(max(WORKS), run)[1]:
         run.step()
     paid = [within(work, run)[0] for work in WORKS]
@@ -51,15 +55,15 @@ def search(name: str, seed: int) -> list[Figures]:
     ]
 
 
-def report(found: dict[str, list[Figures]]) -> None:
-    ours = [one["test"] for one in found["ga"]]
+def report(found: dict[str, list[Figures]], figure: str = "test") -> None:
+    ours = [one[figure] for one in found["ga"]]
     for name, runs in found.items():
         print(name, {key: round(fmean(one[key] for one in runs), 4) for key in runs[0]})
         if name != "ga":
-            theirs = [one["test"] for one in runs]
+            theirs = [one[figure] for one in runs]
             low, high = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
             lead = fmean(ours) - fmean(theirs)
-            print(f"  ga leads by {lead:+.2%}, 95% interval {low:+.2%} to {high:+.2%}")
+            print(f"  {figure}: ga leads by {lead:+.2%}, 95% interval {low:+.2%} to {high:+.2%}")
 
 
 def main() -> None:
