@@ -166,8 +166,9 @@ class StoredRun:
     @property
     def best(self) -> Individual:
         if self.history.best is None:
-            advice = "Evolve it for longer." if self.history.individuals else "Evolve it first."
-            raise DenserError(f"No network of this run has been trained yet. {advice}")
+            raise DenserError(
+                "No network of this run has been trained yet. Evolve it first, or for longer."
+            )
         return self.history.best
 
     @property

@@ -37,7 +37,7 @@ def test_a_run_that_is_out_of_minutes_ends_well_and_can_be_shown(denser, workers
     outcome = denser(RUN, 2, "--minutes", 0.01, "--json")
     assert (outcome.status, outcome.json["generations"], outcome.json["best"]) == (0, 0, None)
     assert "0 generations" in denser("show out").out
-    assert "Evolve it for longer" in denser("retrain out").err
+    assert "Evolve it first, or for longer" in denser("retrain out").err
 
 
 def test_minutes_count_from_the_start_of_the_command(denser, workers, monkeypatch):
