@@ -19,7 +19,7 @@ RACING = 6  # of a default population, two reach the final
 STEP_COST = 3  # a training step costs about three forward passes
 CORE_PACE = 20e9  # FLOPs a second that one laptop core reaches on small networks
 CHEAP = 25e9  # FLOPs of a training that takes about as long as its set-up: not worth shortening
-AFFORDABLE = 200e9  # the same in a long search, for each root of a core-minute
+AFFORDABLE = 200e9  # FLOPs that a long search leaves uncut, times the root of its core-minutes
 
 
 def fill(
@@ -46,7 +46,7 @@ def fill(
     uncut = AFFORDABLE * math.sqrt(core_minutes) if is_long else CHEAP
 
     fair_share = 60 * core_minutes * CORE_PACE / (networks * STEP_COST * flops)
-    grown = min(LEAST_PASSES * growth, uncut / (STEP_COST * flops)) if is_long else 0
+    grown = min(LEAST_PASSES * growth, uncut / (STEP_COST * flops))
     passes = max(fair_share, grown, LEAST_PASSES)
     passes *= max(0.75 * racing, 1)  # the first round gives up a quarter for the final's sake
     examples = min(settings.examples or int(round(passes, -3)), available)
