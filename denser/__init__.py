@@ -1,14 +1,16 @@
 """DENSER: grammar-based evolution of deep networks. The widgets are in `denser.widgets`."""
 
+from denser.analysis import Comparison
 from denser.data import Data
 from denser.errors import DenserError
 from denser.exports import export
 from denser.grammar import Grammar, GrammarError
 from denser.layers import DoesNotFit, register_layer
 from denser.network import Network
-from denser.runs import Comparison, Config, Ensemble, Individual, Retraining, Run, compare, repeat
-from denser.runs.fast_denser.records import import_run
+from denser.retraining import Ensemble, Retraining
+from denser.runs import Config, Run, compare, import_run, repeat
 from denser.search import Settings, Space, survey
+from denser.store.individual import Individual
 from denser.training import register_metric
 from denser.workers import close_workers
 

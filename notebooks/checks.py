@@ -11,7 +11,7 @@ from denser import Data, DenserError, Grammar, Network, Run, Space, survey
 from denser.genotype import Genotype, Unit
 from denser.genotype.decoding import decode_unit
 from denser.layers import LAYERS
-from denser.runs import Retraining
+from denser.retraining import Retraining
 
 verdicts: list[bool] = []  # of all checks so far
 

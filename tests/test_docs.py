@@ -13,8 +13,8 @@ from sklearn.datasets import load_wine
 
 from denser.cli import main
 from denser.layers import LAYERS
-from denser.runs.compute import Compute
 from denser.training import METRICS, Train
+from denser.workers.compute import Compute
 from scripts.reference import DOCS, refreshed
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]

@@ -1,6 +1,6 @@
 import denser
 from denser import Data
-from denser.runs.compute import Compute
+from denser.workers.compute import Compute
 from scripts import talk_table
 
 

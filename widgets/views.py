@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from denser import Data, DenserError, Grammar, Individual, Run, compare
-from denser.runs import comparison
+from denser.runs import study
 from denser.wording import suggest
 
 from .panels import Bench, Compare, DataSet, Editor, Evolve, Explore, Inspect, Operators, Panel
@@ -79,7 +79,7 @@ class RunComparison(View):
 
     kinds = (Compare,)
 
-    def __init__(self, *sources: comparison.Source) -> None:
+    def __init__(self, *sources: study.Source) -> None:
         self.sources, self.comparison = sources, compare(*sources)
         super().__init__(Workspace.blank(None, None, Path("compared")))
 

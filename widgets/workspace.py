@@ -12,9 +12,9 @@ from denser.data import DEFAULT_DATA, DataInfo
 from denser.genotype import Change, Genotype, stream, translate
 from denser.grammar import default_grammar, read_source
 from denser.runs.branching import free_folder
-from denser.runs.compute import Compute
 from denser.search.random_search import newcomer
 from denser.workers import known_machine
+from denser.workers.compute import Compute
 
 from .draft import Draft
 from .page import digest
@@ -244,7 +244,7 @@ class Workspace:
             self.run.refresh()
 
     def take_error(self) -> str:
-        if self.run and (error := self.run.evolution.player.error) and not self.run.playing:
-            self.run.evolution.player.error = None
+        if self.run and (error := self.run.evolution.background.error) and not self.run.playing:
+            self.run.evolution.background.error = None
             self.errors.append(explain(error))
         return self.errors.pop(0) if self.errors else ""

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from denser import exports
+from denser import exports, runs
 from denser.cli.options import AsJson, Folder, read_shape
 from denser.cli.runs import show
 from denser.errors import DenserError
 from denser.exports.files import Subject, latest_retraining
-from denser.runs import Ensemble, Run
-from denser.runs.fast_denser import records
+from denser.retraining import Ensemble
+from denser.runs import Run
 from denser.wording import dimensions
 
 
@@ -28,9 +28,9 @@ def export(
 ) -> None:
     """Write a model, a program, a figure, the table, a report, or the packed run."""
     run = Run.open(folder)
-    if missing := set(retraining or ()) - run.bench.retrainings.keys():
+    if missing := set(retraining or ()) - run.retrainer.retrainings.keys():
         raise DenserError(f"There is no retraining {min(missing)}. `denser show` lists them.")
-    members = [run.bench.retrainings[number] for number in retraining or ()]
+    members = [run.retrainer.retrainings[number] for number in retraining or ()]
     if output.suffix.lower() == ".keras" and not members:
         members = [latest_retraining(run, id)]
     subject: Subject = Ensemble(members) if members[1:] else members[0] if members else run
@@ -54,5 +54,5 @@ def import_run(
     as_json: AsJson = False,
 ) -> None:
     """Turn a Fast-DENSER run into one to explore and retrain from."""
-    records.import_run(source, folder, read_shape(shape))
+    runs.import_run(source, folder, read_shape(shape))
     show(folder, as_json)

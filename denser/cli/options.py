@@ -11,8 +11,7 @@ import typer
 
 from denser.data import NAMED, Data
 from denser.data.arrays import guess_kind
-from denser.errors import DenserError
-from denser.runs.run import limit
+from denser.errors import DenserError, limit
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

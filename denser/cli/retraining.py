@@ -8,8 +8,9 @@ from denser.cli import options
 from denser.cli.options import AsJson, Folder, load_data, minutes_left
 from denser.cli.output import print_json, print_table
 from denser.network import load_phenotype
-from denser.runs import Ensemble, Run, TestReport
-from denser.runs.store import Store
+from denser.retraining import Ensemble, TestReport
+from denser.runs import Run
+from denser.store.database import Store
 from denser.training import DEFAULT_RECIPE
 
 

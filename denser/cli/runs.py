@@ -11,8 +11,8 @@ from denser import exports, runs
 from denser.cli import options
 from denser.cli.options import AsJson, Folder, load_data, minutes_left
 from denser.cli.output import print_json, print_table
+from denser.errors import limit
 from denser.runs import Config, Run
-from denser.runs.run import limit
 from denser.wording import compact, counted
 
 NOT_REPEATABLE = "Its budget is in seconds, so this run is not exactly repeatable."

@@ -7,9 +7,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from denser.analysis import Comparison
 from denser.errors import DenserError
-from denser.runs import Comparison, Ensemble, Individual, Retraining, Run
-from denser.runs.packing import pack
+from denser.retraining import Ensemble, Retraining
+from denser.runs import Run
+from denser.store.individual import Individual
+from denser.store.packing import pack
 from denser.training import ExportModel, ExportSource
 from denser.wording import suggest
 
@@ -64,11 +67,11 @@ def content(
             return model_file(ensemble.members)
         case Retraining() as one, ".py":
             task = ExportSource(one.record.phenotype, one.record.data)
-            return one.bench.ask([task], None)[0].encode()
+            return one.retrainer.ask([task], None)[0].encode()
         case Run() as run, ".py":
             chosen = run.best if individual is None else run[individual]
             task = ExportSource(chosen.phenotype, run.description.data)
-            return run.bench.ask([task], None)[0].encode()
+            return run.retrainer.ask([task], None)[0].encode()
         case Run() as run, ".csv":
             return table(one.summary() for one in run.individuals)
         case Comparison() as comparison, ".csv":
@@ -94,7 +97,7 @@ def latest_retraining(run: Run, individual: int | Individual | None) -> Retraini
 def model_file(members: list[Retraining]) -> bytes:
     """Built anew from phenotypes and weights, so nothing else in a stored file is handed on."""
     first, trained = members[0], tuple((one.record.phenotype, one.weights) for one in members)
-    return first.bench.ask([ExportModel(trained, first.record.data)], None, first)[0]
+    return first.retrainer.ask([ExportModel(trained, first.record.data)], None, first)[0]
 
 
 def table(rows: Iterable[Mapping[str, Any]]) -> bytes:

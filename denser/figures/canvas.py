@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from denser.figures.palette import COLOURS
-from denser.runs import Individual
+from denser.store.individual import Individual
 from denser.wording import compact
 
 Size = tuple[int, int]  # in pixels

@@ -7,11 +7,14 @@ from itertools import cycle
 
 import numpy as np
 
+from denser.analysis import Comparison
 from denser.figures.canvas import DEFAULT_SIZE, TEXT, Chart, Size, log_axis, new_chart, percent_axis
 from denser.figures.palette import COLOURS, SERIES
-from denser.runs import Comparison, Individual, Retraining, Run
-from denser.runs.description import Objective
+from denser.retraining import Retraining
+from denser.runs import Run
 from denser.search import Survey
+from denser.store.description import Objective
+from denser.store.individual import Individual
 from denser.wording import compact
 
 COSTS = {"parameters": "Weights", "flops": "FLOPs"}

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from denser.figures.palette import COLOURS
-from denser.runs import Individual, Run
+from denser.runs import Run
+from denser.store.individual import Individual
 
 COLUMN = 56  # the least width of a generation, in pixels
 CROWD = 30  # in a larger population, only the ancestry has lines

@@ -1,22 +1,8 @@
-"""The store, and `Run`, which joins search, workers and store."""
+"""`Run`, the loop that joins search, evaluation and store; branches; configs."""
 
-from denser.runs.comparison import Comparison, compare, repeat
 from denser.runs.config import Config
-from denser.runs.ensemble import Ensemble
-from denser.runs.individual import Evaluation, Individual
-from denser.runs.retraining import Retraining
+from denser.runs.importing import import_run
 from denser.runs.run import Run
-from denser.runs.trial import TestReport
+from denser.runs.study import compare, repeat
 
-__all__ = [
-    "Comparison",
-    "Config",
-    "Ensemble",
-    "Evaluation",
-    "Individual",
-    "Retraining",
-    "Run",
-    "TestReport",
-    "compare",
-    "repeat",
-]
+__all__ = ["Config", "Run", "compare", "import_run", "repeat"]

@@ -9,12 +9,12 @@ from typing import Any
 from denser.errors import DenserError
 from denser.genotype import Misfit, translate
 from denser.grammar import Grammar
-from denser.runs.description import BranchPoint, Description
-from denser.runs.individual import Individual
-from denser.runs.store import Store, insert
 from denser.search import Candidate, Origin, Space
 from denser.search.budget import TRAINING_SETTINGS
 from denser.search.random_search import newcomer
+from denser.store.database import Store, insert
+from denser.store.description import BranchPoint, Description
+from denser.store.individual import Individual
 
 
 def free_folder(parent: Path, stem: str) -> Path:

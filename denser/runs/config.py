@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from denser.data import NAMED, Data
 from denser.data.data import Options
 from denser.errors import DenserError
+from denser.fast_denser.config import translate_config
 from denser.grammar import (
     SHIPPED_FOLDER,
     Grammar,
@@ -20,10 +21,9 @@ from denser.grammar import (
     shipped_grammars,
 )
 from denser.grammar.structure import OUTER_RULE
-from denser.runs.fast_denser.config import translate_config
 from denser.runs.run import Run
-from denser.runs.store import Store
 from denser.search import Settings
+from denser.store.database import Store
 
 PRESETS = ("paper",)
 

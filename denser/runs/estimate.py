@@ -6,9 +6,9 @@ from dataclasses import replace
 from statistics import fmean
 
 from denser.data import Data
-from denser.runs.evaluator import result_of
+from denser.evaluation.evaluator import result_of
+from denser.retraining.retraining import RetrainingRecord
 from denser.runs.evolution import Evolution
-from denser.runs.retraining import Record
 from denser.search import budget, survey
 from denser.training import Train
 from denser.workers import Workers, cores, submitted
@@ -41,7 +41,7 @@ def paces(workers: Workers, phenotypes: Sequence[str], data: Data) -> list[float
         return [result_of(job).pace for job in jobs]
 
 
-def retraining_seconds(workers: Workers, records: Sequence[Record], data: Data) -> float:
+def retraining_seconds(workers: Workers, records: Sequence[RetrainingRecord], data: Data) -> float:
     texts = list({record.phenotype: None for record in records})
     pace = dict(zip(texts, paces(workers, texts, data), strict=True))
     epoch = len(data.train) + FORWARD * len(data.validation)

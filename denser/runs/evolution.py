@@ -9,14 +9,14 @@ from functools import cached_property
 
 from denser.data import Data, TrainingData
 from denser.errors import DenserError
-from denser.runs.compute import Compute
-from denser.runs.evaluator import Evaluator
-from denser.runs.history import History
-from denser.runs.individual import Individual
-from denser.runs.lock import WriterLock
-from denser.runs.player import Player
+from denser.evaluation.evaluator import Evaluator
+from denser.runs.background import BackgroundThread
 from denser.search import STRATEGIES, Candidate, Settings, survey
+from denser.store.history import History
+from denser.store.individual import Individual
+from denser.store.lock import WriterLock
 from denser.training import find_metric
+from denser.workers.compute import Compute
 
 # After this many generations without a new network, there are hardly any left to find.
 STALE_GENERATIONS = 20
@@ -29,7 +29,7 @@ class Evolution:
         self.history, self.settings, self.data = history, settings, data
         self.compute = Compute()
         self.writer = WriterLock(history.store)
-        self.player = Player()
+        self.background = BackgroundThread()
         self.evaluator: Evaluator | None = None  # while a generation trains
         self.ending = ""  # why the last call ended before its goal
         self._evolving = threading.Lock()
@@ -40,10 +40,10 @@ class Evolution:
 
     @property
     def active(self) -> bool:
-        return self._evolving.locked() or self.player.busy
+        return self._evolving.locked() or self.background.busy
 
     def require_idle(self) -> None:
-        if self.active and not self.player.is_caller:
+        if self.active and not self.background.is_caller:
             raise DenserError(ALREADY_EVOLVING)
 
     @property
@@ -98,11 +98,11 @@ class Evolution:
 
         def interrupted() -> bool:
             on_tick()
-            return self.player.stopping.is_set() or time.monotonic() >= deadline
+            return self.background.stopping.is_set() or time.monotonic() >= deadline
 
         self.require_idle()
-        if not self.player.is_caller:
-            self.player.forget_requests()  # they were meant for earlier work
+        if not self.background.is_caller:
+            self.background.forget_requests()  # they were meant for earlier work
         if not self._evolving.acquire(blocking=False):
             raise DenserError(ALREADY_EVOLVING)
         try:
@@ -115,7 +115,7 @@ class Evolution:
                     self._loop(generations, interrupted)
         finally:
             self.evaluator = None
-            self.player.forget_requests()
+            self.background.forget_requests()
             self._evolving.release()
 
     def _loop(self, generations: float, interrupted: Callable[[], bool]) -> None:
@@ -126,7 +126,7 @@ class Evolution:
             self.evaluator = Evaluator(
                 self.history, self.settings, self.compute, lambda: self.training_data
             )
-            if not self.evaluator.run(interrupted) or self.player.pausing.is_set():
+            if not self.evaluator.run(interrupted) or self.background.pausing.is_set():
                 return
             stale = stale + 1 if len(self.history.results) == known else 0
             if stale == STALE_GENERATIONS and self.complete < generations:

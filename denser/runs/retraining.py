@@ -1,197 +1,136 @@
-"""Training a network again from scratch, for longer, and only then testing it."""
+"""The calls of a run that retrain its networks."""
 
-import threading
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+import math
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
-
-from denser.data import Data, DataInfo, Examples
-from denser.errors import DenserError, Stopped
+from denser.data import Data
+from denser.errors import DenserError, limit
 from denser.network import Network
-from denser.runs.description import Objective
-from denser.runs.progress import progress_bar
-from denser.runs.trial import TestReport
-from denser.training import Insight, LookInside, Point, Progress
-from denser.workers import Job, Workers
-
-if TYPE_CHECKING:
-    from denser.runs.bench import Bench
-
-
-class Record(BaseModel):
-    """What the store keeps of a retraining."""
-
-    model_config = ConfigDict(ser_json_inf_nan="constants")
-
-    name: str  # of the network: "#12", or that of a phenotype's file
-    recipe: str
-    phenotype: str  # with the recipe's learning unit
-    data: DataInfo
-    objective: Objective
-    epochs: int | None
-    minutes: float | None
-    seed: int
-    continues: int | None = None  # the retraining whose weights it began from
-    earlier_curve: tuple[Point, ...] = ()  # and that one's whole curve
-    status: str = "unfinished"
-    reason: str = ""
-    curve: tuple[Point, ...] = ()
-    validation: dict[str, float] = {}  # by metric
-    seconds: float = 0.0
-    device: str = ""
-
-    def same_plan(self, other: "Record") -> bool:
-        """A command's minutes are what is left of them, so they never repeat exactly."""
-        mine, theirs = (
-            (one.phenotype, one.data.fingerprint, one.epochs, one.seed, one.continues)
-            for one in (self, other)
-        )
-        close = abs((self.minutes or -1) - (other.minutes or -1)) < 0.2
-        return mine == theirs and close
+from denser.retraining.ensemble import Ensemble
+from denser.retraining.planning import Subject, plan
+from denser.retraining.retrainer import MODELS_KEPT
+from denser.retraining.retraining import Retraining, RetrainingRecord
+from denser.runs import estimate
+from denser.runs.stored import StoredRun
+from denser.store.individual import Individual
+from denser.training import DEFAULT_RECIPE
+from denser.wording import duration
+from denser.workers import Workers
 
 
-class Retraining:
-    """One retraining: queued, training, or ended."""
+class RetrainingCalls(StoredRun):
+    """The part of `Run` that trains chosen networks for longer."""
 
-    def __init__(self, bench: "Bench", id: int, individual: int | None, record: Record) -> None:
-        self.bench, self.id, self.individual, self.record = bench, id, individual, record
-        self.model_name, self.checkpoint_name = f"retraining-{id}.keras", f"retraining-{id}.npz"
-        self.job: Job | None = None  # while this process trains it
-        self.workers: Workers | None = None
-        self.ended = threading.Event()
+    def retrain(
+        self,
+        network: int | Subject | None = None,
+        *,
+        epochs: int | None = None,
+        minutes: float | None = None,
+        recipe: str = DEFAULT_RECIPE,
+        data: Data | str | Path | None = None,
+        device: str | None = None,
+        seed: int = 0,
+        wait: bool = True,
+        progress: bool = True,
+    ) -> Retraining:
+        """Train the best, another individual or a phenotype from scratch, on all training data.
 
-    @property
-    def status(self) -> str:
-        """`queued`, `training`, `ok`, `cancelled`, `unfinished`, or the kind of failure."""
-        if job := self.job:
-            return "queued" if job.worker is None else "training"
-        return self.record.status
-
-    @property
-    def progress(self) -> Progress | None:
-        return job.progress if (job := self.job) else None
-
-    @property
-    def curve(self) -> list[Point]:
-        """The learning curve so far, including the training that this one continues."""
-        earlier = self.record.earlier_curve
-        start = earlier[-1].epoch if earlier else 0
-        own = progress.curve if (progress := self.progress) else self.record.curve
-        return [*earlier, *(point._replace(epoch=start + point.epoch) for point in own)]
-
-    @property
-    def validation(self) -> float | None:
-        """Its score on the validation split, by the run's metric."""
-        return self.record.validation.get(self.record.objective.name)
-
-    @property
-    def validation_accuracy(self) -> float | None:
-        return self.record.validation.get("accuracy")
-
-    @property
-    def network(self) -> Network:
-        return Network(self.record.phenotype, self.record.data.shape)
-
-    @property
-    def augmented(self) -> bool:
-        learning = self.network.phenotype.learning.properties
-        return bool(learning["shift"] or learning["flip"]) and len(self.record.data.shape) > 1
-
-    @cached_property
-    def data(self) -> Data:
-        return self.bench.data_for(self.record.data)
-
-    def cancel(self) -> None:
-        if job := self.job:
-            job.stop()
-
-    @property
-    def resumable(self) -> bool:
-        """Whether it was cut short, and has a checkpoint."""
-        return (
-            self.status != "ok"
-            and not self.job
-            and self.bench.store.has_model(self.checkpoint_name)
-        )
-
-    def resume(self, *, wait: bool = True, progress: bool = True) -> "Retraining":
-        """Go on from its last checkpoint; without one, from its beginning."""
-        if self.status != "ok" and not self.job:
-            self.bench.submit(self, self.data, self.bench.pool(None, alone=wait))
-        return self.wait(progress) if wait else self
-
-    def wait(self, progress: bool = True) -> "Retraining":
-        """Return when it has ended, or raise with the reason if it failed."""
-        with progress_bar(progress) as show:
-            try:
-                while self.job and not self.ended.wait(0.1):
-                    show(self.progress.done if self.progress else 0, self._line())
-            except KeyboardInterrupt:
-                self.cancel()
-                raise
-            if self.status == "ok":
-                show(1, self._line())
-        self._require_success()
-        return self
-
-    def _line(self) -> str:
-        curve, objective = self.curve, self.record.objective
-        scores = [point.validation for point in curve if point.validation is not None]
-        state = f"epoch {curve[-1].epoch:.1f}" if curve else "starting"
-        shown = objective.show(scores[-1] if scores else None, digits=2)
-        return state + (f", validation {objective.title} {shown}" if scores else "")
-
-    def _require_success(self) -> None:
-        if self.status == "cancelled":
-            raise Stopped(f"Retraining {self.id} was cancelled.")
-        if self.status != "ok":
-            raise DenserError(f"Retraining {self.id}: {self.status}. {self.record.reason}".strip())
-
-    def require_model(self) -> None:
-        self._require_success()
-        if not self.bench.store.has_model(self.model_name):
-            raise DenserError(f"The model of retraining {self.id} is no longer kept. Retrain it.")
-
-    @property
-    def weights(self) -> bytes:
-        """The content of its `.keras` file."""
-        self.require_model()
-        return self.bench.store.read_model(self.model_name) or b""
-
-    @cached_property
-    def model(self) -> Any:
-        """The Keras model, which takes raw inputs. This imports Keras into the calling process."""
-        return self.bench.keras_model([self])
-
-    def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
-        """Go on from these weights, with the recipe's schedule run anew over `epochs`."""
-        more = self.bench.continue_from(self, epochs)
-        return more.wait(progress) if wait else more
-
-    def test(self, copies: int = 1) -> TestReport:
-        """The figures on the test split. They are stored, and measured only once.
-
-        With `copies`, each answer is the mean over that many augmented copies of the example.
+        If the same retraining was cut short, it goes on from its checkpoint. With `wait=False` it
+        joins the queue of the search's workers, and the call returns at once.
         """
-        return self.bench.trial([self], "test", copies)
+        called = time.time()
+        workers = self.retrainer.pool(device, alone=wait)
+        data = Data.load(data) if data else self.data
+        id, record = self._plan(network, data, recipe, epochs, minutes, seed)
+        if wait and progress:
+            announce(workers, [record], data)
+        one = self.retrainer.find(record, reuse=False) or self.retrainer.add(id, record)
+        self.retrainer.submit(one, data, workers, since=called if wait else None)
+        return one.wait(progress) if wait else one
 
-    @property
-    def tested(self) -> TestReport | None:
-        """The plain test's figures, if it has been made."""
-        return self.bench.trials.get(((self.id,), "test", 1))
+    def retrain_many(
+        self,
+        networks: Sequence[int | Subject] = (),
+        *,
+        seeds: int = 5,
+        epochs: int | None = None,
+        minutes: float | None = None,
+        recipe: str = DEFAULT_RECIPE,
+        data: Data | str | Path | None = None,
+        device: str | None = None,
+        wait: bool = True,
+        progress: bool = True,
+    ) -> Ensemble:
+        """Retrain each network, by default the best, from several seeds, in `minutes` for all.
 
-    def look_inside(self, example: int = 0) -> list[Insight]:
-        """Each convolution's filters, and its feature maps for one validation example."""
-        data = self.data
-        if not 0 <= example < len(data.validation):
-            raise DenserError(f"example must be from 0 to {len(data.validation) - 1}.")
-        key = f"{data.info.fingerprint}/validation/{example}"
-        one = Examples(key, data.validation[example : example + 1], data.outputs)
-        return self.bench.ask([LookInside(self.record.phenotype, self.weights)], one, self)[0]
+        The same call again takes over what is done, and resumes what was cut short.
+        """
+        subjects: list[int | Subject | None] = [*networks] or [None]
+        if not 1 <= (count := len(subjects) * seeds) <= MODELS_KEPT:
+            raise DenserError(f"Networks × seeds must be from 1 to {MODELS_KEPT}, not {count}.")
+        data = Data.load(data) if data else self.data
+        _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
+        workers = self.retrainer.pool(
+            device, count == 1, Network(first.phenotype, data.shape).flops
+        )
+        each = minutes and minutes / math.ceil(count / workers.size)
+        plans = [
+            self._plan(s, data, recipe, epochs, each, n) for s in subjects for n in range(seeds)
+        ]
+        found = [self.retrainer.find(record, reuse=True) for _, record in plans]
+        due = [record for (_, record), one in zip(plans, found, strict=True) if not one]
+        if wait and progress and due:
+            announce(workers, due, data)
+        members = [one or self.retrainer.add(*new) for one, new in zip(found, plans, strict=True)]
+        for one in members:
+            one.data = data
+            if one.status != "ok" and not one.job:
+                self.retrainer.submit(one, data, workers)
+        return Ensemble(members).wait(progress) if wait else Ensemble(members)
 
-    def __repr__(self) -> str:
-        objective = self.record.objective
-        score = f"validation {objective.title} {objective.show(self.validation, digits=2)}"
-        result = self.status if self.validation is None else score
-        return f"<Retraining {self.id} of {self.record.name}: {result}>"
+    def estimate_retraining(
+        self,
+        *networks: int | Subject,
+        epochs: int,
+        seeds: int = 1,
+        recipe: str = DEFAULT_RECIPE,
+        data: Data | str | Path | None = None,
+        device: str | None = None,
+        wait: bool = True,
+    ) -> float:
+        """The seconds that `retrain` or `retrain_many` would take here, from a few real steps."""
+        data = Data.load(data) if data else self.data
+        plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]
+        records = [record for _, record in plans] * seeds
+        workers = self.retrainer.pool(device, alone=wait and len(records) == 1)
+        return estimate.retraining_seconds(workers, records, data)
+
+    def _plan(
+        self,
+        network: int | Subject | None,
+        data: Data,
+        recipe: str,
+        epochs: int | None,
+        minutes: float | None,
+        seed: int,
+    ) -> tuple[int | None, RetrainingRecord]:
+        limit("epochs", epochs), limit("minutes", minutes)
+        if not isinstance(network, str | Path):
+            network = self.best if network is None else self[network]
+        record = plan(self.description, network, data, recipe, epochs, minutes, seed)
+        return network.id if isinstance(network, Individual) else None, record
+
+
+def announce(workers: Workers, records: Sequence[RetrainingRecord], data: Data) -> None:
+    """Before a long retraining, say how long."""
+    first = records[0]
+    examples = len(records) * len(data.train) * (first.epochs or 0)
+    if not first.minutes and estimate.seems_long(
+        Network(first.phenotype, data.shape).flops, examples
+    ):
+        seconds = estimate.retraining_seconds(workers, records, data)
+        print(f"This should take about {duration(seconds)} here.", file=sys.stderr)

@@ -8,38 +8,28 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from denser.data import Data
-from denser.errors import DenserError
+from denser.errors import DenserError, limit
 from denser.genotype import Change, Genotype
 from denser.grammar import Grammar
-from denser.network import Network
+from denser.progress import progress_bar
 from denser.runs import estimate
-from denser.runs.bench import MODELS_KEPT
 from denser.runs.branching import create_branch, free_folder
-from denser.runs.ensemble import Ensemble
-from denser.runs.individual import Individual
-from denser.runs.planning import Subject, plan
-from denser.runs.progress import progress_bar
-from denser.runs.retraining import Record, Retraining
-from denser.runs.store import Store
-from denser.runs.stored import StoredRun
+from denser.runs.retraining import RetrainingCalls
 from denser.search import Candidate, Origin
-from denser.training import DEFAULT_RECIPE
+from denser.store.database import Store
+from denser.store.individual import Individual
 from denser.wording import counted, duration
-from denser.workers import Workers
 
 DEFAULT_GENERATIONS = 10
 
 
-class Run(StoredRun):
+class Run(RetrainingCalls):
     """`Run(path, grammar, data, **settings)` creates the run at `path`, or reopens it.
 
     `settings` are the fields of `denser.Settings`. They, the grammar and the data are stored, and
     cannot change once the run has begun. `workers` and `device` can. `minutes` says how long a new
     run is meant to search, so that its default budget suits. A process has one `Run` for a folder.
     """
-
-    # Evolving
 
     def step(self) -> None:
         """Complete one more generation."""
@@ -114,7 +104,7 @@ class Run(StoredRun):
         """Evolve in the background: up to `generations` in all, or until paused or stopped."""
         self.evolution.require_idle()
         goal = limit("generations", generations) or math.inf
-        self.evolution.player.start(lambda: self.evolution.evolve(goal))
+        self.evolution.background.start(lambda: self.evolution.evolve(goal))
 
     @property
     def playing(self) -> bool:
@@ -123,16 +113,16 @@ class Run(StoredRun):
     def pause(self) -> None:
         """End `play` once the present generation is complete."""
         if self.playing:
-            self.evolution.player.pausing.set()
+            self.evolution.background.pausing.set()
 
     def stop(self) -> None:
         """End `play` now. Finished networks are kept; the others wait for the next step."""
         if self.playing:
-            self.evolution.player.stopping.set()
+            self.evolution.background.stopping.set()
 
     def wait(self) -> None:
         """Return when `play` has ended, or raise the error that ended it."""
-        self.evolution.player.wait()
+        self.evolution.background.wait()
 
     def insert(
         self,
@@ -175,120 +165,3 @@ class Run(StoredRun):
         )
         compute = self.evolution.compute
         return Run(folder, data=self._data, workers=compute.workers, device=compute.device)
-
-    # Retraining
-
-    def retrain(
-        self,
-        network: int | Subject | None = None,
-        *,
-        epochs: int | None = None,
-        minutes: float | None = None,
-        recipe: str = DEFAULT_RECIPE,
-        data: Data | str | Path | None = None,
-        device: str | None = None,
-        seed: int = 0,
-        wait: bool = True,
-        progress: bool = True,
-    ) -> Retraining:
-        """Train the best, another individual or a phenotype from scratch, on all training data.
-
-        If the same retraining was cut short, it goes on from its checkpoint. With `wait=False` it
-        joins the queue of the search's workers, and the call returns at once.
-        """
-        called = time.time()
-        workers = self.bench.pool(device, alone=wait)
-        data = Data.load(data) if data else self.data
-        id, record = self._plan(network, data, recipe, epochs, minutes, seed)
-        if wait and progress:
-            announce(workers, [record], data)
-        one = self.bench.find(record, reuse=False) or self.bench.add(id, record)
-        self.bench.submit(one, data, workers, since=called if wait else None)
-        return one.wait(progress) if wait else one
-
-    def retrain_many(
-        self,
-        networks: Sequence[int | Subject] = (),
-        *,
-        seeds: int = 5,
-        epochs: int | None = None,
-        minutes: float | None = None,
-        recipe: str = DEFAULT_RECIPE,
-        data: Data | str | Path | None = None,
-        device: str | None = None,
-        wait: bool = True,
-        progress: bool = True,
-    ) -> Ensemble:
-        """Retrain each network, by default the best, from several seeds, in `minutes` for all.
-
-        The same call again takes over what is done, and resumes what was cut short.
-        """
-        subjects: list[int | Subject | None] = [*networks] or [None]
-        if not 1 <= (count := len(subjects) * seeds) <= MODELS_KEPT:
-            raise DenserError(f"Networks × seeds must be from 1 to {MODELS_KEPT}, not {count}.")
-        data = Data.load(data) if data else self.data
-        _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
-        workers = self.bench.pool(device, count == 1, Network(first.phenotype, data.shape).flops)
-        each = minutes and minutes / math.ceil(count / workers.size)
-        plans = [
-            self._plan(s, data, recipe, epochs, each, n) for s in subjects for n in range(seeds)
-        ]
-        found = [self.bench.find(record, reuse=True) for _, record in plans]
-        due = [record for (_, record), one in zip(plans, found, strict=True) if not one]
-        if wait and progress and due:
-            announce(workers, due, data)
-        members = [one or self.bench.add(*new) for one, new in zip(found, plans, strict=True)]
-        for one in members:
-            one.data = data
-            if one.status != "ok" and not one.job:
-                self.bench.submit(one, data, workers)
-        return Ensemble(members).wait(progress) if wait else Ensemble(members)
-
-    def estimate_retraining(
-        self,
-        *networks: int | Subject,
-        epochs: int,
-        seeds: int = 1,
-        recipe: str = DEFAULT_RECIPE,
-        data: Data | str | Path | None = None,
-        device: str | None = None,
-        wait: bool = True,
-    ) -> float:
-        """The seconds that `retrain` or `retrain_many` would take here, from a few real steps."""
-        data = Data.load(data) if data else self.data
-        plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]
-        records = [record for _, record in plans] * seeds
-        workers = self.bench.pool(device, alone=wait and len(records) == 1)
-        return estimate.retraining_seconds(workers, records, data)
-
-    def _plan(
-        self,
-        network: int | Subject | None,
-        data: Data,
-        recipe: str,
-        epochs: int | None,
-        minutes: float | None,
-        seed: int,
-    ) -> tuple[int | None, Record]:
-        limit("epochs", epochs), limit("minutes", minutes)
-        if not isinstance(network, str | Path):
-            network = self.best if network is None else self[network]
-        record = plan(self.description, network, data, recipe, epochs, minutes, seed)
-        return network.id if isinstance(network, Individual) else None, record
-
-
-def announce(workers: Workers, records: Sequence[Record], data: Data) -> None:
-    """Before a long retraining, say how long."""
-    first = records[0]
-    examples = len(records) * len(data.train) * (first.epochs or 0)
-    if not first.minutes and estimate.seems_long(
-        Network(first.phenotype, data.shape).flops, examples
-    ):
-        seconds = estimate.retraining_seconds(workers, records, data)
-        print(f"This should take about {duration(seconds)} here.", file=sys.stderr)
-
-
-def limit(name: str, value: float | None) -> float | None:
-    if value is not None and not 0 < value < math.inf:
-        raise DenserError(f"{name} must be above 0, not {value}.")
-    return value

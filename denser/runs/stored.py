@@ -6,18 +6,18 @@ from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
 
+from denser.analysis.statistics import Statistics
 from denser.data import DEFAULT_DATA, NAMED, Data
 from denser.errors import DenserError
 from denser.grammar import Grammar, default_grammar
-from denser.runs.bench import Bench
-from denser.runs.compute import Compute
-from denser.runs.description import Description
+from denser.retraining.retrainer import Retrainer
+from denser.retraining.retraining import Retraining
 from denser.runs.evolution import Evolution
-from denser.runs.history import History
-from denser.runs.individual import Individual
-from denser.runs.packing import store_at
-from denser.runs.retraining import Retraining
-from denser.runs.statistics import Statistics
+from denser.store.description import Description
+from denser.store.history import History
+from denser.store.individual import Individual
+from denser.store.packing import store_at
+from denser.workers.compute import Compute
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,13 +96,15 @@ class StoredRun:
             raise DenserError(f"{self._store.file} is damaged: its description.") from None
         if not hasattr(self, "description") or stored.uid != self.description.uid:
             if hasattr(self, "evolution"):
-                self.evolution.player.stopping.set()
+                self.evolution.background.stopping.set()
             self.description: Description = stored
             self.settings, self.space = stored.settings, stored.space
             self.grammar, self.objective = stored.space.grammar, stored.objective
             self.history = History(self._store, stored)
             self.evolution = Evolution(self.history, self.settings, lambda: self.data)
-            self.bench = Bench(self.evolution, stored.data)
+            self.retrainer = Retrainer(
+                self.history, lambda: self.data, lambda: self.evolution.compute
+            )
             self.statistics = Statistics(self.history)
             self._data = None
             self._shown_phase = (-1, "")
@@ -114,7 +116,7 @@ class StoredRun:
     def refresh(self) -> None:
         """Catch up with what another process has written."""
         self.history.refresh()
-        self.bench.refresh()
+        self.retrainer.refresh()
 
     @property
     def data(self) -> Data:
@@ -173,7 +175,7 @@ class StoredRun:
 
     @property
     def retrainings(self) -> list[Retraining]:
-        return list(self.bench.retrainings.values())
+        return list(self.retrainer.retrainings.values())
 
     @property
     def misfits(self) -> dict[int, str]:

@@ -17,7 +17,7 @@ from denser.training.tasks import (
     Progress,
     Result,
     Train,
-    Watch,
+    WorkerLimits,
 )
 
 __all__ = [
@@ -35,7 +35,7 @@ __all__ = [
     "Progress",
     "Result",
     "Train",
-    "Watch",
+    "WorkerLimits",
     "backend_name",
     "check_device",
     "find_metric",

@@ -12,7 +12,7 @@ from denser.errors import UnusableCheckpoint
 from denser.training.tasks import Point
 
 
-class Course(BaseModel):
+class LoopState(BaseModel):
     """The loop's own state. Its random numbers follow from the seed and the step."""
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
@@ -25,21 +25,21 @@ class Course(BaseModel):
     best_epoch: int = 0
 
 
-def freeze(course: Course, variables: Sequence[Any], best_weights: Sequence[np.ndarray]) -> bytes:
+def freeze(state: LoopState, variables: Sequence[Any], best_weights: Sequence[np.ndarray]) -> bytes:
     file = io.BytesIO()
     arrays = [variable.numpy() for variable in variables]
-    np.savez(file, np.array(course.model_dump_json()), *arrays, *best_weights)
+    np.savez(file, np.array(state.model_dump_json()), *arrays, *best_weights)
     return file.getvalue()
 
 
-def thaw(checkpoint: bytes, variables: Sequence[Any]) -> tuple[Course, list[np.ndarray]]:
-    """Restore the variables, and give the course and the best weights."""
+def thaw(checkpoint: bytes, variables: Sequence[Any]) -> tuple[LoopState, list[np.ndarray]]:
+    """Restore the variables, and give the state and the best weights."""
     try:
         with np.load(io.BytesIO(checkpoint), allow_pickle=False) as file:
-            course, *arrays = (file[f"arr_{n}"] for n in range(len(file.files)))
+            state, *arrays = (file[f"arr_{n}"] for n in range(len(file.files)))
         for variable, array in zip(variables, arrays[: len(variables)], strict=True):
             variable.assign(array)
-        return Course.model_validate_json(str(course)), arrays[len(variables) :]
+        return LoopState.model_validate_json(str(state)), arrays[len(variables) :]
     except Exception:
         raise UnusableCheckpoint(
             "Its checkpoint is damaged, or was made on another backend. It is kept, for"

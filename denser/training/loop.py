@@ -11,7 +11,7 @@ from denser.data import Split, TrainingData
 from denser.network import Network
 from denser.training import backend
 from denser.training.batches import Batches
-from denser.training.checkpoint import Course, freeze, thaw
+from denser.training.checkpoint import LoopState, freeze, thaw
 from denser.training.metrics import find_metric
 from denser.training.model import (
     build_model,
@@ -52,7 +52,7 @@ def train(task: Train, data: TrainingData, report: Report) -> Result:
             raise
         status, reason = "out-of-memory", "The device ran out of memory."
     finally:
-        curve, pace = (tuple(training.course.curve), training.pace) if training else ((), 0.0)
+        curve, pace = (tuple(training.state.curve), training.pace) if training else ((), 0.0)
         precision = ", bfloat16" if training and training.mixed else ""
         del training
         keras.backend.clear_session()
@@ -88,13 +88,13 @@ class Training:
         self.batches = Batches(self.examples.x, self.learning, backend.current.device != "cpu")
 
         self.build()
-        self.course, self.best_weights = Course(), list[np.ndarray]()
+        self.state, self.best_weights = LoopState(), list[np.ndarray]()
         if task.resume:
-            self.course, self.best_weights = thaw(task.resume, self.variables)
+            self.state, self.best_weights = thaw(task.resume, self.variables)
         self.scores: tuple[float, ...] = ()
         self.step_times: list[float] = []
         self.checkpointed = time.monotonic()
-        self.stepping_since = self.checkpointed - self.course.seconds
+        self.stepping_since = self.checkpointed - self.state.seconds
         self.seconds_for_steps = (task.seconds or math.inf) - (self.checkpointed - started)
 
     def build(self) -> None:
@@ -130,8 +130,8 @@ class Training:
 
     def finish_epoch(self) -> bool:
         """Take equal batches; the few examples left over differ from epoch to epoch."""
-        course, seed = self.course, self.task.seed
-        epoch, first = divmod(course.steps, self.steps_per_epoch)
+        state, seed = self.state, self.task.seed
+        epoch, first = divmod(state.steps, self.steps_per_epoch)
         order = np.random.default_rng([seed, epoch]).permutation(len(self.examples))
         for number in range(first, self.steps_per_epoch):
             self.send_progress(at_rest=True)
@@ -139,17 +139,16 @@ class Training:
             rows = order[number * self.batch_size : (number + 1) * self.batch_size]
             done, rng = self.done(ahead=0.5), np.random.default_rng([seed, epoch, number + 1])
             x = self.batches.take(rows, rng if done <= self.learning["augment_until"] else None)
-            rate = learning_rate(self.learning, course.steps, done)
-            course.recent.append(self.step.take(x, self.targets(self.examples.y[rows]), rate))
-            course.steps, course.seconds = course.steps + 1, time.monotonic() - self.stepping_since
+            rate = learning_rate(self.learning, state.steps, done)
+            state.recent.append(self.step.take(x, self.targets(self.examples.y[rows]), rate))
+            state.steps, state.seconds = state.steps + 1, time.monotonic() - self.stepping_since
             self.step_times = [*self.step_times[-50:], time.monotonic() - began]
-            if not math.isfinite(loss := course.recent[-1][0]):
+            if not math.isfinite(loss := state.recent[-1][0]):
                 raise Diverged(
-                    f"The loss became {loss} at step {course.steps}."
-                    " A lower learning rate may help."
+                    f"The loss became {loss} at step {state.steps}. A lower learning rate may help."
                 )
             finished = self.done() >= 1
-            enough = len(course.recent) >= max(self.steps_per_epoch / POINTS_PER_EPOCH, 10)
+            enough = len(state.recent) >= max(self.steps_per_epoch / POINTS_PER_EPOCH, 10)
             if finished or enough or number + 1 == self.steps_per_epoch:
                 self.add_point()
             if finished:
@@ -167,23 +166,23 @@ class Training:
         return targets
 
     def add_point(self) -> None:
-        course = self.course
-        loss, accuracy = np.mean(course.recent, axis=0).round(4).tolist()
-        epoch = round(course.steps / self.steps_per_epoch, 3)
-        if len(course.curve) >= MOST_POINTS:  # thin out the older half
-            del course.curve[: MOST_POINTS // 2 : 3]
-        course.curve.append(Point(epoch, loss, None if self.network.predicts_number else accuracy))
-        course.recent.clear()
+        state = self.state
+        loss, accuracy = np.mean(state.recent, axis=0).round(4).tolist()
+        epoch = round(state.steps / self.steps_per_epoch, 3)
+        if len(state.curve) >= MOST_POINTS:  # thin out the older half
+            del state.curve[: MOST_POINTS // 2 : 3]
+        state.curve.append(Point(epoch, loss, None if self.network.predicts_number else accuracy))
+        state.recent.clear()
 
     def send_progress(self, at_rest: bool = False) -> None:
         """Between two steps it is `at_rest`, and a checkpoint can be made."""
         checkpoint, interval = None, self.task.checkpoints
         if at_rest and interval is not None and time.monotonic() - self.checkpointed >= interval:
-            checkpoint = freeze(self.course, self.variables, self.best_weights)
+            checkpoint = freeze(self.state, self.variables, self.best_weights)
             self.checkpointed = time.monotonic()
         done = self.done()
-        left = self.course.seconds * (1 - done) / max(done, 1e-9)
-        self.report(Progress(done, left, tuple(self.course.curve), checkpoint))
+        left = self.state.seconds * (1 - done) / max(done, 1e-9)
+        self.report(Progress(done, left, tuple(self.state.curve), checkpoint))
 
     @property
     def pace(self) -> float:
@@ -191,7 +190,7 @@ class Training:
 
     def done(self, ahead: float = 0) -> float:
         """The share of the budget that is spent, `ahead` steps from now: in steps, or in time."""
-        steps, spent = self.course.steps, self.course.seconds
+        steps, spent = self.state.steps, self.state.seconds
         share = (steps + ahead) / self.total_steps
         if self.task.seconds is not None:
             # Leave time to validate: a forward pass costs under half of a training step.
@@ -201,18 +200,18 @@ class Training:
 
     def stop_early(self, finished: bool) -> str:
         assert self.held_out
-        course, y = self.course, self.held_out.y
-        answers, epoch = self.answers(self.held_out), math.ceil(course.curve[-1].epoch)
+        state, y = self.state, self.held_out.y
+        answers, epoch = self.answers(self.held_out), math.ceil(state.curve[-1].epoch)
         if self.network.predicts_number:
             loss = np.mean((answers[:, 0] - y) ** 2)
         else:
             loss = -np.log(answers[np.arange(len(y)), y] + 1e-7).mean()
-        if loss < course.best_loss:
-            course.best_loss, course.best_epoch = float(loss), epoch
+        if loss < state.best_loss:
+            state.best_loss, state.best_epoch = float(loss), epoch
             self.best_weights = self.model.get_weights()
-        elif not finished and epoch - course.best_epoch >= self.learning["early_stop"]:
+        elif not finished and epoch - state.best_epoch >= self.learning["early_stop"]:
             self.model.set_weights(self.best_weights or self.model.get_weights())
-            return f"Stopped early after epoch {epoch}, and kept epoch {course.best_epoch}."
+            return f"Stopped early after epoch {epoch}, and kept epoch {state.best_epoch}."
         return ""
 
     def validate(self) -> None:
@@ -221,7 +220,7 @@ class Training:
         if not math.isfinite(scores[0]):
             raise Diverged(f"Its {self.metrics[0].name} is {scores[0]}.")
         self.scores = scores
-        self.course.curve[-1] = self.course.curve[-1]._replace(validation=scores[0])
+        self.state.curve[-1] = self.state.curve[-1]._replace(validation=scores[0])
 
     def answers(self, split: Split) -> np.ndarray:
         """The outputs of the present weights."""
@@ -230,5 +229,5 @@ class Training:
         calibrate(self.model, self.examples.x[rows], size)
         answers = predict(self.model, split.x, size, self.send_progress)
         if not np.isfinite(answers).all():
-            raise Diverged(f"The outputs became NaN by step {self.course.steps}.")
+            raise Diverged(f"The outputs became NaN by step {self.state.steps}.")
         return answers

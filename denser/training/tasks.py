@@ -52,7 +52,7 @@ class Result:
         return self.scores[0] if self.scores else None
 
 
-class Watch(NamedTuple):
+class WorkerLimits(NamedTuple):
     """The limits at which a worker is killed."""
 
     stall: float  # seconds without a report
@@ -62,7 +62,7 @@ class Watch(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Task:
     layers: tuple[LayerKind, ...] = field(default_factory=own_layers)  # the user's travel along
-    watch: Watch | None = None
+    watch: WorkerLimits | None = None
 
     def __call__(self, data: Any, report: Report) -> Any:
         LAYERS.update((kind.name, kind) for kind in self.layers)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from denser.training import Watch
+from denser.training import WorkerLimits
 from denser.workers.job import Crashed, OutOfMemory, TimedOut
 
 # GB beyond the limit, for the data and for what libraries load on first use. CUDA's are large.
@@ -14,7 +14,7 @@ LONGEST_TICK = 1.0  # a longer gap between two looks means that the machine slep
 
 
 class Watchdog:
-    def __init__(self, pid: int, watch: Watch, on_gpu: bool) -> None:
+    def __init__(self, pid: int, watch: WorkerLimits, on_gpu: bool) -> None:
         self.pid, self.watch = pid, watch
         self.most = self.gigabytes() + watch.gigabytes + ALLOWANCE[on_gpu]
         self.silence, self.looked = 0.0, time.monotonic()

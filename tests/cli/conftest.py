@@ -6,7 +6,7 @@ import pytest
 from samples import TEXT
 
 from denser.cli import main
-from denser.runs.compute import Compute
+from denser.workers.compute import Compute
 
 
 class Outcome(NamedTuple):

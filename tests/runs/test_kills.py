@@ -89,7 +89,7 @@ def test_kills_of_the_main_process_and_of_a_worker_in_real_training(strategy, tm
 
 RETRAIN = """
 import sys, denser
-denser.runs.bench.CHECKPOINT_SECONDS = 0.05
+denser.retraining.retrainer.CHECKPOINT_SECONDS = 0.05
 denser.Run(sys.argv[1], workers=1).retrain(epochs=200, wait=False).wait(False)
 """
 

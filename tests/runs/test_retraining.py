@@ -90,7 +90,7 @@ def test_a_model_that_cannot_be_written_is_a_clear_failure(run, monkeypatch):
 
 
 def test_kept_models_are_bounded_to_the_latest_the_best_and_the_tested(run, workers, monkeypatch):
-    monkeypatch.setattr("denser.runs.bench.MODELS_KEPT", 2)
+    monkeypatch.setattr("denser.retraining.retrainer.MODELS_KEPT", 2)
     accuracies = iter([0.5, 0.9, 0.5, 0.5, 0.5, 0.5])
     workers.answer = lambda task: Result("ok", scores=(next(accuracies),), model=b"weights")
     first = run.retrain(epochs=1)
@@ -140,8 +140,8 @@ def test_a_checkpoint_that_is_of_no_use_here_is_kept_and_the_same_call_begins_af
 ):
     run = small_run(tmp_path / "real", pool, population=1)
     run.step()
-    cut_short = run.bench.add(*run._plan(None, DATA, "modern", 1, None, 0))
-    run.bench.store.write_model(cut_short.checkpoint_name, b"from another backend")
+    cut_short = run.retrainer.add(*run._plan(None, DATA, "modern", 1, None, 0))
+    run.retrainer.store.write_model(cut_short.checkpoint_name, b"from another backend")
     with pytest.raises(DenserError, match="another backend"):
         run.retrain(epochs=1)
     assert run.retrain(epochs=1).id == 2 and cut_short.resumable

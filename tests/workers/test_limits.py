@@ -3,13 +3,13 @@ from dataclasses import dataclass
 
 import pytest
 
-from denser.training import Machine, Watch
+from denser.training import Machine, WorkerLimits
 from denser.workers import Pool, machine, watchdog
 from denser.workers.job import OutOfMemory, TimedOut
 
 
 def watched(work, stall=60, gigabytes=1):
-    work.watch = Watch(stall, gigabytes)
+    work.watch = WorkerLimits(stall, gigabytes)
     pool = Pool(lambda slot: Machine("cpu", ()), {}).grow(1)
     try:
         return pool.submit(work, None).result()
@@ -31,7 +31,7 @@ def test_a_task_that_eats_memory_is_killed():
 def test_only_silence_is_a_timeout_and_sleep_is_not():
     with pytest.raises(TimedOut):
         watched(lambda data, report: time.sleep(600), stall=0.3)
-    dog = watchdog.Watchdog(0, Watch(5, 1), on_gpu=False)
+    dog = watchdog.Watchdog(0, WorkerLimits(5, 1), on_gpu=False)
     dog.looked -= 3600
     assert dog.look() is None
 

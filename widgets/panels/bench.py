@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from denser import Data, Ensemble, Individual, Retraining, Run
 from denser.data import NAMED
 from denser.figures.pictures import data_uri, picture, sketch
-from denser.runs import TestReport
-from denser.runs.ensemble import Spread
-from denser.runs.planning import default_epochs
+from denser.retraining import TestReport
+from denser.retraining.ensemble import Spread
+from denser.retraining.planning import default_epochs
 from denser.search import budget
 from denser.training import DEFAULT_RECIPE, RECIPE_NAMES
 from denser.workers import cores
@@ -107,7 +107,7 @@ class Bench(Panel):
         return max(*each, sum(each) / cores())
 
     def retraining(self, id: int) -> Retraining:
-        return self.workspace.the_run.bench.retrainings[id]
+        return self.workspace.the_run.retrainer.retrainings[id]
 
     @action
     def set(self, name: str, text: str) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from denser import DenserError, Run
 from denser.runs.estimate import search_seems_long
-from denser.runs.store import FILE
+from denser.store.database import FILE
 from denser.training import backend_name
 from denser.wording import counted, duration
 
@@ -133,8 +133,8 @@ class Controls(Panel):
 
 
 def describe_training(run: Run) -> str:
-    player, evaluator = run.evolution.player, run.evolution.evaluator
-    if player.stopping.is_set():
+    background, evaluator = run.evolution.background, run.evolution.evaluator
+    if background.stopping.is_set():
         return "Stopping…"
     jobs = list(evaluator.running) if evaluator else []
     if not (evaluator and jobs):
@@ -150,5 +150,5 @@ def describe_training(run: Run) -> str:
     return (
         f"Generation {len(run.history.generations) - 1}: {state}"
         + (f", about {duration(left)} left." if left else ".")
-        + (" Then it pauses." if player.pausing.is_set() else "")
+        + (" Then it pauses." if background.pausing.is_set() else "")
     )

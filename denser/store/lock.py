@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from denser.errors import DenserError
-from denser.runs.store import Store
+from denser.store.database import Store
 
 
 class WriterLock:

@@ -11,13 +11,13 @@ from denser.errors import DenserError
 from denser.genotype import stream
 from denser.network import Phenotype
 from denser.network.limits import gigabytes_to_train
-from denser.runs.compute import Compute
-from denser.runs.history import Assignment, History
-from denser.runs.individual import Evaluation, Individual
 from denser.search import Settings, budget
-from denser.training import Result, Train, Watch, find_metric
+from denser.store.history import Assignment, History
+from denser.store.individual import Evaluation, Individual
+from denser.training import Result, Train, WorkerLimits, find_metric
 from denser.wording import compact
 from denser.workers import Crashed, Job
+from denser.workers.compute import Compute
 from denser.workers.machine import IDLE_WORKER, usable_gigabytes
 
 # These failures can be the machine's fault and not the network's.
@@ -213,8 +213,8 @@ def augmented(phenotype: str, settings: Settings) -> str:
     return str(replace(parsed, learning=learning))
 
 
-def watch_for(settings: Settings) -> Watch:
-    return Watch(settings.max_stall, settings.limits.max_gigabytes)
+def watch_for(settings: Settings) -> WorkerLimits:
+    return WorkerLimits(settings.max_stall, settings.limits.max_gigabytes)
 
 
 def result_of(job: Job) -> Result:

@@ -1,74 +1,23 @@
 """Sound conclusions from many runs. The unit is the run, never the individual."""
 
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from denser.errors import DenserError
-from denser.runs.run import Run
-from denser.runs.store import FILE
 from denser.search.budget import TRAINING_SETTINGS
 from denser.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from denser.runs import Run
+
 INCIDENTAL = {"seed", "max_gigabytes", "max_stall", "threads"}  # they do not make another group
-DEEPEST = 3  # folders in which runs are looked for
-
-Source = Run | str | Path | Iterable["Source"]
-
-
-def repeat(
-    folder: str | Path,
-    seeds: int | Iterable[int] = 5,
-    generations: int | None = None,
-    *,
-    progress: bool = True,
-    **arguments: Any,
-) -> list[Run]:
-    """The same search from several seeds, in `folder/seed-N`. `arguments` are those of `Run`."""
-    runs = []
-    for seed in range(seeds) if isinstance(seeds, int) else seeds:
-        runs.append(Run(Path(folder) / f"seed-{seed}", seed=seed, **arguments))
-        runs[-1].evolve(generations, progress=progress)
-    return runs
-
-
-def compare(*sources: Source) -> "Comparison":
-    """Runs, packed runs, and folders that hold them. Those that differ only in seed are a group."""
-    runs: dict[str, Run] = {}
-    unreadable = {}
-    for name, source in find_runs(sources):
-        try:
-            run = source if isinstance(source, Run) else Run.open(source)
-            if run not in runs.values():
-                runs[str(run.path) if name in runs else name] = run
-        except DenserError as error:
-            unreadable[name] = str(error)
-    if not runs:
-        raise DenserError("\n".join(["There is no run to compare.", *unreadable.values()]))
-    return Comparison(runs, unreadable)
-
-
-def find_runs(source: Source, name: str = "", depth: int = 0) -> Iterator[tuple[str, Run | Path]]:
-    if isinstance(source, Run):
-        yield f"{source.path.parent.name}/{source.path.name}", source
-    elif not isinstance(source, str | Path):
-        for inner in source:
-            yield from find_runs(inner)
-    elif not (path := Path(source).expanduser()).is_dir() or (path / FILE).exists():
-        if not depth or path.is_dir() or path.suffix.lower() == ".zip":
-            yield name or path.name, path
-    elif depth < DEEPEST:
-        for entry in sorted(path.iterdir()):
-            if not entry.name.startswith((".", "__MACOSX")):
-                yield from find_runs(entry, f"{name}/{entry.name}".lstrip("/"), depth + 1)
 
 
 def traits(run: Run) -> dict[str, Any]:
@@ -189,7 +138,7 @@ class Comparison:
             found += [f"{group.name}: {change}" for change in changes]
         return found
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """One row for each run."""
         import pandas as pd
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from denser.genotype import CROSSOVERS, MUTATIONS
 from denser.grammar import spell
-from denser.runs.history import History
-from denser.runs.individual import Individual
+from denser.store.history import History
+from denser.store.individual import Individual
 
 
 class GenerationFitness(NamedTuple):

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from denser.errors import DenserError
-from denser.runs.store import FILE, MODELS, Store
+from denser.store.database import FILE, MODELS, Store
 
 LARGEST_MEMBER = 1_000_000_000
 

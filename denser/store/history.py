@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from denser.errors import DenserError
-from denser.runs.description import Description
-from denser.runs.individual import Evaluation, Individual
-from denser.runs.store import Store, insert
 from denser.search import Candidate, es, racing
+from denser.store.database import Store, insert
+from denser.store.description import Description
+from denser.store.individual import Evaluation, Individual
 
 
 class Assignment(NamedTuple):

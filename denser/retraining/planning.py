@@ -5,14 +5,14 @@ from pathlib import Path
 
 from denser.data import Data
 from denser.errors import DenserError
+from denser.evaluation.evaluator import augmented
 from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
 from denser.network.phenotype import read_parts
-from denser.runs.description import Description, Objective
-from denser.runs.evaluator import augmented
-from denser.runs.individual import Individual
-from denser.runs.retraining import Record
-from denser.runs.trial import metrics_for
+from denser.retraining.measurement import metrics_for
+from denser.retraining.retraining import RetrainingRecord
 from denser.search.budget import CORE_PACE, STEP_COST
+from denser.store.description import Description, Objective
+from denser.store.individual import Individual
 from denser.training import with_recipe
 from denser.workers import cores
 
@@ -30,7 +30,7 @@ def plan(
     epochs: int | None,
     minutes: float | None,
     seed: int,
-) -> Record:
+) -> RetrainingRecord:
     settings = description.settings
     if isinstance(subject, Individual):
         description.space.require_fit()
@@ -47,7 +47,7 @@ def plan(
         raise DenserError(f"{name} cannot be trained on {data.info}. {fault.reason}")
     if epochs is None and minutes is None:
         epochs = phenotype.learning.properties["epochs"] or default_epochs(len(data.train))
-    return Record(
+    return RetrainingRecord(
         name=name,
         recipe=recipe,
         phenotype=str(network.phenotype),

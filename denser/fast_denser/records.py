@@ -16,14 +16,13 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from denser.data import DataInfo
 from denser.errors import DenserError
+from denser.fast_denser.inference import genotype_of, infer_grammar
 from denser.layers import Shape
 from denser.network import IMAGE, Network, Part, Phenotype
-from denser.runs.description import Description
-from denser.runs.fast_denser.inference import genotype_of, infer_grammar
-from denser.runs.individual import Evaluation, Individual
-from denser.runs.run import Run
-from denser.runs.store import Store, insert
 from denser.search import Candidate, Origin
+from denser.store.database import Store, insert
+from denser.store.description import Description
+from denser.store.individual import Evaluation, Individual
 from denser.training import Point
 
 INPUT_SHAPE = (32, 32, 3)  # it enlarges all its data sets to this
@@ -43,8 +42,8 @@ class Entry(BaseModel):
         return self.fitness is not None and math.isfinite(self.fitness) and self.fitness != -1
 
 
-def import_run(source: str | Path, path: str | Path, input_shape: Shape = INPUT_SHAPE) -> Run:
-    """Make a run at `path` from a folder of gen_N.csv files."""
+def convert(source: str | Path, path: str | Path, input_shape: Shape) -> None:
+    """Store a run at `path` from a folder of gen_N.csv files."""
     folder, files = find_files(Path(source).expanduser())
     generations = [read_generation(file, input_shape) for file in files]
     everyone = [found for generation in generations for found in generation]
@@ -79,7 +78,6 @@ def import_run(source: str | Path, path: str | Path, input_shape: Shape = INPUT_
                 insert(database, "individuals", row)
                 insert(database, "evaluations", asdict(evaluation(id, entry, remark)))
                 last[id], id = entry, id + 1
-    return Run.open(path)
 
 
 def find_files(source: Path) -> tuple[Path, list[Path]]:

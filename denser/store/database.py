@@ -80,7 +80,7 @@ class Store:
             raise self.write_error(error) from None
         with self.transaction(write=True) as database:
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                schema = (resources.files("denser.runs") / "schema.sql").read_text("utf-8")
+                schema = (resources.files("denser.store") / "schema.sql").read_text("utf-8")
                 for statement in schema.split(");\n")[:-1]:  # executescript would commit early
                     database.execute(statement + ")")
                 database.execute(f"PRAGMA application_id = {APPLICATION_ID}")

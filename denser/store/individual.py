@@ -10,8 +10,8 @@ from typing import Any
 from denser.errors import DenserError
 from denser.genotype import Genotype
 from denser.network import Network
-from denser.runs.description import Objective
 from denser.search import Candidate, Member, Origin, Space
+from denser.store.description import Objective
 from denser.training import Point
 
 

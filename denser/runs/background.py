@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 
-class Player:
+class BackgroundThread:
     """Runs one piece of work at a time in a thread, and remembers how it ended."""
 
     def __init__(self) -> None:

@@ -5,7 +5,9 @@ from typing import Any
 
 from denser.errors import DenserError
 from denser.training import check_device
-from denser.workers import Workers, default_count, local_workers
+from denser.workers.job import Workers
+from denser.workers.machine import default_count
+from denser.workers.pool import local_workers
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,15 @@ import numpy as np
 
 from denser.data import Data, DataInfo
 from denser.errors import DenserError, Stopped, UnusableCheckpoint
+from denser.evaluation.evaluator import result_of, watch_for
 from denser.genotype import stream
-from denser.runs.evaluator import result_of, watch_for
-from denser.runs.evolution import Evolution
-from denser.runs.retraining import Record, Retraining
-from denser.runs.store import insert
-from denser.runs.trial import TestReport, metrics_for
+from denser.retraining.measurement import TestReport, metrics_for
+from denser.retraining.retraining import Retraining, RetrainingRecord
+from denser.store.database import insert
+from denser.store.history import History
 from denser.training import Predict, Result, Train
 from denser.workers import Job, Workers, cores, submitted
+from denser.workers.compute import Compute
 
 MODELS_KEPT = 20
 CHECKPOINT_SECONDS = 15
@@ -26,11 +27,13 @@ CHECKPOINT_SECONDS = 15
 Trial = tuple[tuple[int, ...], str, int]  # the retrainings, the split, and the augmented copies
 
 
-class Bench:
-    def __init__(self, evolution: Evolution, own_data: DataInfo) -> None:
-        self.evolution, self.settings = evolution, evolution.settings
-        self.store = evolution.history.store
-        self.own_data = own_data
+class Retrainer:
+    def __init__(
+        self, history: History, data: Callable[[], Data], compute: Callable[[], Compute]
+    ) -> None:
+        """`data` and `compute` give the run's own data, and its present choice of workers."""
+        self.store, self.settings = history.store, history.description.settings
+        self.own_data, self.data, self.compute = history.description.data, data, compute
         self.retrainings: dict[int, Retraining] = {}
         self.trials: dict[Trial, TestReport] = {}
         self._stored: dict[int, str] = {}
@@ -42,7 +45,7 @@ class Bench:
             try:
                 for id, individual, text in database.execute("SELECT * FROM retrainings"):
                     if self._stored.get(id) != text:
-                        record = Record.model_validate_json(text)
+                        record = RetrainingRecord.model_validate_json(text)
                         self.retrainings.setdefault(id, Retraining(self, id, individual, record))
                         self.retrainings[id].record, self._stored[id] = record, text
                 new = database.execute("SELECT * FROM trials WHERE id > ?", [self._last_trial])
@@ -55,14 +58,14 @@ class Bench:
     def data_for(self, info: DataInfo) -> Data:
         if info.fingerprint == self.own_data.fingerprint:
             with suppress(DenserError):  # the retraining may know a newer place for it
-                return self.evolution.data()
+                return self.data()
         return Data.reload(info)
 
     # Workers
 
     def pool(self, device: str | None, alone: bool, flops: float = 0) -> Workers:
         """One worker with all cores for a retraining that is `alone`; else the search's workers."""
-        compute = self.evolution.compute
+        compute = self.compute()
         compute = replace(compute, device=device or compute.device)
         if alone:
             return compute.pool(threads=min(cores(), 16), most=1)[0]
@@ -73,7 +76,7 @@ class Bench:
         workers = retraining and retraining.workers
         if workers and not workers.closed:
             return workers
-        return self.evolution.compute.pool(self.settings.threads, most=1)[0]
+        return self.compute().pool(self.settings.threads, most=1)[0]
 
     def ask(
         self, tasks: Sequence[Callable], data: Any, near: Retraining | None = None
@@ -84,7 +87,7 @@ class Bench:
 
     # Training
 
-    def find(self, record: Record, reuse: bool) -> Retraining | None:
+    def find(self, record: RetrainingRecord, reuse: bool) -> Retraining | None:
         """One with this plan that was cut short; with `reuse`, also one done or under way."""
         self.refresh()
         for one in reversed(list(self.retrainings.values())):
@@ -94,7 +97,7 @@ class Bench:
                 return one
         return None
 
-    def add(self, individual: int | None, record: Record) -> Retraining:
+    def add(self, individual: int | None, record: RetrainingRecord) -> Retraining:
         with self._lock:
             with self.store.transaction(write=True) as database:
                 row = {"individual": individual, "record": record.model_dump_json()}
@@ -107,7 +110,7 @@ class Bench:
             raise DenserError(f"epochs must be 1 or more, not {epochs}.")
         earlier.require_model()
         data = earlier.data  # it may be gone, and then no retraining is added
-        record = Record(
+        record = RetrainingRecord(
             **earlier.record.model_dump(
                 include={"name", "recipe", "phenotype", "data", "objective"}
             ),

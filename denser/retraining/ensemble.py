@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from denser.errors import DenserError
-from denser.runs.description import Objective
-from denser.runs.retraining import Retraining
-from denser.runs.trial import TestReport
+from denser.retraining.measurement import TestReport
+from denser.retraining.retraining import Retraining
+from denser.store.description import Objective
 
 
 class Spread(NamedTuple):
@@ -29,9 +29,9 @@ class Spread(NamedTuple):
 class Ensemble:
     def __init__(self, members: Sequence[Retraining]) -> None:
         self.members = sorted(set(members), key=lambda one: one.id)
-        if len({(one.bench, one.record.data.fingerprint) for one in self.members}) != 1:
+        if len({(one.retrainer, one.record.data.fingerprint) for one in self.members}) != 1:
             raise DenserError("An ensemble needs retrainings of one run, all on the same data.")
-        self.bench, self.objective = self.members[0].bench, self.members[0].record.objective
+        self.retrainer, self.objective = self.members[0].retrainer, self.members[0].record.objective
 
     def wait(self, progress: bool = True) -> "Ensemble":
         try:
@@ -45,25 +45,25 @@ class Ensemble:
 
     def validate(self, copies: int = 1) -> TestReport:
         """The ensemble's figures on the validation split: choose by these."""
-        return self.bench.trial(self.members, "validation", copies)
+        return self.retrainer.trial(self.members, "validation", copies)
 
     def test(self, copies: int = 1) -> TestReport:
         """Its figures on the test split, over `copies` augmented copies of each example."""
-        return self.bench.trial(self.members, "test", copies)
+        return self.retrainer.trial(self.members, "test", copies)
 
     def spread(self, split: str = "validation", copies: int = 1) -> dict[str, Spread]:
         """For each network: the scores of its seeds, each on its own."""
-        self.bench.trial(self.members, split, copies)  # measures them all at once
+        self.retrainer.trial(self.members, split, copies)  # measures them all at once
         scores: dict[str, list[float]] = {}
         for one in self.members:
-            report = self.bench.trial([one], split, copies)
+            report = self.retrainer.trial([one], split, copies)
             scores.setdefault(one.record.name, []).append(report.score)
         return {name: Spread.of(values) for name, values in scores.items()}
 
     @cached_property
     def model(self) -> Any:
         """One Keras model that averages the members. This imports Keras."""
-        return self.bench.keras_model(self.members)
+        return self.retrainer.keras_model(self.members)
 
     def __repr__(self) -> str:
         return f"<Ensemble of retrainings {', '.join(str(one.id) for one in self.members)}>"

@@ -1,0 +1,61 @@
+"""A study is many runs: repeating a search from several seeds, and finding runs to compare."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from denser.analysis import Comparison
+from denser.errors import DenserError
+from denser.runs.run import Run
+from denser.store.database import FILE
+
+DEEPEST = 3  # folders in which runs are looked for
+
+Source = Run | str | Path | Iterable["Source"]
+
+
+def repeat(
+    folder: str | Path,
+    seeds: int | Iterable[int] = 5,
+    generations: int | None = None,
+    *,
+    progress: bool = True,
+    **arguments: Any,
+) -> list[Run]:
+    """The same search from several seeds, in `folder/seed-N`. `arguments` are those of `Run`."""
+    runs = []
+    for seed in range(seeds) if isinstance(seeds, int) else seeds:
+        runs.append(Run(Path(folder) / f"seed-{seed}", seed=seed, **arguments))
+        runs[-1].evolve(generations, progress=progress)
+    return runs
+
+
+def compare(*sources: Source) -> Comparison:
+    """Runs, packed runs, and folders that hold them. Those that differ only in seed are a group."""
+    runs: dict[str, Run] = {}
+    unreadable = {}
+    for name, source in find_runs(sources):
+        try:
+            run = source if isinstance(source, Run) else Run.open(source)
+            if run not in runs.values():
+                runs[str(run.path) if name in runs else name] = run
+        except DenserError as error:
+            unreadable[name] = str(error)
+    if not runs:
+        raise DenserError("\n".join(["There is no run to compare.", *unreadable.values()]))
+    return Comparison(runs, unreadable)
+
+
+def find_runs(source: Source, name: str = "", depth: int = 0) -> Iterator[tuple[str, Run | Path]]:
+    if isinstance(source, Run):
+        yield f"{source.path.parent.name}/{source.path.name}", source
+    elif not isinstance(source, str | Path):
+        for inner in source:
+            yield from find_runs(inner)
+    elif not (path := Path(source).expanduser()).is_dir() or (path / FILE).exists():
+        if not depth or path.is_dir() or path.suffix.lower() == ".zip":
+            yield name or path.name, path
+    elif depth < DEEPEST:
+        for entry in sorted(path.iterdir()):
+            if not entry.name.startswith((".", "__MACOSX")):
+                yield from find_runs(entry, f"{name}/{entry.name}".lstrip("/"), depth + 1)

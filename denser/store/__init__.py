@@ -1,0 +1,1 @@
+"""A run on disk: SQLite, its records, migrations, packing, and the lock."""
