@@ -2,11 +2,14 @@
 
 MNIST is by Yann LeCun, Corinna Cortes and Christopher Burges. CIFAR is by Alex Krizhevsky, Vinod
 Nair and Geoffrey Hinton; we read its binary version, since the Python one is made of pickles.
+MNIST-1D is by Sam Greydanus and Dmitry Kobak, and is shipped; see `mnist1d.LICENSE`.
 """
 
 import tarfile
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from importlib import resources
+from pathlib import Path
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -15,6 +18,8 @@ from denser.data.downloads import fetch, keras_folder
 from denser.data.splits import Split
 
 VALIDATION_SIZE = 5_000
+MNIST1D_VALIDATION_SIZE = 1_000  # a tenth of its 4,000 signals would be too few to rank networks
+DIGITS = tuple("0123456789")
 SOURCES = {
     "mnist": (
         "https://storage.googleapis.com/tensorflow/tf-keras-datasets/mnist.npz",
@@ -44,13 +49,26 @@ def divided(train: Split, test: Split, classes: Sequence[str], seed: int) -> Nam
     return Named(*train.divide(min(VALIDATION_SIZE, len(train) // 10), seed), test, tuple(classes))
 
 
-def mnist(seed: int) -> Named:
-    with np.load(fetch(*SOURCES["mnist"], keras_folder())) as file:
+def read_npz(file: Path | IO[bytes]) -> tuple[Split, Split]:
+    """The training and test sets of a file in Keras's layout, each example with one channel."""
+    with np.load(file) as arrays:
         train, test = (
-            Split(file[f"x_{name}"][..., None], file[f"y_{name}"].astype(np.int32))
+            Split(arrays[f"x_{name}"][..., None], arrays[f"y_{name}"].astype(np.int32))
             for name in ("train", "test")
         )
-    return divided(train, test, "0123456789", seed)._replace(mirrors=False)
+    return train, test
+
+
+def mnist(seed: int) -> Named:
+    train, test = read_npz(fetch(*SOURCES["mnist"], keras_folder()))
+    return divided(train, test, DIGITS, seed)._replace(mirrors=False)
+
+
+def mnist1d(seed: int) -> Named:
+    """Each signal is the outline of a digit, stretched, shifted and set in noise."""
+    with (resources.files("denser.data") / "mnist1d.npz").open("rb") as file:
+        train, test = read_npz(file)
+    return Named(*train.divide(MNIST1D_VALIDATION_SIZE, seed), test, DIGITS, mirrors=False)
 
 
 def cifar(source: str, names_file: str, label: int, seed: int) -> Named:
@@ -76,6 +94,7 @@ NAMED: dict[str, Callable[[int], Named]] = {
     "fashion-mini": lambda seed: Named(*fashion.fashion_mini(seed), fashion.CLASSES),
     "fashion-mnist": lambda seed: divided(*fashion.official_sets(), fashion.CLASSES, seed),
     "mnist": mnist,
+    "mnist1d": mnist1d,
     "cifar10": lambda seed: cifar("cifar10", "batches.meta.txt", 0, seed),
     "cifar100": lambda seed: cifar("cifar100", "fine_label_names.txt", 1, seed),
     "cifar100-coarse": lambda seed: cifar("cifar100", "coarse_label_names.txt", 0, seed),

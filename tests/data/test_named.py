@@ -1,4 +1,4 @@
-"""MNIST and CIFAR, as small files in their true formats."""
+"""MNIST and CIFAR, as small files in their true formats, and the shipped MNIST-1D."""
 
 import io
 import tarfile
@@ -84,3 +84,22 @@ def test_a_broken_download_is_refused_and_can_be_repeated(web, name, tmp_path):
     assert not list((tmp_path / "datasets").iterdir())
     web.spoil = sound
     assert len(Data.load(name).test) == 10
+
+
+def test_mnist1d_is_the_standard_set_and_needs_no_download(web):
+    data = Data.load("mnist1d")
+    assert (data.shape, data.info.sizes) == ((40, 1), (3_000, 1_000, 1_000))
+    assert (data.classes, data.mirrors, web.requests) == (tuple("0123456789"), False, [])
+    # The authors generate 500 signals of each digit, and standardise them all together.
+    splits = (data.train, data.validation, data.test)
+    x, y = np.concatenate([s.x for s in splits]), np.concatenate([s.y for s in splits])
+    assert np.bincount(y).tolist() == [500] * 10
+    assert (x.mean(), x.std()) == pytest.approx((0, 1), abs=1e-5)
+    assert len(np.unique(x, axis=0)) == 5_000  # so no signal is in two splits
+    assert data.info.fingerprint == "d72b81d5421a3206"  # stored runs know it by this
+
+
+def test_another_seed_divides_mnist1d_anew_and_keeps_its_test_set():
+    first, second = Data.load("mnist1d"), Data.load("mnist1d", seed=1)
+    assert np.array_equal(first.test.x, second.test.x)
+    assert not np.array_equal(first.validation.x, second.validation.x)
