@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from denser.cli.options import AsJson, DataName, Kind, Size, Target, Task, load_data, read_shape
+from denser.cli.options import GUESSED, AsJson, DataName, load_data, read_shape, reads_data
 from denser.cli.output import print_json, print_table
-from denser.data import Data
+from denser.data import Data, Options
 from denser.errors import DenserError
 from denser.grammar import GrammarError
 from denser.network import Limits, Network, load_phenotype
@@ -15,18 +15,16 @@ from denser.search import Space, survey
 from denser.wording import dimensions
 
 
+@reads_data
 def check(
     grammar: Annotated[str, typer.Argument(help="A file, or a shipped grammar's name.")],
     data: DataName = None,
-    target: Target = None,
-    task: Task = None,
-    kind: Kind = None,
-    size: Size = None,
+    reading: Options = GUESSED,
     config: Annotated[str | None, typer.Option(help="Fast-DENSER's, for its structure.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Report a grammar's faults, and survey its networks."""
-    given = load_data(data, target=target, task=task, kind=kind, size=size)
+    given = load_data(data, reading)
     found, info = None, (given or Data.load()).info
     try:
         loaded = (Config.load(config) if config else Config()).structured(grammar)

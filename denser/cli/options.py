@@ -1,41 +1,77 @@
 """The options that several commands share."""
 
+import inspect
 import re
 import sys
 import time
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import psutil
 import typer
 
-from denser.data import NAMED, Data
+from denser.data import NAMED, Data, DataInfo, Options
 from denser.data.arrays import guess_kind
 from denser.errors import DenserError, limit
+
+GUESSED = Options()
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DataName = Annotated[
     str | None,
-    typer.Option(help=f"A CSV table, an .npz file, a folder of images, or {', '.join(NAMED)}."),
+    typer.Option(help=f"A table's file, an .npz file, a folder of images, or {', '.join(NAMED)}."),
 ]
-Target = Annotated[str | None, typer.Option(help="A table's column to predict; else its last.")]
-Task = Annotated[str | None, typer.Option(help="classification or regression; else guessed.")]
-Kind = Annotated[str | None, typer.Option(help="table, signal or image; else guessed.")]
-Size = Annotated[int | None, typer.Option(help="The longer side for a folder's images.")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu, gpu or gpu:N.")]
 Workers = Annotated[int | None, typer.Option(help="Networks trained at once.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to train there.")]
 Minutes = Annotated[float | None, typer.Option(help="The most time for the whole command.")]
 
 
-def load_data(source: str | None, **options: Any) -> Data | None:
-    """What the reader has to say goes to standard error."""
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Put a flag for each of the data's `Options` in the place of a command's `reading`."""
+    signature = inspect.signature(command)
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in signature.parameters.items():
+        parameters += map(flag, Options.model_fields) if name == "reading" else [parameter]
+
+    @wraps(command)
+    def with_flags(**given: Any) -> None:
+        flags = {name: given.pop(name) for name in Options.model_fields}
+        command(**given, reading=Options.read(**flags))
+
+    with_flags.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags
+
+
+def flag(name: str) -> inspect.Parameter:
+    field = Options.model_fields[name]
+    several = field.default == ()
+    takes: Any = list[str] | None if several else field.annotation
+    takes = str | None if Options.choices(name) else takes  # `Options.read` checks the word
+    annotation = Annotated[
+        takes, typer.Option(help=field.description, metavar="NAME" if several else None)
+    ]
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Parameter(name, kind, default=None, annotation=annotation)
+
+
+def load_data(source: str | None, reading: Options, like: DataInfo | None = None) -> Data | None:
+    """The data of `--data`. `like` is that of the run which it is for."""
     if source is None:
-        if given := [name for name, value in options.items() if value is not None]:
-            raise DenserError(f"--{given[0]} goes with --data.")
+        if reading.given:
+            raise DenserError(f"--{next(iter(reading.given))} goes with --data.")
         return None
-    data = Data.load(source, **options)
+    if like:
+        return announced(Data.load_like(like, source, **reading.given))
+    return announced(Data.load(source, **reading.given))
+
+
+def announced(data: Data) -> Data:
+    """What the reader has to say goes to standard error."""
     if data.source not in NAMED:
         print(str(data).strip("<>"), *data.notes, sep="\n", file=sys.stderr)
     return data

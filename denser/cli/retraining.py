@@ -7,6 +7,7 @@ import typer
 from denser.cli import options
 from denser.cli.options import AsJson, Folder, load_data, minutes_left
 from denser.cli.output import print_json, print_table
+from denser.data import Options
 from denser.network import load_phenotype
 from denser.retraining import Ensemble, TestReport
 from denser.runs import Run
@@ -14,6 +15,7 @@ from denser.store.database import Store
 from denser.training import DEFAULT_RECIPE
 
 
+@options.reads_data
 def retrain(
     folder: Folder,
     ids: Annotated[list[int] | None, typer.Argument(help="Individuals; else the best.")] = None,
@@ -24,10 +26,7 @@ def retrain(
     minutes: options.Minutes = None,
     recipe: Annotated[str, typer.Option(help="modern, paper or as-evolved.")] = DEFAULT_RECIPE,
     data: options.DataName = None,
-    target: options.Target = None,
-    task: options.Task = None,
-    kind: options.Kind = None,
-    size: options.Size = None,
+    reading: Options = options.GUESSED,
     seed: Annotated[int, typer.Option(help="Another seed gives other starting weights.")] = 0,
     seeds: Annotated[int, typer.Option(help="Trainings of each network, for an ensemble.")] = 1,
     test: Annotated[bool, typer.Option("--test", help="Then measure it on the test set.")] = False,
@@ -38,10 +37,11 @@ def retrain(
     as_json: AsJson = False,
 ) -> None:
     """Train networks from scratch, for longer. The same command resumes one that was cut short."""
-    loaded = load_data(data, target=target, task=task, kind=kind, size=size)
     if network and not Store(folder).exists():  # a phenotype needs no search, only a place
         load_phenotype(network)
-        Run(folder, data=loaded)
+        Run(folder, data=(loaded := load_data(data, reading)))
+    else:
+        loaded = load_data(data, reading, like=Run.open(folder).description.data)
     run = Run(Run.open(folder).path, workers=scheduler or workers, device=device)
     subjects: list[Any] = [*(ids or ()), *([network] if network else ())]
     count = max(len(subjects), 1) * seeds

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +10,9 @@ import typer
 
 from denser import exports, runs
 from denser.cli import options
-from denser.cli.options import AsJson, Folder, load_data, minutes_left
+from denser.cli.options import AsJson, Folder, announced, minutes_left
 from denser.cli.output import print_json, print_table
+from denser.data import Options
 from denser.errors import limit
 from denser.runs import Config, Run
 from denser.wording import compact, counted
@@ -18,16 +20,14 @@ from denser.wording import compact, counted
 NOT_REPEATABLE = "Its budget is in seconds, so this run is not exactly repeatable."
 
 
+@options.reads_data
 def run(
     folder: Folder,
     grammar: Annotated[
         str | None, typer.Option(help="A file, or a shipped grammar's name.")
     ] = None,
     data: options.DataName = None,
-    target: options.Target = None,
-    task: options.Task = None,
-    kind: options.Kind = None,
-    size: options.Size = None,
+    reading: Options = options.GUESSED,
     strategy: Annotated[str | None, typer.Option(help="ga, es or random.")] = None,
     population: Annotated[int | None, typer.Option(help="Networks in a generation.")] = None,
     generations: Annotated[int | None, typer.Option(help="In all, the first included.")] = None,
@@ -59,9 +59,10 @@ def run(
     for note in file.notes:
         print(note, file=sys.stderr)
     generations, minutes = generations or file.generations, minutes or file.arguments.minutes
-    reading = {"target": target, "task": task, "kind": kind, "size": size}
-    reading = {name: value or getattr(file.options, name) for name, value in reading.items()}
-    loaded = load_data(data or file.arguments.data, **reading)
+    file = replace(file, options=file.options.adding(reading.given))
+    loaded = file.data_for(folder / f"seed-{seed or 0}" if seeds else folder, data)
+    if loaded:
+        announced(loaded)
     given = {
         "strategy": strategy,
         "population": population,

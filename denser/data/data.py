@@ -14,23 +14,14 @@ from denser.data import table
 from denser.data.arrays import Raw, read_examples, read_targets
 from denser.data.files import read_path
 from denser.data.named import NAMED
+from denser.data.options import Options
 from denser.data.splits import Examples, Split, TrainingData, assign_rows
 from denser.errors import DenserError
 from denser.layers import Shape
 from denser.wording import dimensions, suggest
 
 DEFAULT_DATA = "fashion-mini"
-
-
-class Options(BaseModel):
-    """How a file was read."""
-
-    model_config = ConfigDict(frozen=True)
-
-    target: str | None = None
-    task: str | None = None
-    kind: str | None = None
-    size: int | None = None
+READING = 2  # the version of the readers' rules; it rises when a file would give other examples
 
 
 class DataInfo(BaseModel):
@@ -47,6 +38,7 @@ class DataInfo(BaseModel):
     columns: tuple[table.Column, ...] = ()
     sizes: tuple[int, int, int]  # training, validation, test
     fingerprint: str
+    reading: int = 1  # the version of the rules that it was read by
 
     @property
     def outputs(self) -> int:
@@ -71,6 +63,7 @@ class Data:
     options: Options = field(default_factory=Options)
     columns: tuple[table.Column, ...] = ()
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
+    revisions: tuple[str, ...] = ()  # the notes on what the first version of the rules did not do
 
     @classmethod
     def load(
@@ -82,6 +75,7 @@ class Data:
         task: str | None = None,
         kind: str | None = None,
         size: int | None = None,
+        **more: Any,
     ) -> "Data":
         """A named set, a CSV table, an `.npz` file or a folder of images.
 
@@ -90,7 +84,7 @@ class Data:
         """
         if isinstance(source, Data):
             return source
-        options = Options(target=target, task=task, kind=kind, size=size)
+        options = Options.read(target=target, task=task, kind=kind, size=size, **more)
         if isinstance(source, str) and source in NAMED:
             if options != Options():
                 raise DenserError(f"{source} takes no target, task, kind or size.")
@@ -128,7 +122,7 @@ class Data:
         if y is None and not hasattr(x, "columns"):
             raise DenserError("Give the labels as y, or a DataFrame that holds them.")
         raw = table.take_target(x, target) if y is None else Raw(x, y)
-        return cls._from_raw(raw, name, seed, Options(task=task, kind=kind), validation, test)
+        return cls._from_raw(raw, name, seed, Options.read(task=task, kind=kind), validation, test)
 
     @classmethod
     def _from_raw(
@@ -154,24 +148,32 @@ class Data:
         return cls(name, train, held_out, tested, classes, seed=seed, **more)
 
     @classmethod
-    def reload(cls, info: DataInfo) -> "Data":
-        """The data that a run was made with."""
-        way_on = "The run can still be explored. To train, give it the data"
-        if info.source is None:
-            raise DenserError(
-                f"Its data, {info}, is not stored in the run. {way_on}, with --data or data=."
-            )
-        if info.source not in NAMED and not os.path.exists(info.source):  # noqa: PTH110
-            raise DenserError(f"The data has moved from {info.source}. {way_on}'s new place.")
-        try:
-            data = cls.load(info.source, info.seed, **info.options.model_dump())
-        except DenserError as error:
-            if info.source in NAMED:
-                raise
-            raise DenserError(f"The data has changed. {error} {way_on} as it was.") from None
-        if data.info.fingerprint != info.fingerprint:
-            raise DenserError(f"The data in {info.source} has changed. {way_on} as it was.")
-        return data
+    def reload(
+        cls, info: DataInfo, source: "str | Path | Data | None" = None, **options: Any
+    ) -> "Data":
+        """The very data that a run was made with, read with its stored options and split seed.
+
+        `info` is the run's record of it, and `source` its new place if it has moved. Anything
+        else raises a `DenserError` with the cause: other contents, or `options` that change them.
+        """
+        from denser.data.reloading import reload  # which builds on this class
+
+        if isinstance(source, Data):
+            return cls.load(source, **options)
+        return reload(info, source, Options.read(**options))
+
+    @classmethod
+    def load_like(cls, info: DataInfo, source: "str | Path | Data", **options: Any) -> "Data":
+        """Data to retrain a run's networks on: the run's own in a new place, or any other.
+
+        The stored options and split seed of `info` apply if `source` is that data, or a version of
+        it with the same columns or classes. `options` are those of `load`, and come first.
+        """
+        from denser.data.reloading import load_like
+
+        if isinstance(source, Data):
+            return cls.load(source, **options)
+        return load_like(info, source, Options.read(**options))
 
     @property
     def shape(self) -> Shape:
@@ -197,6 +199,7 @@ class Data:
             classes=self.classes,
             columns=self.columns,
             sizes=(len(self.train), len(self.validation), len(self.test)),
+            reading=READING,
             fingerprint=digest.hexdigest()[:16],
         )
 

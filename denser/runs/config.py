@@ -7,8 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from denser.data import NAMED, Data
-from denser.data.data import Options
+from denser.data import NAMED, Data, Options
 from denser.errors import DenserError
 from denser.fast_denser.config import translate_config
 from denser.grammar import (
@@ -39,6 +38,11 @@ class Arguments(BaseModel):
     device: str | None = None
 
 
+def taken(values: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
+    """Those of the `values` that are the `model`'s, which are taken out of them."""
+    return {name: values.pop(name) for name in model.model_fields if name in values}
+
+
 @dataclass(frozen=True)
 class Config:
     arguments: Arguments = field(default_factory=Arguments)
@@ -56,10 +60,8 @@ class Config:
                 values, modules, notes = translate_config(text)
             else:
                 values, modules, notes = tomllib.loads(text), (), ()
-            arguments, options = (
-                model(**{name: values.pop(name) for name in model.model_fields if name in values})
-                for model in (Arguments, Options)
-            )
+            arguments = Arguments(**taken(values, Arguments))
+            options = Options.read(**taken(values, Options))
             Settings.read(values)
         except ValidationError as error:
             first = error.errors()[0]
@@ -67,7 +69,6 @@ class Config:
             raise DenserError(f"{source}: {name}: {first['msg']}.") from None
         except (ValueError, RecursionError, DenserError) as error:
             raise DenserError(f"{source}: {error}") from None
-        assert isinstance(arguments, Arguments) and isinstance(options, Options)
         for name, known in (("grammar", shipped_grammars()), ("data", NAMED)):
             if (value := getattr(arguments, name)) and value not in known:
                 setattr(arguments, name, str(path.parent / Path(value).expanduser()))
@@ -85,15 +86,34 @@ class Config:
         **overrides: Any,
     ) -> Run:
         """`Run(path, ...)` with this file's arguments. Those given here come first."""
-        if not data and self.arguments.data:
-            data = Data.load(self.arguments.data, **self.options.model_dump())
-        data = data and Data.load(data)
+        data = self.data_for(path, data)
         if grammar := grammar or self.arguments.grammar:
             grammar = self.structured(grammar)
         elif self.modules and not Store(Path(path)).exists():
             raise DenserError("A config of Fast-DENSER's needs its grammar too: --grammar FILE.")
         more = self.arguments.model_dump(include={"workers", "device", "minutes"})
-        return Run(path, grammar, data or None, **more | self.settings | overrides)
+        return Run(path, grammar, data, **more | self.settings | overrides)
+
+    def data_for(self, path: str | Path, data: Data | str | Path | None = None) -> Data | None:
+        """The data for the run in `path`: `data`, or else this file's; None if neither names any.
+
+        A new run's file is read with this file's options. A run that has begun reads it as it did
+        before, and refuses options that would give other data.
+        """
+        if isinstance(data, Data):
+            return data
+        source, options = data or self.arguments.data, self.options.given
+        if not source and not options:
+            return None
+        stored = Run.open(path) if Store(Path(path).expanduser()).exists() else None
+        if stored and (stored.individuals or stored.retrainings or not source):
+            return Data.reload(stored.description.data, source, **options)
+        if not source:
+            name = next(iter(options))
+            raise DenserError(f"--{name} goes with --data, and {name}= with data=.")
+        if stored:  # it has nothing to lose, and may be given other data
+            return Data.load_like(stored.description.data, source, **options)
+        return Data.load(source, **options)
 
     def structured(self, grammar: Grammar | str | Path) -> Grammar:
         """The grammar with this file's outer level as its `<network>` rule."""

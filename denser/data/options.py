@@ -1,0 +1,105 @@
+"""What a user can say about how her data is read. Commands, configs and the Data tab use this."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from denser.errors import DenserError
+from denser.wording import suggest
+
+
+def as_names(given: Any) -> tuple[str, ...]:
+    """One name, or several."""
+    several = hasattr(given, "__iter__") and not isinstance(given, str)
+    return tuple(sorted({str(name).strip() for name in (given if several else [given])}))
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(as_names)]
+ROLES = {"number": "numbers", "category": "categories", "ignored": "ignore"}  # and their options
+
+
+class Options(BaseModel):
+    """How data is read. What is not given is guessed."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    target: str | None = Field(
+        default=None, description="A table's column to predict; else its last."
+    )
+    ignore: Names = Field(default=(), description="Columns, or subfolders, to leave out.")
+    numbers: Names = Field(
+        default=(), description="Columns to read as numbers; words count as missing."
+    )
+    categories: Names = Field(
+        default=(), description="Columns to read as categories, as they are written."
+    )
+    task: Literal["classification", "regression"] | None = Field(
+        default=None, description="classification or regression; else guessed."
+    )
+    kind: Literal["table", "signal", "image"] | None = Field(
+        default=None, description="table, signal or image; else guessed."
+    )
+    channels: Literal["first", "last"] | None = Field(
+        default=None, description="first or last: where an array has its channels; else guessed."
+    )
+    size: int | None = Field(default=None, description="The longer side for a folder's images.")
+    header: bool | None = Field(
+        default=None, description="Whether a table's first row names its columns."
+    )
+    sheet: str | None = Field(
+        default=None, description="The sheet of an .xlsx file that has several."
+    )
+    repeats: Literal["together", "apart"] | None = Field(
+        default=None, description="together or apart: whether equal examples stay in one split."
+    )
+
+    @classmethod
+    def read(cls, **given: Any) -> "Options":
+        """The options that are not None. A faulty one raises a `DenserError` that names it."""
+        if unknown := [name for name in given if name not in cls.model_fields]:
+            known = suggest(unknown[0], cls.model_fields)
+            raise DenserError(f"Data has no option {unknown[0]}. {known}")
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            first = error.errors()[0]
+            name, value = str(first["loc"][0]), first["input"]
+            fix = suggest(str(value), words) if (words := cls.choices(name)) else f"{first['msg']}."
+            raise DenserError(f"{name} cannot be {value}. {fix}") from None
+
+    @classmethod
+    def choices(cls, name: str) -> list[str]:
+        """The words that an option takes; none if it is free."""
+        forms = cls.model_json_schema()["properties"][name].get("anyOf", ())
+        return [word for form in forms for word in form.get("enum", ())]
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    def adding(self, answer: dict[str, Any]) -> "Options":
+        """These options and more. A column that gets a role loses the one that it had."""
+        more = Options.read(**answer)
+        renamed = {*more.ignore, *more.numbers, *more.categories, more.target}
+        roles = {
+            option: [name for name in getattr(self, option) if name not in renamed]
+            + list(getattr(more, option))
+            for option in ROLES.values()
+        }
+        return Options.read(**self.given | more.given | roles)
+
+
+class Ambiguous(DenserError):
+    """Data that can be read in two ways. Each of the `answers` holds the options for one."""
+
+    def __init__(self, message: str, answers: tuple[dict[str, Any], ...] = ()) -> None:
+        super().__init__(message)
+        self.answers = answers
+
+
+def ask(doubt: str, *answers: dict[str, Any]) -> Ambiguous:
+    """A refusal that names the options which would settle the `doubt`."""
+    pairs = [pair for answer in answers for pair in answer.items()]
+    in_python = " or ".join(f"{name}={value!r}" for name, value in pairs)
+    flags = dict.fromkeys(f"--{'no-' * (value is False)}{name}" for name, value in pairs)
+    return Ambiguous(f"{doubt} Give {in_python} (in a command, {' or '.join(flags)}).", answers)
