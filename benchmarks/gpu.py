@@ -11,7 +11,7 @@ import tempfile
 from benchmarks import throughput
 from benchmarks.ledger import once
 from denser import Data, Run, close_workers
-from denser.workers import default_count, local_workers
+from denser.workers import Compute, local_workers
 
 
 def main(
@@ -22,7 +22,7 @@ def main(
     pool = local_workers(device)
     pool.submit(lambda data, report: None, None).result()  # or the error that there is no GPU
     print(pool.machine)
-    pool.grow(default_count(1, pool.machine))
+    pool.grow(Compute(device=device).at_once())
     ours = once(device, "denser", lambda: throughput.race(throughput.ours, pool, *task))
     theirs = once(
         device, "keras", lambda: throughput.race(throughput.keras_fit, local_workers(device), *task)

@@ -5,7 +5,7 @@ from fakes import FakeWorkers
 from samples import DATA, small_run
 
 from denser import Run
-from denser.workers import local_workers
+from denser.workers import Compute, local_workers
 
 
 @pytest.fixture
@@ -30,6 +30,22 @@ def reopen(tmp_path_factory):
         return Run(folder, data=DATA, workers=workers) if workers else Run.open(folder)
 
     return reopen
+
+
+@pytest.fixture
+def train_everything_on(monkeypatch):
+    """Give workers to every run, for code that makes its own runs, such as a command."""
+
+    def train_everything_on(workers):
+        make = Compute.__init__
+
+        def as_if_given(compute, asked_for=None, device="auto", **named):
+            make(compute, named.get("workers", asked_for), device)  # which refuses bad values
+            make(compute, workers, device)
+
+        monkeypatch.setattr(Compute, "__init__", as_if_given)
+
+    return train_everything_on
 
 
 @pytest.fixture

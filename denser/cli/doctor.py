@@ -13,7 +13,7 @@ from denser.cli.output import print_json, print_table
 from denser.data import Data, fashion
 from denser.network import Network
 from denser.training import Train, backend_name
-from denser.workers import cores, default_count, local_workers
+from denser.workers import Compute, cores, local_workers
 
 PACKAGES = ("denser", "keras", "jupyterlab", "ipywidgets", "anywidget")
 TINY = "layer:fc act:softmax num-units:10"
@@ -68,7 +68,7 @@ def train() -> str:
     pool = local_workers()
     result = pool.submit(Train(TINY, seed=0, epochs=1), Data.load().for_training()).result()
     backend = f"{backend_name()} {metadata.version(backend_name())}"
-    workers = default_count(1, pool.machine)
+    workers = Compute().at_once()
     return f"{backend} trained on {result.device}; {cores()} cores, {workers} workers"
 
 

@@ -8,6 +8,7 @@ from denser.training.backend import Machine, backend_name, check_device
 from denser.training.metrics import METRICS, Metric, find_metric, register_metric
 from denser.training.recipes import DEFAULT_RECIPE, RECIPE_NAMES, with_recipe
 from denser.training.tasks import (
+    Demand,
     ExportModel,
     ExportSource,
     Insight,
@@ -24,6 +25,7 @@ __all__ = [
     "DEFAULT_RECIPE",
     "METRICS",
     "RECIPE_NAMES",
+    "Demand",
     "ExportModel",
     "ExportSource",
     "Insight",

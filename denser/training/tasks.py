@@ -12,6 +12,8 @@ import numpy as np
 
 from denser.data import DataInfo, Examples, TrainingData
 from denser.layers import LAYERS, LayerKind, own_layers
+from denser.network import Network
+from denser.network.limits import gigabytes_to_train
 from denser.training.metrics import Metric
 
 
@@ -57,6 +59,21 @@ class WorkerLimits(NamedTuple):
 
     stall: float  # seconds without a report
     gigabytes: float  # of growth in its memory
+
+
+class Demand(NamedTuple):
+    """What a task asks of a machine, which decides when and where it runs."""
+
+    flops: float = 0  # of its network, for one example
+    gigabytes: float = 0
+
+    @classmethod
+    def of(cls, task: Any, data: Any) -> "Demand":
+        """The demand of a `task` on this `data`. Only a training has one that counts."""
+        if not isinstance(task, Train):
+            return cls()
+        network = Network(task.phenotype, data.shape, data.outputs)
+        return cls() if network.fault else cls(network.flops, gigabytes_to_train(network))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,17 +1,19 @@
 """Where training runs."""
 
+from denser.workers.compute import Compute
 from denser.workers.job import Crashed, Job, Workers, submitted
-from denser.workers.machine import cores, default_count
+from denser.workers.machine import cores, gigabytes_per_training
 from denser.workers.pool import Pool, close_workers, known_machine, local_workers
 
 __all__ = [
+    "Compute",
     "Crashed",
     "Job",
     "Pool",
     "Workers",
     "close_workers",
     "cores",
-    "default_count",
+    "gigabytes_per_training",
     "known_machine",
     "local_workers",
     "submitted",

@@ -1,39 +1,124 @@
-"""A run's choice of workers. It never affects the run's history."""
+"""A run's choice of workers and device: the one way in to this package for whatever trains."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from denser.errors import DenserError
-from denser.training import check_device
-from denser.workers.job import Workers
-from denser.workers.machine import default_count
-from denser.workers.pool import local_workers
+from denser.training import Demand, check_device
+from denser.workers import machine
+from denser.workers.job import Job, Workers
+from denser.workers.placement import LARGE_FLOPS
+from denser.workers.pool import Pool, local_workers
+
+MOST_WORKERS = 1024
+MOST_THREADS = 16  # of one training
 
 
 @dataclass(frozen=True)
 class Compute:
-    # A number of local processes, a Dask client or its scheduler's address, or `Workers`.
+    """Where a run trains. It changes how long that takes, and never what a budget gives.
+
+    Args:
+        workers: None for as many local processes as suit the machine; a number of them; a Dask
+            client or its scheduler's address; or any object that offers `Workers`.
+        device: "auto", "cpu", "gpu" or "gpu:N".
+    """
+
     workers: Any = None
     device: str = "auto"
 
     def __post_init__(self) -> None:
         check_device(self.device)
-        if isinstance(self.workers, int) and not 1 <= self.workers <= 1024:
-            raise DenserError(f"workers must be from 1 to 1,024, not {self.workers}.")
+        if isinstance(self.workers, int) and not 1 <= self.workers <= MOST_WORKERS:
+            raise DenserError(f"workers must be from 1 to {MOST_WORKERS:,}, not {self.workers}.")
 
     @property
     def local(self) -> bool:
+        """Whether training runs in processes that denser starts on this machine."""
         return self.workers is None or isinstance(self.workers, int)
 
-    def pool(self, threads: int = 1, most: int = 1024, flops: float = 0) -> tuple[Workers, int]:
-        """The workers, started if need be, and how many networks of `flops` they take at once."""
+    def start(self, trainings: int | None = None, threads: int = 1) -> Workers:
+        """Workers for trainings side by side. It returns at once, and they warm up meanwhile.
+
+        Submit any number of jobs. Each waits until a worker, a GPU and memory are free for it.
+
+        Args:
+            trainings: How many there will be at once, so that no more processes start than
+                that. With None, a process starts whenever a job needs one.
+            threads: How many threads each training computes with.
+        """
+        if not self.local:
+            return self._elsewhere(threads)
+        pool = local_workers(self.device, threads)
+        # A GPU gets more than one worker only when small networks come.
+        flops = LARGE_FLOPS if pool.placement.gpus else 0
+        pool.grow(min(pool.placement.slots(self.workers, flops), trainings or 1))
+        return LocalWorkers(pool, self.workers, trainings or MOST_WORKERS)
+
+    def start_alone(self) -> Workers:
+        """One worker for a training that runs alone. On this machine it gets all the cores."""
+        if not self.local:
+            return self._elsewhere(threads=1)
+        return LocalWorkers(local_workers(self.device, min(machine.cores(), MOST_THREADS)), 1, 1)
+
+    def at_once(self, trainings: int = MOST_WORKERS, threads: int = 1, flops: float = 0) -> int:
+        """How many trainings would run side by side. It may wait for a worker to look for GPUs.
+
+        Args:
+            trainings: How many there are to do.
+            threads: How many threads each computes with.
+            flops: The size of their networks. A large one takes a whole GPU.
+        """
+        if not self.local:
+            return min(self._elsewhere(threads).size, trainings)
+        if self.workers or trainings == 1:
+            return min(self.workers or 1, trainings)
+        placement = local_workers(self.device, threads, count=0).look_for_gpus()
+        return min(placement.slots(None, flops), trainings)
+
+    def cores_worth(self, trainings: int = MOST_WORKERS, threads: int = 1) -> float:
+        """How much computing a minute buys, in laptop cores, on these workers and this device.
+
+        It may wait for a worker to look for GPUs, so ask only when a budget is given in minutes.
+
+        Args:
+            trainings: The most that there are to do at once, which is a search's population.
+            threads: How many threads each computes with.
+        """
         if self.local:
-            pool = local_workers(self.device, threads)
-            count = min(self.workers or default_count(threads, pool.machine, flops), most)
-            return pool.grow(count), count
-        workers = self.workers
-        if isinstance(workers, str) or hasattr(workers, "scheduler_info"):
+            placement = local_workers(self.device, threads, count=0).look_for_gpus()
+            return placement.cores_worth(min(placement.slots(self.workers), trainings))
+        return threads * self.at_once(trainings, threads)
+
+    def _elsewhere(self, threads: int) -> Workers:
+        if isinstance(self.workers, str) or hasattr(self.workers, "scheduler_info"):
             from denser.workers.cluster import cluster_for
 
-            workers = cluster_for(workers, self.device, threads if most > 1 else 1)
-        return workers, workers.size
+            return cluster_for(self.workers, self.device, threads)
+        return self.workers
+
+
+class LocalWorkers:
+    """The part of the shared pool that one run may use."""
+
+    def __init__(self, pool: Pool, workers: int | None, trainings: int) -> None:
+        self._pool, self._workers, self._trainings = pool, workers, trainings
+
+    @property
+    def closed(self) -> bool:
+        """Whether `close_workers` has ended them."""
+        return self._pool.closed
+
+    @property
+    def size(self) -> int:
+        """The most jobs that run at once. It can grow when the first worker is warm."""
+        return self._slots(Demand())
+
+    def submit(self, task: Callable[..., Any], data: Any) -> Job:
+        """Have `task(data, report)` called in a worker, when one is free for it."""
+        return self._pool.enqueue(Job(task, data), Demand.of(task, data), self._slots)
+
+    def _slots(self, demand: Demand) -> int:
+        allowed = self._pool.placement.slots(self._workers, demand.flops)
+        return min(allowed, max(self._trainings, self._pool.size))

@@ -53,7 +53,11 @@ class Job(Future):
 
 
 class Workers(Protocol):
-    closed: bool
+    """Whatever trains for a run: local processes, a Dask cluster, or an object of the user's."""
+
+    @property
+    def closed(self) -> bool:
+        """Whether they have ended, and take no more jobs."""
 
     @property
     def size(self) -> int:
