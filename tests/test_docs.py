@@ -14,7 +14,6 @@ from sklearn.datasets import load_wine
 from denser.cli import main
 from denser.layers import LAYERS
 from denser.training import METRICS, Train
-from denser.workers.compute import Compute
 from scripts.reference import DOCS, refreshed
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -46,10 +45,10 @@ def test_a_pages_tables_are_current_and_its_links_lead_somewhere(page):
 
 
 @each_page
-def test_a_pages_examples_run(page, tmp_path, monkeypatch, pool):
+def test_a_pages_examples_run(page, tmp_path, monkeypatch, pool, train_everything_on):
     workers, names = Hurried(pool), {}
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Compute, "pool", lambda *arguments, **options: (workers, 2))
+    train_everything_on(workers)
     registered = dict(LAYERS), dict(METRICS)
     load_wine(as_frame=True).frame.rename(columns={"target": "grower"}).to_csv(
         "wine.csv", index=False

@@ -1,14 +1,13 @@
 import denser
 from denser import Data
-from denser.workers.compute import Compute
 from scripts import talk_table
 
 
 def test_the_talks_table_goes_from_the_search_to_an_ensemble_on_each_set(
-    tmp_path, workers, monkeypatch, capsys
+    tmp_path, workers, monkeypatch, capsys, train_everything_on
 ):
     mini = Data.load()
-    monkeypatch.setattr(Compute, "pool", lambda *arguments, **options: (workers, 2))
+    train_everything_on(workers)
     monkeypatch.setattr(Data, "load", lambda source, *arguments, **options: mini)
     talk_table.main(tmp_path, epochs=2, generations=1, seeds=2, copies=2)
     lines = capsys.readouterr().out.splitlines()

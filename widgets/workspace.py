@@ -232,7 +232,7 @@ class Workspace:
         """Let the workers load Keras while the user reads. A fault shows at the first Step."""
         with suppress(DenserError):
             if self.compute.local:
-                self.compute.pool(self.settings.threads, self.settings.population)
+                self.compute.start(self.settings.population, self.settings.threads)
 
     @property
     def busy(self) -> bool:

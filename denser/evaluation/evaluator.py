@@ -10,7 +10,6 @@ from denser.data import TrainingData
 from denser.errors import DenserError
 from denser.genotype import stream
 from denser.network import Phenotype
-from denser.network.limits import gigabytes_to_train
 from denser.search import Settings, budget
 from denser.store.history import Assignment, History
 from denser.store.individual import Evaluation, Individual
@@ -18,7 +17,6 @@ from denser.training import Result, Train, WorkerLimits, find_metric
 from denser.wording import compact
 from denser.workers import Crashed, Job
 from denser.workers.compute import Compute
-from denser.workers.machine import IDLE_WORKER, usable_gigabytes
 
 # These failures can be the machine's fault and not the network's.
 SUSPECT = ("crashed", "out-of-memory", "timed-out")
@@ -41,7 +39,6 @@ class Evaluator:
         self.probing = False  # training only to try the machine
         self.healthy = False  # whether a training has ended normally
         self.work_done, self.seconds_spent = 0.0, 0.0
-        self.gigabytes: dict[int, float] = {}
 
     def run(self, interrupted: Callable[[], bool]) -> bool:
         """True when all have a result; False if `interrupted` said so first."""
@@ -69,22 +66,20 @@ class Evaluator:
             if assignment.is_plain and (known := self.history.results.get(one.phenotype)):
                 repeat = {"individual": one.id, "repeats": known.individual}
                 settled.append(replace(known, seconds=0.0, curve="[]", **repeat))  # type: ignore[arg-type]
-            elif fault := self.history.space.limits.check(network := one.network):
+            elif fault := self.history.space.limits.check(one.network):
                 settled.append(Evaluation(one.id, fault.status, fault.reason))
             else:
                 due.setdefault(one.phenotype if assignment.is_plain else one.id, assignment)
-                self.gigabytes[one.id] = gigabytes_to_train(network)
         self.history.record(settled)
         return list(due.values()) or (self.settle_without_training() if settled else [])
 
     def train_waiting(self, interrupted: Callable[[], bool]) -> bool:
-        flops = max(assignment.individual.flops for assignment in self.waiting)
         most = len(self.history.generations[-1])
         while self.waiting or self.running:
             if interrupted():
                 return False
-            workers, count = self.compute.pool(self.settings.threads, most, flops)
-            while self.waiting and len(self.running) < count and self.has_room(count):
+            workers = self.compute.start(most, self.settings.threads)
+            while self.waiting and len(self.running) < workers.size:
                 job = workers.submit(self.task(self.waiting[0]), self.data())
                 self.running[job] = self.waiting.pop(0)
             wait(self.running, timeout=0.05, return_when=FIRST_COMPLETED)
@@ -100,14 +95,6 @@ class Evaluator:
                 del self.running[job]
         finally:
             self.history.record(arrived)
-
-    def has_room(self, workers: int) -> bool:
-        """Large networks take turns, so that a laptop does not swap."""
-        if not self.running or not self.compute.local:
-            return True
-        together = [*self.running.values(), self.waiting[0]]
-        needed = sum(self.gigabytes.get(assignment.individual.id, 0) for assignment in together)
-        return needed <= max(usable_gigabytes() - workers * IDLE_WORKER, 0.1 * workers)
 
     def task(self, assignment: Assignment) -> Train:
         settings, (one, effort, start) = self.settings, assignment

@@ -18,7 +18,7 @@ from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.store.database import insert
 from denser.store.history import History
 from denser.training import Predict, Result, Train
-from denser.workers import Job, Workers, cores, submitted
+from denser.workers import Job, Workers, submitted
 from denser.workers.compute import Compute
 
 MODELS_KEPT = 20
@@ -63,20 +63,20 @@ class Retrainer:
 
     # Workers
 
-    def pool(self, device: str | None, alone: bool, flops: float = 0) -> Workers:
+    def pool(self, device: str | None, alone: bool) -> Workers:
         """One worker with all cores for a retraining that is `alone`; else the search's workers."""
         compute = self.compute()
         compute = replace(compute, device=device or compute.device)
         if alone:
-            return compute.pool(threads=min(cores(), 16), most=1)[0]
-        return compute.pool(self.settings.threads, flops=flops)[0]
+            return compute.start_alone()
+        return compute.start(threads=self.settings.threads)
 
     def workers_for(self, retraining: Retraining | None) -> Workers:
         """Those that trained it, which are warm."""
         workers = retraining and retraining.workers
         if workers and not workers.closed:
             return workers
-        return self.compute().pool(self.settings.threads, most=1)[0]
+        return self.compute().start(1, self.settings.threads)
 
     def ask(
         self, tasks: Sequence[Callable], data: Any, near: Retraining | None = None

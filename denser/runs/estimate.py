@@ -56,7 +56,8 @@ def search_seconds(evolution: Evolution, generations: int) -> float:
     networks = sorted((sample.network for sample in valid), key=lambda network: network.flops)
     networks = [networks[len(networks) * n // 8] for n in (1, 3, 5, 7)] if networks else []
     largest = max((network.flops for network in networks), default=0)
-    workers, count = evolution.compute.pool(settings.threads, settings.population, largest)
+    count = evolution.compute.at_once(settings.population, settings.threads, largest)
+    workers = evolution.compute.start(settings.population, settings.threads)
     each = []
     for network, pace in zip(
         networks, paces(workers, [str(one.phenotype) for one in networks], data), strict=True

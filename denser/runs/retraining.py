@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from denser.data import Data
@@ -74,10 +75,10 @@ class RetrainingCalls(StoredRun):
             raise DenserError(f"Networks × seeds must be from 1 to {MODELS_KEPT}, not {count}.")
         data = Data.load(data) if data else self.data
         _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
-        workers = self.retrainer.pool(
-            device, count == 1, Network(first.phenotype, data.shape).flops
-        )
-        each = minutes and minutes / math.ceil(count / workers.size)
+        workers = self.retrainer.pool(device, alone=count == 1)
+        compute, flops = self.evolution.compute, Network(first.phenotype, data.shape).flops
+        compute, threads = replace(compute, device=device or compute.device), self.settings.threads
+        each = minutes and minutes / math.ceil(count / compute.at_once(count, threads, flops))
         plans = [
             self._plan(s, data, recipe, epochs, each, n) for s in subjects for n in range(seeds)
         ]

@@ -6,7 +6,6 @@ import pytest
 from samples import TEXT
 
 from denser.cli import main
-from denser.workers.compute import Compute
 
 
 class Outcome(NamedTuple):
@@ -20,10 +19,10 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def denser(monkeypatch, capsys, tmp_path, workers):
+def denser(monkeypatch, capsys, tmp_path, workers, train_everything_on):
     """Call the command, on fake workers, in a folder that holds my.grammar."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Compute, "pool", lambda *arguments, **options: (workers, workers.size))
+    train_everything_on(workers)
     (tmp_path / "my.grammar").write_text(TEXT, "utf-8")
 
     def call(line, *more):
