@@ -58,6 +58,7 @@ class RetrainingCalls(StoredRun):
         networks: Sequence[int | Subject] = (),
         *,
         seeds: int = 5,
+        seed: int = 0,
         epochs: int | None = None,
         minutes: float | None = None,
         recipe: str = DEFAULT_RECIPE,
@@ -68,7 +69,8 @@ class RetrainingCalls(StoredRun):
     ) -> Ensemble:
         """Retrain each network, by default the best, from several seeds, in `minutes` for all.
 
-        The same call again takes over what is done, and resumes what was cut short.
+        The seeds count up from `seed`. The same call again takes over what is done, and resumes
+        what was cut short.
         """
         subjects: list[int | Subject | None] = [*networks] or [None]
         if not 1 <= (count := len(subjects) * seeds) <= MODELS_KEPT:
@@ -80,7 +82,9 @@ class RetrainingCalls(StoredRun):
         compute, threads = replace(compute, device=device or compute.device), self.settings.threads
         each = minutes and minutes / math.ceil(count / compute.at_once(count, threads, flops))
         plans = [
-            self._plan(s, data, recipe, epochs, each, n) for s in subjects for n in range(seeds)
+            self._plan(subject, data, recipe, epochs, each, seed + n)
+            for subject in subjects
+            for n in range(seeds)
         ]
         found = [self.retrainer.find(record, reuse=True) for _, record in plans]
         due = [record for (_, record), one in zip(plans, found, strict=True) if not one]

@@ -63,3 +63,8 @@ def test_a_phenotype_is_retrained_on_resized_images_where_it_does_not_fit(run):
     assert [layer.kind for layer in trained.network.layers][:2] == ["resize", "conv"]
     assert (trained.individual, trained.network.layers[-1].inputs) == (None, (2, 0))
     assert run.retrain("talk", epochs=1).record.name == "talk"
+
+
+def test_the_seeds_count_up_from_the_one_that_is_given(run):
+    first, later = (run.retrain_many(seeds=2, seed=seed, epochs=1) for seed in (0, 7))
+    assert [one.record.seed for one in first.members + later.members] == [0, 1, 7, 8]
