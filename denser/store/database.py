@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from denser.errors import DenserError
+from denser.store.address import sqlite_address
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"DNSR")
@@ -26,7 +27,7 @@ class Store:
         return self.file.is_file()
 
     def connect(self, write: bool) -> AbstractContextManager[sqlite3.Connection]:
-        address = f"{self.inside(FILE).as_uri()}?mode=rw"  # never creates; reads a read-only file
+        address = sqlite_address(self.inside(FILE))
         return closing(sqlite3.connect(address, 30, uri=True, isolation_level=None))
 
     @contextmanager
