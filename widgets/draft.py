@@ -1,21 +1,18 @@
-"""A grammar and settings while they are being edited. Every change goes to disk at once."""
+"""What the next run will be made of: an open document, settings and data. Changes go to disk."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from denser import DenserError, Grammar
 from denser.grammar import Analysis, analyse
 from denser.layers import own_layers
 
-FOLDER = Path(".denser")
-
-_revisions = count(1)
+from .buffers import FOLDER, Buffer, Copy, Document, load, store
 
 
 def analysed(text: str) -> Analysis:
@@ -29,69 +26,103 @@ def remembered(layers: tuple, read: Callable[..., Any], *arguments: str) -> Any:
 
 
 class Saved(BaseModel):
-    """Only what the user has changed."""
+    """Only what the user has changed. Her text is in the buffer of its document."""
 
-    name: str | None = None
-    text: str | None = None
-    on_disk: str | None = None  # the text that was last opened or saved, which Save may replace
+    opened: Document | None = None  # in place of the original
     settings: dict[str, Any] = {}
     data: str | None = None
     options: dict[str, Any] = {}  # for reading that data
     last_run: str | None = None
 
 
+class OneFileDraft(Saved, Copy):
+    """A draft from before there were buffers. Its file stays, and is listed among the copies."""
+
+    on_disk: str | None = None
+
+
 class Draft:
-    """The edits on top of an original. They outlive the cell and the kernel."""
+    """The user's changes to the `original` of a cell or of a run. They outlive the kernel."""
 
-    def __init__(self, key: str, name: str, text: str) -> None:
-        self.key, self.file = key, (FOLDER / f"{key}.json").absolute()
-        self.saved = Saved()
-        with suppress(FileNotFoundError, ValidationError):
-            self.saved = Saved.model_validate_json(self.file.read_bytes())
-        self.rebase(name, text)
+    def __init__(self, key: str, original: Document) -> None:
+        self.key, self.original, self.folder = key, original, Path.cwd()
+        self.file = self.folder / FOLDER / "drafts" / f"{key}.json"
+        saved = load(Saved, self.file)
+        self.saved = saved or Saved()
+        if not saved and (old := load(OneFileDraft, self.folder / FOLDER / f"{key}.json")):
+            with suppress(DenserError):
+                self.take_over(old)
 
-    def rebase(self, name: str, text: str) -> None:
-        """Take the original as it is now. An edit stays."""
-        self.original_name, self.original = name, text.replace("\r\n", "\n")
-        self.revision, self.author = next(_revisions), ""
+    def take_over(self, old: OneFileDraft) -> None:
+        self.change(**old.model_dump(include=set(Saved.model_fields)))
+        if old.name:
+            self.open(Document.of(old.name, self.folder))
+        if old.text is not None and not self.buffer.edited:
+            self.write(old.text)
+            if old.name and old.on_disk and self.buffer.document.file:
+                self.buffer.change(seen=old.on_disk)
+
+    def change(self, **fields: Any) -> None:
+        """Only these fields are written: another notebook may have changed the others."""
+        stored = load(Saved, self.file) or self.saved
+        self.saved = self.saved.model_copy(update=fields)
+        store(stored.model_copy(update=fields), self.file)
+
+    # The grammar
 
     @property
-    def name(self) -> str:
-        return self.saved.name or self.original_name
+    def buffer(self) -> Buffer:
+        """That of the open document. A run shows its own again once another run has that."""
+        if self.saved.opened:
+            buffer = Buffer(self.saved.opened, self.folder)
+            if not self.original.owner or buffer.contents.run == self.key:
+                return buffer
+        return Buffer(self.original, self.folder)
 
     @property
     def text(self) -> str:
-        return self.original if self.saved.text is None else self.saved.text
+        return self.buffer.text
 
     @property
     def grammar(self) -> Grammar:
         """Raises a `GrammarError` while the text has faults."""
-        edited = self.saved.text is not None and not self.saved.name
-        name = f"{self.name} (edited)" if edited else self.name
-        return remembered(own_layers(), Grammar, self.text, name)
+        buffer = self.buffer
+        name = buffer.document.name
+        if buffer.edited:
+            name = f"{name.removesuffix(' (edited)')} (edited)"
+        return remembered(own_layers(), Grammar, buffer.text, name)
 
     @property
     def sound(self) -> bool:
         return not analysed(self.text).errors
 
-    def write(self, text: str, author: str = "") -> None:
-        """`author` names the editor in which this was typed, which need not be told of it."""
-        self.revision, self.author = next(_revisions), author
-        self.change(text=None if text == self.original else text)
+    def write(self, text: str) -> None:
+        self.buffer.replace(text)
 
-    def reset(self) -> None:
-        self.change(name=None, settings={})
-        self.write(self.original)
+    def open(self, document: Document) -> None:
+        """Show another document. The last one keeps its unsaved edits."""
+        self.change(opened=None if document.key == self.original.key else document)
+        if self.original.owner:
+            Buffer(document, self.folder).change(run=self.key)
 
-    def change(self, **fields: Any) -> None:
-        self.saved = self.saved.model_copy(update=fields)
-        try:
-            self.file.parent.mkdir(exist_ok=True)
-            partial = self.file.with_suffix(".partial")
-            partial.write_text(self.saved.model_dump_json(), "utf-8")
-            partial.replace(self.file)
-        except OSError as error:
-            raise DenserError(
-                f"Your edits last only as long as the kernel: {self.file.parent} cannot be"
-                f" written ({error.strerror}). Work in a folder that you may write to."
-            ) from None
+    @property
+    def reverted(self) -> Buffer:
+        """The buffer whose saved text Revert goes back to: in a run, the run's own grammar."""
+        return Buffer(self.original, self.folder) if self.original.owner else self.buffer
+
+    def revert(self) -> None:
+        buffer = self.reverted
+        buffer.revert()
+        self.open(buffer.document)
+
+    def hand_over(self, heir: "Draft") -> None:
+        """Let the editor of a run that was made from this draft go on with the same document."""
+        buffer = self.buffer
+        document = buffer.document
+        if document.owner:  # a run's own grammar stays with it, and only the edits move
+            document = document.model_copy(update={"owner": heir.original.owner})
+            Buffer(document, self.folder).replace(buffer.text)
+            buffer.change(unsaved=None)
+        heir.open(document)
+        if self.original.owner:
+            self.change(opened=None, settings={})

@@ -113,7 +113,7 @@ class View(anywidget.AnyWidget):
                     self.panels[panel].do(name, request.get("args", []))
                 self.workspace.refresh()
             except Exception as error:
-                self.error = explain(error)
+                self.error, reply["failed"] = explain(error), True
             self.error = self.workspace.take_error() or self.error
             html = self.draw(page)
         have = request.get("have", [])

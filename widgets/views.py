@@ -42,7 +42,9 @@ class Lab(View):
             raise DenserError(f"There is no tab {unknown[0]}. {suggest(unknown[0], titles)}")
         self.kinds = tuple(k for k in self.kinds if k.title in (tabs or titles) or k is Evolve)
         if run is None:
-            super().__init__(Workspace.blank(grammar, data, Path(folder), settings))
+            super().__init__(
+                Workspace.blank(grammar, data, Path(folder), settings, follow_cell=True)
+            )
             self.return_to_last_run()
         elif grammar or data or settings:
             raise DenserError(

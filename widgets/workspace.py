@@ -10,12 +10,14 @@ from weakref import WeakValueDictionary
 from denser import Data, DenserError, Grammar, Individual, Network, Run, Settings, Space
 from denser.data import DEFAULT_DATA, DataInfo
 from denser.genotype import Change, Genotype, stream, translate
-from denser.grammar import default_grammar, read_source
+from denser.grammar import default_grammar
 from denser.runs.branching import free_folder
 from denser.search.random_search import newcomer
 from denser.workers import known_machine
 from denser.workers.compute import Compute
 
+from .buffers import Document
+from .cells import Call, carry_over
 from .draft import Draft
 from .page import digest
 
@@ -69,7 +71,8 @@ class Workspace:
         run = run if isinstance(run, Run) else Run.open(run)
         key = digest(run.description.uid)
         if not (workspace := _workspaces.get((run.path, key))):
-            draft = Draft(key, run.grammar.name, run.grammar.text)
+            own = Document.of(run.grammar, Path.cwd())
+            draft = Draft(key, own.model_copy(update={"owner": key}))
             workspace = cls(draft, run.path.parent, run.settings.model_dump())
             workspace.run, _workspaces[run.path, key] = run, workspace
         return workspace
@@ -81,42 +84,58 @@ class Workspace:
         data: Data | str | Path | None,
         folder: Path = Path("runs"),
         settings: dict[str, Any] | None = None,
+        follow_cell: bool = False,
     ) -> "Workspace":
-        """One without a run. The same arguments give the same workspace, with its edits."""
+        """One without a run. The same arguments give the same workspace, with its edits.
+
+        With `follow_cell`, so do other arguments in the same cell, as far as they allow.
+        """
         settings = settings or {}
         Settings.read(settings)
         given, data = bool(data), Data.load(data or DEFAULT_DATA)
-        if isinstance(grammar, Grammar):
-            name, text, source = grammar.name, grammar.text, grammar.text
-        else:
-            source = str(grammar or default_grammar(data.shape))
-            name, text = Path(source).name, read_source(source)  # it may have faults
-        arguments = source, given, data.info.fingerprint, str(folder), sorted(settings.items())
+        source = grammar or default_grammar(data.shape)
+        original = Document.of(source, Path.cwd())  # it may have faults
+        arguments = str(source), given, data.info.fingerprint, str(folder), sorted(settings.items())
         key = digest(repr(arguments))
-        if workspace := _workspaces.get((Path.cwd(), key)):
-            workspace.draft.rebase(name, text)
-        else:
-            workspace = cls(Draft(key, name, text), folder.absolute(), settings)
-            workspace.data, saved = data, workspace.draft.saved
+        workspace = _workspaces.get((Path.cwd(), key))
+        draft = workspace.draft if workspace else Draft(key, original)
+        loaded = draft.saved.data, draft.saved.options
+        draft.original = original
+        if follow_cell:
+            call = Call(
+                draft=key,
+                grammar=original.key if grammar else "",
+                original=original,
+                data=data.info.fingerprint,
+                settings={name: repr(value) for name, value in settings.items()},
+            )
+            carry_over(draft, call)
+        if not workspace or loaded != (draft.saved.data, draft.saved.options):
+            workspace = cls(draft, folder.absolute(), settings)
+            workspace.data = data
             try:
-                workspace.data = Data.load(saved.data or data, **saved.options)
+                workspace.data = Data.load(draft.saved.data or data, **draft.saved.options)
             except DenserError as error:
                 workspace.errors.append(str(error))
             _workspaces[Path.cwd(), key] = workspace
         workspace.grammar_follows_data = grammar is None
         workspace.suit_grammar()
+        if draft.buffer.edited:
+            workspace.notice = f"With your unsaved edits to {draft.buffer.document.title}."
         return workspace
 
     def load_data(self, source: str, **options: Any) -> None:
         """Other data for the run to come."""
         self.data, self.chosen = Data.load(source, **options), None
         self.draft.change(data=self.data.source, options=options)
+        if (buffer := self.draft.buffer).edited:
+            self.draft.change(opened=buffer.document)
         self.suit_grammar()
 
     def suit_grammar(self) -> None:
-        name = default_grammar(self.info.shape)
-        if self.grammar_follows_data and name != self.draft.original_name:
-            self.draft.rebase(name, read_source(name))
+        """Take the default grammar for the data. A document that was opened stays on show."""
+        if self.grammar_follows_data:
+            self.draft.original = Document.of(default_grammar(self.info.shape), self.draft.folder)
 
     # The run to come: the first, or a branch
 
@@ -147,7 +166,9 @@ class Workspace:
         settings = self.original_settings | self.draft.saved.settings
         where: dict[str, Any] = {"workers": self.compute.workers, "device": self.compute.device}
         folder = free_folder(self.folder, "run")
-        return Run(folder, self.draft.grammar, self.data, **where, **settings)
+        run = Run(folder, self.draft.grammar, self.data, **where, **settings)
+        self.draft.hand_over(Workspace.of(run).draft)
+        return run
 
     @property
     def compute(self) -> Compute:
@@ -165,7 +186,7 @@ class Workspace:
             grammar=self.draft.grammar,
             **self.draft.saved.settings,
         )
-        self.draft.reset()  # the edits live on in the branch
+        self.draft.hand_over(Workspace.of(branch).draft)
         return branch
 
     # The selection

@@ -11,6 +11,7 @@ from denser.grammar.grammar import (
     read_text,
     shipped_grammars,
 )
+from denser.grammar.parser import LONGEST_TEXT
 from denser.grammar.rules import (
     Alternative,
     Block,
@@ -28,6 +29,7 @@ from denser.grammar.rules import (
 )
 
 __all__ = [
+    "LONGEST_TEXT",
     "SHIPPED_FOLDER",
     "Alternative",
     "Analysis",

@@ -25,7 +25,9 @@ def test_the_editor_completes_checks_surveys_saves_and_keeps_an_edit(lab, show):
     assert "act:sigmoid" in (lab.folder / "my-grammar.grammar").read_text()
     widget.get_by_label("Open a grammar").select_option("denser")
     expect(widget.locator(".cm-content")).to_contain_text("DENSER talk")
-    press(widget, "Undo")
+    press(widget, "Undo")  # which stays within a document
+    expect(widget.locator(".cm-content")).to_contain_text("DENSER talk")
+    widget.get_by_label("Open a grammar").select_option("my-grammar.grammar")
     expect(widget.locator(".cm-content")).to_contain_text("act:linear | act:sigmoid")
     press(widget, "Diagram")
     expect(widget.locator(".node", has_text="<act>").last).to_contain_text("33% act:sigmoid")

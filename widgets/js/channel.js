@@ -2,7 +2,7 @@
 
 const ACTED = "denser-acted"; // tells the page's other widgets to look again
 const PATIENCE = 10_000; // after this long an answer may have been lost with a connection
-const ONLY_THE_LAST_COUNTS = ["editor.write", "evolve.rewind", "inspect.decode"];
+const ONLY_THE_LAST_COUNTS = ["evolve.rewind", "inspect.decode"];
 
 export class Channel {
   constructor(model, view) {
@@ -24,9 +24,11 @@ export class Channel {
     this.next();
   }
 
-  act(action, args) {
-    if (ONLY_THE_LAST_COUNTS.includes(action) && this.queue.at(-1)?.action === action) this.queue.pop();
-    this.queue.push({ action, args });
+  // Of two actions in a row on one `topic`, only the last counts. An action with `answered` must
+  // be harmless to repeat: it is sent until the kernel answers, and then told whether it worked.
+  act(action, args, { topic = ONLY_THE_LAST_COUNTS.includes(action) && action, answered } = {}) {
+    if (topic && this.queue.at(-1)?.topic === topic) this.queue.pop();
+    this.queue.push({ request: { action, args }, topic, answered });
     this.view.root.classList.add("dn-asking");
     if (!this.pending) this.next();
   }
@@ -40,11 +42,14 @@ export class Channel {
     clearTimeout(this.timer);
     if (this.closed) return;
     this.stale = false;
-    this.pending = { id: `${this.name}-${++this.count}`, ...this.view.describe(), ...this.queue.shift() };
+    this.asked = this.queue.shift();
+    this.pending = { id: `${this.name}-${++this.count}`, ...this.view.describe(), ...this.asked?.request };
     this.send(this.pending);
     this.timer = setTimeout(() => {
       this.view.root.classList.add("dn-unanswered");
       this.pending = null;
+      const { asked, queue } = this;
+      if (asked?.answered && asked.topic !== queue[0]?.topic) queue.unshift(asked);
       this.queue.length ? this.next() : this.poll();
     }, PATIENCE);
   }
@@ -62,6 +67,7 @@ export class Channel {
     const request = this.pending;
     const { root } = this.view;
     clearTimeout(this.timer);
+    this.asked?.answered?.(!reply.failed);
     this.view.show(reply, !this.queue.length, Boolean(request.action));
     root.classList.remove("dn-unanswered");
     root.classList.toggle("dn-asking", this.queue.length > 0);
@@ -74,7 +80,7 @@ export class Channel {
   }
 
   close() {
-    for (const request of this.queue) this.send(request); // the last keystrokes
+    for (const { request } of this.queue) this.send(request); // the last keystrokes
     this.closed = true;
     clearTimeout(this.timer);
     this.model.off("msg:custom", this.receive);

@@ -3,10 +3,11 @@ import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, isolateHistory, undo } from "@codemirror/commands";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { lintKeymap, setDiagnostics } from "@codemirror/lint";
-import { Transaction } from "@codemirror/state";
+import { EditorState, Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { complete } from "./completion.js";
+import * as unsent from "./unsent.js";
 
 const TOKENS = [
   [/^#.*/, "comment"],
@@ -36,41 +37,73 @@ const colours = HighlightStyle.define([
 ]);
 
 export class Editor {
-  constructor(name, onChange) {
-    this.name = name;
+  constructor(channel) {
+    this.channel = channel;
     this.state = null; // the kernel's latest
-    this.view = new EditorView({
-      extensions: [
-        lineNumbers(),
-        history(),
-        language,
-        syntaxHighlighting(colours),
-        autocompletion({ override: [(context) => complete(context, this.state.words)], icons: false }),
-        keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap, ...lintKeymap]),
-        EditorView.lineWrapping,
-        EditorView.contentAttributes.of({ "aria-label": "Grammar" }),
-        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
-          const own = transactions.some((one) => !one.annotation(Transaction.remote));
-          if (docChanged && own) onChange(state.doc.toString());
-        }),
-      ],
+    this.before = ""; // the last text on which this editor and the kernel agreed
+    this.count = 0; // rises with each change
+    this.waiting = new Map(); // for each document, the last edit that the kernel has not answered
+    this.shut = new Map(); // each document has its own history, so Undo never brings in another
+    this.extensions = [
+      lineNumbers(),
+      history(),
+      language,
+      syntaxHighlighting(colours),
+      autocompletion({ override: [(context) => complete(context, this.state.words)], icons: false }),
+      keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap, ...lintKeymap]),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "Grammar" }),
+      EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+        const own = transactions.some((one) => !one.annotation(Transaction.remote));
+        if (docChanged && own) this.typed(state.doc.toString());
+      }),
+    ];
+    this.view = new EditorView();
+  }
+
+  typed(text) {
+    const { folder, key, document } = this.state;
+    this.count = Math.max(this.count + 1, Date.now()); // so the edits of two editors have an order
+    const typed = { document, before: this.before, count: this.count };
+    const edit = { folder, key, text, author: this.channel.name, typed };
+    unsent.keep(edit);
+    this.send(edit);
+  }
+
+  send(edit) {
+    this.waiting.set(edit.key, edit);
+    this.json = null; // the next answer counts, even if it is the same as the last
+    this.channel.act("editor.write", [edit.text, edit.author, edit.typed], {
+      topic: unsent.nameOf(edit),
+      answered: (stored) => {
+        if (stored) unsent.forget(edit);
+        if (this.waiting.get(edit.key) === edit) this.waiting.delete(edit.key);
+      },
     });
   }
 
   show(host, json) {
-    const { view, state: before } = this;
+    const { view, state: last } = this;
     if (view.dom.parentNode !== host) host.replaceChildren(view.dom);
     if (json === this.json) return;
-    this.json = json;
     const state = (this.state = JSON.parse(json));
+    if (!last) for (const edit of unsent.leftIn(state.folder)) this.send(edit);
 
     // While the user types, this editor is ahead of the kernel, and keeps its own text.
-    const anotherDraft = state.draft !== before?.draft;
-    const news = anotherDraft || (state.revision !== before.revision && state.author !== this.name);
-    if (news && state.text !== view.state.doc.toString()) {
+    const ahead = this.waiting.get(state.key);
+    const text = ahead?.text ?? state.text;
+    this.before = ahead?.typed.before ?? state.text;
+    this.json = ahead ? null : json;
+    if (state.key !== last?.key) {
+      if (last) this.shut.set(last.key, view.state);
+      const savedAs = last && state.document.file && text === view.state.doc.toString();
+      const fresh = () => EditorState.create({ doc: text, extensions: this.extensions });
+      if (!savedAs) view.setState(this.shut.get(state.key) ?? fresh());
+    }
+    if (text !== view.state.doc.toString()) {
       view.dispatch({
-        changes: { from: 0, to: view.state.doc.length, insert: state.text },
-        annotations: [Transaction.remote.of(true), Transaction.addToHistory.of(!anotherDraft), isolateHistory.of("full")],
+        changes: { from: 0, to: view.state.doc.length, insert: text },
+        annotations: [Transaction.remote.of(true), isolateHistory.of("full")],
       });
     }
     const { doc } = view.state;

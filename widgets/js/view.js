@@ -114,8 +114,7 @@ class View {
     const { Editor } = await globalThis.denserEditor;
     const host = this.root.querySelector("[data-editor]");
     if (!host) return;
-    const author = this.channel.name;
-    this.editor ??= new Editor(author, (text) => this.act("editor.write", text, author));
+    this.editor ??= new Editor(this.channel);
     host.filled = true;
     this.editor.show(host, this.blobs[host.dataset.editor]);
   }

@@ -2,20 +2,20 @@
 
 import json
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from denser import DenserError, Space
+from denser import Space
 from denser.figures.network import family_of
 from denser.figures.rules import draw_rules
 from denser.genotype import Lengths
-from denser.grammar import Analysis, read_source, shipped_grammars
+from denser.grammar import Analysis, shipped_grammars
 from denser.layers import OPENERS, Key, own_layers
 from denser.layers.keys import Real
 from denser.search import Survey, survey
 
+from ..buffers import Buffer, Document, Typed, copies, unsaved
 from ..draft import analysed
-from ..page import Page
+from ..page import Page, digest
 from ..workspace import Specimen
 from .panel import Panel, action
 
@@ -27,28 +27,54 @@ class Editor(Panel):
 
     side = "survey"  # or "rules"
     first_sample = 0
-    file_name: str | None = None
+    renamed = ("", "")  # a document's key, and the file name that was typed for it
     surveyed: tuple[Space, Survey] | None = None  # the one on show
 
     def context(self, page: Page) -> dict[str, Any]:
         workspace, draft = self.workspace, self.workspace.draft
-        analysis = analysed(draft.text)
+        buffer = draft.buffer
+        analysis = analysed(text := buffer.text)
         shape, outputs = workspace.info.shape, workspace.info.outputs
         diagnostics = draft.grammar.check(shape, outputs) if draft.sound else analysis.diagnostics
         state = {
-            "draft": draft.key,
-            "revision": draft.revision,
-            "author": draft.author,
-            "text": draft.text,
+            "folder": digest(str(draft.folder)),
+            "key": buffer.document.key,
+            "document": buffer.document.model_dump(),
+            "text": text,
             "diagnostics": [[*d.span, d.severity, d.message] for d in diagnostics[:200]],
             "words": completions(analysis),
         }
         return {
             "state": page.blob(json.dumps(state)),
             "diagnostics": diagnostics,
-            "sources": [*shipped_grammars(), *sorted(map(str, Path().glob("*.grammar")))],
+            "buffer": buffer,
+            "sources": self.sources(),
             "file_name": self.target,
         } | (self.rules(page) if self.side == "rules" else self.survey(page))
+
+    def sources(self) -> dict[str, list[tuple[str, str]]]:
+        """What Open offers, under headings: each one's value and label."""
+        draft, shipped = self.workspace.draft, shipped_grammars()
+        files = {path.name for path in draft.folder.glob("*.grammar")}
+        files |= {draft.original.file} if draft.original.file else set()
+        given = draft.original
+        listed = given.file or (given.name in shipped and not given.owner)
+        return {
+            "With unsaved edits": [(one.key, self.label(one)) for one in unsaved(draft.folder)],
+            "Files": [(file, file) for file in sorted(files)],
+            "Shipped": [(name, name) for name in shipped],
+            "Given": [] if listed else [(given.key, self.label(given))],
+            "Replaced before it was saved": [
+                (one.key, f"{one.name}, {time:%d %b %H:%M:%S}")
+                for one, time in copies(draft.folder)
+            ],
+        }
+
+    def label(self, document: Document) -> str:
+        if not document.owner:
+            return document.title
+        here = document.owner == self.workspace.draft.key
+        return f"{document.name}, of {'this' if here else 'another'} run"
 
     def rules(self, page: Page) -> dict[str, Any]:
         draft = self.workspace.draft
@@ -84,43 +110,72 @@ class Editor(Panel):
     @property
     def target(self) -> str:
         """The file that Save writes."""
-        name = self.workspace.draft.name.removesuffix(" (edited)")
-        return self.file_name or (name if name.endswith(".grammar") else f"my-{name}.grammar")
+        document = self.workspace.draft.buffer.document
+        key, typed = self.renamed
+        if typed and key == document.key:
+            return typed
+        name = document.name.removesuffix(" (edited)")
+        return document.file or (name if name.endswith(".grammar") else f"my-{name}.grammar")
 
     @action
-    def write(self, text: str, author: str) -> None:
-        self.workspace.draft.write(text, author)
+    def write(self, text: str, author: str, typed: dict[str, Any] | None = None) -> None:
+        """Take what the editor `author` holds. `typed` names its document, on show or not."""
+        draft = self.workspace.draft
+        if not typed:
+            draft.write(text)
+            return
+        origin = Typed.model_validate(typed)
+        if Buffer(origin.document, draft.folder).type(text, author, origin):
+            self.workspace.notice = "This was edited elsewhere too. That text is kept under Open."
 
     @action
     def open(self, source: str) -> None:
-        self.workspace.draft.write(text := read_source(source))
-        self.workspace.draft.change(name=source, on_disk=text)
-        self.file_name = None
-        self.workspace.notice = f"Opened {source}. Undo brings the last text back."
+        """`source` is a file, a shipped grammar, or the key of a document that Open offers."""
+        draft = self.workspace.draft
+        last, folder = draft.buffer, draft.folder
+        known = [draft.original, *unsaved(folder), *(one for one, _ in copies(folder))]
+        document = next((one for one in known if one.key == source), None)
+        draft.open(document := document or Document.of(source, folder))
+        if not self.view.home.run and not document.owner:
+            self.view.home.draft.open(document)  # the next new run begins where she works
+        self.workspace.notice = f"Opened {document.title}."
+        if last.edited and last.document.key != document.key:
+            self.workspace.notice += f" Your edits to {last.document.title} are kept under Open."
 
     @action
     def revert(self) -> None:
-        self.workspace.draft.change(name=None)
-        self.workspace.draft.write(self.workspace.draft.original)
+        draft = self.workspace.draft
+        edited = draft.buffer.edited
+        draft.revert()
+        self.workspace.notice = "Reverted." + " Your edits are kept under Open." * edited
+
+    @action
+    def take_theirs(self) -> None:
+        self.workspace.draft.buffer.revert()
+        self.workspace.notice = "This is the text on disk. Your edits are kept under Open."
+
+    @action
+    def keep_mine(self) -> None:
+        self.workspace.draft.buffer.overrule_the_disk()
+        self.workspace.notice = "Save will replace the file. Its present text is kept under Open."
 
     @action
     def rename(self, name: str) -> None:
-        self.file_name = (
-            name.strip().removesuffix(".grammar") + ".grammar" if name.strip() else None
-        )
+        document, name = self.workspace.draft.buffer.document, name.strip()
+        if name and name != document.file:
+            name = name.removesuffix(".grammar") + ".grammar"
+        self.renamed = document.key, name
 
     @action
     def save(self) -> None:
-        draft, path = self.workspace.draft, Path(self.target)
-        own = draft.original if path.name == draft.original_name else None
-        if path.exists() and read_source(path) not in (draft.saved.on_disk, own):
-            raise DenserError(f"{path} holds another grammar. Choose another name.")
-        try:
-            path.write_text(draft.text, "utf-8")
-        except OSError as error:
-            raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
-        draft.change(name=str(path), on_disk=draft.text)
-        self.workspace.notice = f"Saved as {path}."
+        draft, home = self.workspace.draft, self.view.home.draft
+        buffer = draft.buffer
+        saved = buffer.save(self.target).document
+        if home is not draft and home.buffer.place == buffer.place:
+            home.open(saved)  # so that the next new run has the text too
+        draft.open(saved)
+        self.renamed = "", ""
+        self.workspace.notice = f"Saved as {saved.title}."
 
     @action
     def turn(self, side: str) -> None:

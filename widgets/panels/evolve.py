@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from denser import Config, Settings
-from denser.grammar import read_source
 from denser.runs.config import PRESETS
 from denser.search import STRATEGIES
 from denser.training import METRICS
 
+from ..buffers import Buffer, Document
 from ..page import Page
 from ..workspace import devices
 from .panel import Panel, Rows, action
@@ -115,9 +115,12 @@ class Evolve(Panel):
     @action
     def load_config(self, source: str) -> None:
         workspace, draft, config = self.workspace, self.workspace.draft, Config.load(source)
-        grammar = config.arguments.grammar
-        draft.write(config.with_structure(read_source(grammar) if grammar else draft.text))
-        draft.change(settings=config.settings, name=grammar or draft.saved.name)
+        buffer = draft.buffer
+        if grammar := config.arguments.grammar:
+            buffer = Buffer(Document.of(grammar, draft.folder), draft.folder)
+        buffer.replace(config.with_structure(buffer.saved if grammar else buffer.text))
+        draft.open(buffer.document)
+        draft.change(settings=config.settings)
         workspace.notice = " ".join([f"Took the settings of {source}.", *config.notes])
         if (data := config.arguments.data) and not workspace.run:
             options = config.options.model_dump()
