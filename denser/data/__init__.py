@@ -3,6 +3,7 @@
 from denser.data.data import DEFAULT_DATA, Data, DataInfo
 from denser.data.named import NAMED
 from denser.data.options import Ambiguous, Options
+from denser.data.raw import Role
 from denser.data.splits import Examples, Split, TrainingData
 from denser.data.table import Column
 
@@ -15,6 +16,7 @@ __all__ = [
     "DataInfo",
     "Examples",
     "Options",
+    "Role",
     "Split",
     "TrainingData",
 ]

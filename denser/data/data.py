@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from denser.data import table
-from denser.data.arrays import Raw, read_examples, read_targets
-from denser.data.files import read_path
+from denser.data.files import check_options, read_path
 from denser.data.named import NAMED
 from denser.data.options import Options
-from denser.data.splits import Examples, Split, TrainingData, assign_rows
+from denser.data.preparing import prepare
+from denser.data.raw import Raw, Role
+from denser.data.splits import Examples, Split, TrainingData
+from denser.data.table import Column
 from denser.errors import DenserError
 from denser.layers import Shape
 from denser.wording import dimensions, suggest
@@ -35,7 +36,7 @@ class DataInfo(BaseModel):
     seed: int
     shape: Shape
     classes: tuple[str, ...]  # none for a regression
-    columns: tuple[table.Column, ...] = ()
+    columns: tuple[Column, ...] = ()
     sizes: tuple[int, int, int]  # training, validation, test
     fingerprint: str
     reading: int = 1  # the version of the rules that it was read by
@@ -52,6 +53,12 @@ class DataInfo(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class Data:
+    """Examples in three splits: `train`, `validation` and `test`, each with its `x` and `y`.
+
+    Make one with `Data.load` or `Data.from_arrays`. Then `notes` says what the reader guessed or
+    left out, and `roles` what it made of each column of a table.
+    """
+
     name: str
     train: Split
     validation: Split
@@ -61,43 +68,56 @@ class Data:
     source: str | None = None
     seed: int = 0
     options: Options = field(default_factory=Options)
-    columns: tuple[table.Column, ...] = ()
+    columns: tuple[Column, ...] = ()
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
-    revisions: tuple[str, ...] = ()  # the notes on what the first version of the rules did not do
+    revisions: tuple[str, ...] = ()  # those of the notes whose rules are newer than reading 1
+    roles: tuple[Role, ...] = ()
 
     @classmethod
     def load(
-        cls,
-        source: "str | Path | Data" = DEFAULT_DATA,
-        seed: int = 0,
-        *,
-        target: str | None = None,
-        task: str | None = None,
-        kind: str | None = None,
-        size: int | None = None,
-        **more: Any,
+        cls, source: "str | Path | Data" = DEFAULT_DATA, seed: int = 0, **options: Any
     ) -> "Data":
-        """A named set, a CSV table, an `.npz` file or a folder of images.
+        """A named set, a table (CSV, `.xlsx`, `.parquet`), an `.npz` file or a folder of images.
 
-        `seed` decides the splits. `target` is a table's column to predict, and `size` the longer
-        side for a folder's images. `task` and `kind` are as in `from_arrays`.
+        `seed` decides the splits. What the `options` do not say is guessed. Where two readings
+        are both likely, a `DenserError` names the options for each.
+
+            target      a table's column to predict; else its last
+            ignore      columns, or subfolders, to leave out
+            numbers     columns to read as numbers, in which words count as missing
+            categories  columns to read as categories, exactly as they are written
+            task        "classification" or "regression"
+            kind        "table", "signal" or "image"
+            channels    "first" or "last": where an array has them
+            size        the longer side for a folder's images
+            header      whether a table's first row names its columns
+            sheet       the sheet of an `.xlsx` file that has several
+            repeats     "together" or "apart": whether equal examples stay in one split
+
+        For example: `Data.load("trial.csv", target="cured", ignore=["patient"])`.
         """
-        if isinstance(source, Data):
-            return source
-        options = Options.read(target=target, task=task, kind=kind, size=size, **more)
-        if isinstance(source, str) and source in NAMED:
-            if options != Options():
-                raise DenserError(f"{source} takes no target, task, kind or size.")
+        chosen = Options.read(**options)
+        if isinstance(source, Data) or (isinstance(source, str) and source in NAMED):
+            if chosen.given:
+                name = source.name if isinstance(source, Data) else source
+                raise DenserError(f"{name} is ready for use, and takes no {min(chosen.given)}.")
+            if isinstance(source, Data):
+                return source
             return cls(source, *NAMED[source](seed), source=source, seed=seed)
+        if not str(source).strip():  # as a path, it would be the working folder
+            raise DenserError(f"Name a file, a folder or a data set. Known: {', '.join(NAMED)}.")
         path = Path(source).expanduser()
         if not os.path.exists(path):  # noqa: PTH110  Path.exists raises on long names
             raise DenserError(
                 f"There is no file, folder or data set {source}. {suggest(str(source), NAMED)}"
             )
         try:
-            data = cls._from_raw(read_path(path, target, size), path.resolve().name, seed, options)
+            data = cls._from_raw(read_path(path, chosen), path.resolve().name, seed, chosen)
         except DenserError as error:
-            raise DenserError(f"{source}: {error}") from None
+            error.args = (f"{source}: {error}",)
+            raise error.with_traceback(None) from None
+        except MemoryError:
+            raise DenserError(f"{source} does not fit into the memory. Use part of it.") from None
         return replace(data, source=str(path.resolve()))
 
     @classmethod
@@ -106,23 +126,26 @@ class Data:
         x: Any,
         y: Any = None,
         *,
-        target: str | None = None,
-        task: str | None = None,
-        kind: str | None = None,
         validation: float = 0.2,
         test: float = 0.2,
         seed: int = 0,
         name: str = "arrays",
+        **options: Any,
     ) -> "Data":
-        """Examples and their labels; or a DataFrame, whose `target` is by default its last column.
+        """Examples `x` and their labels `y`; or a DataFrame that holds its target.
 
-        `task` (classification or regression) and `kind` (table, signal or image) are guessed
-        unless given. `validation` and `test` are shares of all examples.
+        `validation` and `test` are shares of all examples, and `seed` decides the splits. The
+        `options` are those of `load`, such as `target`, `ignore`, `task` and `kind`.
         """
-        if y is None and not hasattr(x, "columns"):
+        chosen, is_frame = Options.read(**options), hasattr(x, "columns")
+        if y is None and not is_frame:
             raise DenserError("Give the labels as y, or a DataFrame that holds them.")
-        raw = table.take_target(x, target) if y is None else Raw(x, y)
-        return cls._from_raw(raw, name, seed, Options.read(task=task, kind=kind), validation, test)
+        check_options(chosen, "a table" if is_frame else "arrays")
+        if is_frame:
+            from denser.data.columns import read_table  # imports pandas, which takes a while
+
+        raw = read_table(x, chosen, y) if is_frame else Raw(x, y)
+        return cls._from_raw(raw, name, seed, chosen, validation, test)
 
     @classmethod
     def _from_raw(
@@ -134,18 +157,20 @@ class Data:
         validation: float = 0.2,
         test: float = 0.2,
     ) -> "Data":
-        is_table = hasattr(raw.x, "columns") and options.kind in (None, "table")
-        if not is_table:
-            raw.x = read_examples(raw.x, options.kind)
-        y, classes = read_targets(raw, options.task)
-        given = np.zeros(len(y)) if raw.splits is None else raw.splits
-        rows = assign_rows(y, given, validation, test, seed)
-        if classes and (unseen := set(range(len(classes))) - set(y[rows[0]].tolist())):
-            raise DenserError(f"The class {classes[min(unseen)]} has no example to train on.")
-        x, columns = table.encode(raw, rows[0]) if is_table else (raw.x, ())
-        train, held_out, tested = (Split(x[some], y[some]) for some in rows)
-        more: dict[str, Any] = {"options": options, "columns": columns, "notes": tuple(raw.notes)}
-        return cls(name, train, held_out, tested, classes, seed=seed, **more)
+        (train, held_out, tested), classes, columns = prepare(raw, options, validation, test, seed)
+        return cls(
+            name,
+            train,
+            held_out,
+            tested,
+            classes,
+            seed=seed,
+            options=options,
+            columns=columns,
+            notes=tuple(raw.notes),
+            revisions=tuple(raw.revisions),
+            roles=tuple(role._replace(role=role.role or "number") for role in raw.roles.values()),
+        )
 
     @classmethod
     def reload(
@@ -188,7 +213,7 @@ class Data:
         digest = hashlib.sha256()
         for split in (self.train, self.validation, self.test):
             digest.update(repr(split.x.shape).encode())
-            digest.update(split.x.tobytes())
+            digest.update(np.ascontiguousarray(split.x).data)
             digest.update(split.y.astype("<i4" if self.classes else "<f4").tobytes())
         return DataInfo(
             name=self.name,
@@ -207,7 +232,7 @@ class Data:
         """The training split, or a stratified part of it, with the validation split."""
         train = self.train
         if examples and examples < len(train):
-            _, train = train.divide(examples, self.seed)
+            train = train.sample(examples, self.seed)
         key = f"{self.info.fingerprint}/{self.seed}/{len(train)}"
         return TrainingData(key, train, self.validation, self.outputs)
 

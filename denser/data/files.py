@@ -1,51 +1,81 @@
 """A user's file or folder, given to the reader for its kind."""
 
+import os
 import zipfile
 import zlib
 from pathlib import Path
 
 import numpy as np
 
-from denser.data.arrays import MOST_BYTES, Raw
+from denser.data.options import Options
+from denser.data.raw import MOST_BYTES, Raw, check_unpacking
 from denser.data.splits import TEST, TRAIN, VALIDATION
 from denser.errors import DenserError
 
-TABLES = (".csv", ".tsv", ".txt", ".data")
+KINDS = dict.fromkeys((".csv", ".tsv", ".txt", ".data"), "a CSV file") | {
+    ".xlsx": "an .xlsx file",
+    ".parquet": "a table",
+    ".npz": "arrays",
+}
+TABLE = {"target", "ignore", "numbers", "categories", "task", "kind", "repeats"}
+TAKES = {  # the options for each kind of source
+    "a table": TABLE,
+    "a CSV file": TABLE | {"header"},
+    "an .xlsx file": TABLE | {"header", "sheet"},
+    "arrays": {"categories", "task", "kind", "channels", "repeats"},
+    "a folder": {"target", "ignore", "task", "kind", "size", "repeats"},
+}
 ENDINGS = {"": TRAIN, "_train": TRAIN, "_test": TEST} | dict.fromkeys(
     ("_val", "_valid", "_validation"), VALIDATION
 )
 
 
-def read_path(path: Path, target: str | None, size: int | None) -> Raw:
-    is_table = path.is_file() and path.suffix.lower() in TABLES
-    if target is not None and not is_table:
-        raise DenserError("A target names a column, and this is not a CSV table.")
-    try:
-        if is_table:
-            from denser.data.spreadsheet import read_csv
+def kind_of(path: Path) -> str | None:
+    """The key in `TAKES` for a file or a folder; None if there is no reader for it."""
+    if os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises on long names
+        return "a folder"
+    return KINDS.get(path.suffix.lower())
 
-            return read_csv(path, target)
-        if path.is_dir():
+
+def check_options(options: Options, kind: str) -> None:
+    """An option that could do nothing is a misunderstanding."""
+    if idle := [name for name in options.given if name not in TAKES[kind] | {"size"}]:
+        takes = [name for name in Options.model_fields if name in TAKES[kind]]
+        raise DenserError(f"{idle[0]} is no option for {kind}, which takes {', '.join(takes)}.")
+
+
+def read_path(path: Path, options: Options) -> Raw:
+    if not (kind := kind_of(path)):
+        raise DenserError(
+            "Expected a table (.csv, .xlsx or .parquet), an .npz file or a folder of images."
+            " Save any other spreadsheet as .xlsx, or as CSV UTF-8."
+        )
+    check_options(options, kind)
+    try:
+        if kind == "a folder":
             from denser.data.images import read_folder
 
-            return read_folder(path, size)
-        if path.is_file() and path.suffix.lower() == ".npz":
+            return read_folder(path, options)
+        if kind == "arrays":
             return read_npz(path)
+        from denser.data.formats import read_table_file  # imports pandas, which takes a while
+
+        return read_table_file(path, options)
     except OSError as error:
         raise DenserError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    raise DenserError(
-        "Expected a .csv table, an .npz file or a folder of images."
-        " Save a spreadsheet as CSV UTF-8."
-    )
 
 
 def read_npz(path: Path) -> Raw:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise DenserError("Its arrays are past the limit of 8 GB.")
+            check_unpacking(archive, MOST_BYTES, "Save it with np.savez, which does not compress.")
         with np.load(path, allow_pickle=False) as file:
             names = {name.lower(): name for name in file.files}
+            if {"format", "shape", "data"} <= names.keys():
+                raise DenserError(
+                    "It holds a sparse matrix, and networks take dense arrays."
+                    " Save np.savez(file, x=matrix.toarray(), y=labels)."
+                )
             endings = [end for end in ENDINGS if {f"x{end}", f"y{end}"} & names.keys()]
             if TRAIN not in map(ENDINGS.get, endings) or not all(
                 {f"x{end}", f"y{end}"} <= names.keys() for end in endings
@@ -72,4 +102,4 @@ def read_npz(path: Path) -> Raw:
         if (x.shape[1:], y.shape[1:]) != (xs[0].shape[1:], ys[0].shape[1:]):
             raise DenserError(f"x{end} and y{end} are shaped unlike the training arrays.")
     splits = np.repeat([ENDINGS[end] for end in endings], [len(x) for x in xs])
-    return Raw(np.concatenate(xs), np.concatenate(ys), splits)
+    return Raw(np.concatenate(xs) if xs[1:] else xs[0], np.concatenate(ys), splits)

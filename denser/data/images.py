@@ -1,86 +1,90 @@
-"""A folder of images, with a subfolder for each class."""
+"""A folder's images as one array: of one size, and on one scale."""
 
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from denser.data.arrays import MOST_BYTES, Raw, check_size
-from denser.data.splits import TEST, TRAIN, VALIDATION
+from denser.data.folders import find_images
+from denser.data.options import Options
+from denser.data.raw import MOST_BYTES, Raw, check_size
 from denser.errors import DenserError
 from denser.wording import counted, dimensions
 
-SPLITS = {
-    **dict.fromkeys(("train", "training"), TRAIN),
-    **dict.fromkeys(("val", "valid", "validation"), VALIDATION),
-    **dict.fromkeys(("test", "testing"), TEST),
-}
-EXTENSIONS = {
-    ".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm",
-}  # fmt: skip
 # For some other formats, Pillow would run a program.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 LONGEST_SIDE = 64  # unless a size is asked for
+BYTES, WORDS, FLOATS = "8-bit", "16-bit", "float"
+
+Size = tuple[int, int]  # width, height
 
 
-def visible(path: Path) -> bool:
-    return not path.name.startswith((".", "__MACOSX", "@eaDir"))
+class Header(NamedTuple):
+    size: Size  # when upright
+    depth: str
+    deep_colour: bool  # 16 bits a channel, of which Pillow gives 8
 
 
-def subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_dir() and visible(path))
-
-
-def files_in(folder: Path) -> list[Path]:
-    own = sorted((p for p in folder.iterdir() if p.is_file() and visible(p)), key=lambda p: p.stem)
-    return own + [
-        p for inner in subfolders(folder) if not inner.is_symlink() for p in files_in(inner)
-    ]
-
-
-def read_folder(folder: Path, size: int | None) -> Raw:
-    while len(inner := subfolders(folder)) == 1:  # as unzipping leaves it, or train/ alone
-        folder = inner[0]
-    divided = any(SPLITS.get(path.name.lower()) == TRAIN for path in inner)
-    roots = [(p, SPLITS[p.name.lower()]) for p in inner if p.name.lower() in SPLITS]
-    found, others = [], 0
-    for root, split in roots if divided else [(folder, TRAIN)]:
-        files = [(path, group.name) for group in subfolders(root) for path in files_in(group)]
-        images = [(*file, split) for file in files if file[0].suffix.lower() in EXTENSIONS]
-        if not images:
-            raise DenserError(f"{root} needs a subfolder for each class, with its images.")
-        found += images
-        others += len(files) - len(images)
-    paths, labels, splits = zip(*found, strict=True)
-
-    sizes = Counter(map(size_of, paths))
-    width, height = common_size(sizes, size)
+def read_folder(folder: Path, options: Options) -> Raw:
+    raw = find_images(folder, options)
+    paths, headers = raw.x, [read_header(path) for path in raw.x]
+    sizes = Counter(header.size for header in headers)
+    typical = typical_size(sizes)
+    width, height = size = scaled(typical, options.size)
     check_size((height, width, 3))
-    if len(paths) * height * width * 3 > MOST_BYTES:
-        raise DenserError(f"{len(paths):,} images of that size pass 8 GB. Give a smaller size.")
-    x = np.empty((len(paths), height, width, 3), np.uint8)
-    for row, path in enumerate(paths):
-        x[row] = pixels(path, (width, height))
+    if resized := len(paths) - sizes[size]:
+        note = f"{counted(resized, 'image')} resized to {dimensions((height, width))}."
+        (raw.notes.append if typical == sizes.most_common(1)[0][0] else raw.revise)(note)
+    if deep := sum(header.deep_colour for header in headers):
+        raw.notes.append(
+            f"{counted(deep, 'colour image')} of 16 bits read with 8. An .npz file keeps all 16."
+        )
 
+    depths = {header.depth: path for header, path in zip(headers, paths, strict=True)}
+    if FLOATS in depths and len(depths) > 1:
+        other = depths.get(BYTES) or depths[WORDS]
+        raise DenserError(
+            f"{depths[FLOATS]} holds floats and {other} whole numbers, so they have no common"
+            " scale. Save all images in one way."
+        )
+    channels, dtype = 3 if BYTES in depths else 1, np.uint8 if [*depths] == [BYTES] else np.float32
+    if len(paths) * height * width * channels * np.dtype(dtype).itemsize > MOST_BYTES:
+        raise DenserError(f"{len(paths):,} images of that size pass 8 GB. Give a smaller size.")
+    x = np.empty((len(paths), height, width, channels), dtype)
+    for row, (path, header) in enumerate(zip(paths, headers, strict=True)):
+        among_bytes = header.depth == WORDS and BYTES in depths
+        x[row] = pixels(path, size) / 257 if among_bytes else pixels(path, size)
+
+    if BYTES not in depths:
+        raw.revise(f"The {next(iter(depths))} images keep their values.")
+    elif WORDS in depths:
+        raw.revise("The 16-bit images are scaled to the 8-bit ones: 65,535 is 255.")
+        x = x.astype(np.uint8) if all((image % 1 == 0).all() for image in x) else x
     # A JPEG or a WebP of a grey picture comes back with faint colours.
-    grey = all(np.ptp(image, axis=-1).max() <= 2 for image in x)
-    raw = Raw(x[..., 1:2] if grey else x, labels, np.array(splits), lambda n: str(paths[n]))
-    if resized := len(paths) - sizes[width, height]:
-        raw.notes.append(f"{counted(resized, 'image')} resized to {dimensions((height, width))}.")
-    if others:
-        raw.notes.append(f"{counted(others, 'file')} left out: not a known type of image.")
+    grey = channels == 3 and all(np.ptp(image, axis=-1).max() <= 2 for image in x)
+    raw.x = x[..., 1:2] if grey else x
     return raw
 
 
-def common_size(sizes: Counter[tuple[int, int]], longest: int | None) -> tuple[int, int]:
-    """The commonest size, scaled so that its longer side is `longest`, or not too long."""
+def typical_size(sizes: Counter[Size]) -> Size:
+    """The commonest size, if it repeats and is near the median; or else the median."""
+    median = np.median(list(sizes.elements()), axis=0)
+    [(commonest, count)] = sizes.most_common(1)
+    is_near = (np.maximum(commonest / median, median / commonest) <= 1.5).all()
+    if (count > 1 and is_near) or 2 * count >= sizes.total():
+        return commonest
+    return round(median[0]), round(median[1])
+
+
+def scaled(size: Size, longest: int | None) -> Size:
+    """So that its longer side is `longest`, or not too long."""
     if longest is not None and longest < 1:
         raise DenserError(f"size must be 1 or more, not {longest}.")
-    [(size, _)] = sizes.most_common(1)
     scale = (longest or min(max(size), LONGEST_SIDE)) / max(size)
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
@@ -98,21 +102,27 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise DenserError(f"{path} is not a readable image. Replace it, or delete it.") from None
 
 
-def size_of(path: Path) -> tuple[int, int]:
+def depth_of(image: Image.Image) -> str:
+    return {"I": WORDS, "F": FLOATS}.get(image.mode[0], BYTES)
+
+
+def read_header(path: Path) -> Header:
     with opened(path) as image:
+        deep_colour = image.mode.startswith("RGB") and ";16" in str(image.tile[:1])  # type: ignore[attr-defined]
         on_its_side = image.getexif().get(0x0112, 1) in (5, 6, 7, 8)  # EXIF's orientation
-        return (image.height, image.width) if on_its_side else image.size
+        size = (image.height, image.width) if on_its_side else image.size
+        return Header(size, depth_of(image), deep_colour and image.format != "BMP")
 
 
-def pixels(path: Path, size: tuple[int, int]) -> np.ndarray:
-    """Upright, in 8-bit RGB, and on white where it is transparent."""
+def pixels(path: Path, size: Size) -> np.ndarray:
+    """Upright. 8 bits are RGB, on white where it is transparent; deeper ones keep their values."""
     with opened(path) as file:
         image = ImageOps.exif_transpose(file)
-        if image.mode.startswith(("I", "F")):  # 16 bits or floats, which `convert` would clip
-            values = np.asarray(image, float)
-            scale = 255 if values.max() <= 1 else 1 if values.max() <= 255 else 1 / 257
-            image = Image.fromarray((values * scale).round().clip(0, 255).astype(np.uint8))
-        white = Image.new("RGBA", image.size, "white")
-        return np.asarray(
-            Image.alpha_composite(white, image.convert("RGBA")).convert("RGB").resize(size)
-        )
+        if depth_of(image) == BYTES:
+            white = Image.new("RGBA", image.size, "white")
+            image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+            return np.asarray(image.resize(size))
+        values = np.asarray(image, np.float32)
+        if not np.isfinite(values).all():
+            raise DenserError(f"{path} holds NaN or infinity. Fill it in, or delete it.")
+        return np.asarray(Image.fromarray(values).resize(size))[..., np.newaxis]

@@ -8,6 +8,7 @@ from denser.errors import DenserError
 from denser.layers import Shape
 
 TRAIN, VALIDATION, TEST = range(3)
+NAMES = ("training", "validation", "test")
 MOST_HELD_OUT = 10_000  # more would cost time in every evaluation, and add little precision
 
 
@@ -15,17 +16,60 @@ MOST_HELD_OUT = 10_000  # more would cost time in every evaluation, and add litt
 class Split:
     x: np.ndarray  # as the user has it: the model does the scaling
     y: np.ndarray  # class numbers from 0, or floats to predict
+    groups: np.ndarray | None = None  # where there are equal examples: they have one number
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Split":
-        return Split(self.x[rows], self.y[rows])
+        return Split(self.x[rows], self.y[rows], None if self.groups is None else self.groups[rows])
 
     def divide(self, size: int, seed: int) -> tuple["Split", "Split"]:
-        """Take `size` examples out, with each class in its proportion: (the rest, those)."""
-        rest, taken = divide_rows(self.y, size, seed)
+        """Take about `size` examples out, with each class in its proportion: (the rest, those).
+
+        Equal examples stay together, and the rest keeps every class.
+        """
+        groups = np.arange(len(self)) if self.groups is None else self.groups
+        firsts = np.sort(np.unique(groups, return_index=True)[1])
+        size = max(round(size * len(firsts) / len(self)), 1)
+        parts = divide_rows(self.y[firsts], size, seed)
+        share_classes(self.y[firsts], parts, needy=[0], giving=[1], keep=0)
+        rest, taken = (members(groups, groups[firsts[part]]) for part in parts)
         return self[rest], self[taken]
+
+    def sample(self, size: int, seed: int) -> "Split":
+        """`size` examples, with each class in its proportion, and one more of any too rare."""
+        parts = divide_rows(self.y, size, seed)
+        if size >= len(np.unique(self.y)):
+            share_classes(self.y, parts, needy=[1], giving=[0], keep=0)
+        return self[parts[1]]
+
+
+def members(groups: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The rows whose group is wanted, in the order of those groups."""
+    place = np.full(groups.max() + 1, -1)
+    place[wanted] = np.arange(len(wanted))
+    rows = np.flatnonzero(place[groups] >= 0)
+    return rows[np.argsort(place[groups[rows]], kind="stable")]
+
+
+def share_classes(
+    y: np.ndarray, parts: list[np.ndarray], needy: list[int], giving: list[int], keep: int = 1
+) -> list[int]:
+    """Move a row of each class that a `needy` part lacks from the `giving` part that has most.
+
+    That part keeps `keep` of them at least. The result lists the classes that were moved.
+    """
+    moved = []
+    for at in needy if y.dtype.kind != "f" else ():
+        for lacking in np.setdiff1d(y, y[parts[at]]).tolist():
+            places = {n: np.flatnonzero(y[parts[n]] == lacking) for n in giving}
+            giver = max(places, key=lambda n: len(places[n]))
+            if len(places[giver]) > keep:
+                parts[at] = np.append(parts[at], parts[giver][places[giver][-1]])
+                parts[giver] = np.delete(parts[giver], places[giver][-1])
+                moved.append(lacking)
+    return moved
 
 
 def divide_rows(y: np.ndarray, size: int, seed: int) -> list[np.ndarray]:

@@ -1,142 +1,114 @@
-"""A CSV file as spreadsheets and people save it."""
+"""A table's rows as spreadsheets and people save them: among titles, totals and notes."""
 
-import csv
-import io
 import re
-from collections import Counter
-from pathlib import Path
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
-from denser.data.arrays import Raw
-from denser.data.table import find_target, take_target
+from denser.data.cells import MISSING, TRIMMINGS, is_number
+from denser.data.columns import read_table
+from denser.data.options import Options, ask
+from denser.data.raw import Raw
 from denser.errors import DenserError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-LARGEST_FILE = 200_000_000
-DELIMITERS = "\t;|,"  # of two that fit equally, the first is right: commas also stand in numbers
-MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "--", ".", "#n/a"}
-
-# A number, if the decimal mark is a point, and if it is a comma.
-GROUPED = (
-    r"[+-]?(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+|(?=[{mark}]\d))([{mark}]\d*)?([eE][+-]?\d+)?"
-)
-NUMBER = {
-    ".": re.compile(GROUPED.format(mark=".", group=",'")),
-    ",": re.compile(GROUPED.format(mark=",", group=".'")),
-}
-TRIMMINGS = str.maketrans({"−": "-", "’": "'"} | dict.fromkeys(" \xa0\u202f%$€£"))
+TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|median):?")
 
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 
-def read_csv(path: Path, target: str | None) -> Raw:
-    import pandas as pd
+def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
+    """`rows` are those that are not empty."""
+    (top, head), body, width = find_table(rows)
+    revisions: list[str] = []
+    while body and is_total(body):
+        revisions.insert(0, f"Row {body.pop()[0]} is left out: it sums up the others.")
+    for line, cells in body:
+        if used(cells) > width or len(cells) < width:
+            found = used(cells) if len(cells) >= width else len(cells)
+            raise DenserError(f"Row {line} has {found} cells, and the table has {width} columns.")
+        del cells[width:]
+    is_short, head = len(head) < width, (head + [""] * width)[:width]
 
-    if path.stat().st_size > LARGEST_FILE:
-        raise DenserError("It is past the limit of 200 MB for a table. Save it as .npz.")
-    try:
-        text = path.read_text("utf-8-sig")
-        delimiter = max(DELIMITERS, key=lambda mark: regularity(split(text[:200_000], mark)))
-        names, rows = find_header(split(text, delimiter))
-    except UnicodeDecodeError:
-        raise DenserError("It is not UTF-8 text. Save it again as CSV UTF-8.") from None
-    except csv.Error as error:
-        raise DenserError(f"It is not a CSV table: {error}. Is a quote left open?") from None
+    has_header = options.header
+    if has_header is None:
+        has_header, is_plain = guess_header(top, head, body)
+        if not is_plain:
+            revisions.append(f"Row {top} is read as {'the header' if has_header else 'data'}.")
+    if not has_header:
+        head, body = [f"column {n + 1}" for n in range(width)], [(top, head), *body]
+    body = [row for row in body if row[1] != head]  # joined files repeat their header
+    if len(body) < 2:
+        raise DenserError("It has no rows of data below its header.")
+    if not head[-1] and (is_short or not options.target) and all(row[-1] for _, row in body):
+        raise DenserError(f"Row {top} has no name for the last column. Name every column.")
 
-    frame = pd.DataFrame([cells for _, cells in rows], [line for line, _ in rows], names, object)
-    frame = frame.loc[:, [bool(name) for name in names]]  # an unnamed one is an index, or empty
-    at, mark = find_target(list(frame.columns), target), decimal_mark(frame, delimiter)
-    columns = [typed(cells, mark, is_target=n == at) for n, (_, cells) in enumerate(frame.items())]
-    return take_target(pd.concat(columns, axis=1), target)
-
-
-def split(text: str, delimiter: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return [(line, cells) for line, cells in rows if any(cells)]
-
-
-def regularity(rows: list[Row]) -> float:
-    """The share of rows that have the commonest number of cells, if that is several."""
-    widths = Counter(len(cells) for _, cells in rows[:200])
-    share = max((n for width, n in widths.items() if width > 1), default=0) / max(widths.total(), 1)
-    return min(share, 0.6)  # titles and notes need not fit
-
-
-def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell.translate(TRIMMINGS)) for pattern in NUMBER.values())
+    frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], head, object)
+    frame = frame.loc[:, [bool(name) for name in head]]  # an unnamed one is an index, or empty
+    raw = read_table(frame, options, delimiter=delimiter)
+    for note in revisions:
+        raw.revise(note)
+    return raw
 
 
-def find_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
-    """The columns' names, and the rows of data. Titles above and notes below are passed over."""
-    used = [max(n for n, cell in enumerate(cells, 1) if cell) for _, cells in rows]
-    filled = [sum(map(bool, cells)) for _, cells in rows]
+def used(cells: list[str]) -> int:
+    """How many there are, up to the last that is not empty."""
+    return len(cells) - next(n for n, cell in enumerate(reversed(cells)) if cell)
+
+
+def find_table(rows: list[Row]) -> tuple[Row, list[Row], int]:
+    """Its first row, its other rows and its width. Titles above and notes below are passed over."""
+    filled = [len(cells) - cells.count("") for _, cells in rows]
     typical = int(np.quantile(filled or [0], 0.75))
     if typical < 2:
         raise DenserError("It has no rows of several cells, divided by commas, semicolons or tabs.")
     top = next(n for n, count in enumerate(filled) if count > max(typical - 2, typical / 2, 1))
-    (_, head), *body = rows[top:]
-    width = max(used[top], int(np.median(used[top:])))
+    first, *body = rows[top:]
+    width = max(used(first[1]), int(np.median([used(cells) for _, cells in rows[top:]])))
     while body and sum(map(bool, body[-1][1])) == 1 and not is_number("".join(body[-1][1])):
         body.pop()
-    for (line, cells), count in zip(body, used[top + 1 :], strict=False):
-        if count > width or len(cells) < width:
-            found = count if count > width else len(cells)
-            raise DenserError(f"Row {line} has {found} cells, and the table has {width} columns.")
-    head, body = (head + [""] * width)[:width], [(line, cells[:width]) for line, cells in body]
-    if is_data(head, body):
-        return [f"column {n + 1}" for n in range(width)], [(rows[top][0], head), *body]
-    if len(body) < 2:
-        raise DenserError("It has no rows of data below its header.")
-    return head, [row for row in body if row[1] != head]  # joined files repeat their header
+    return first, body, width
 
 
-def is_data(head: list[str], body: list[Row]) -> bool:
-    """Whether the first row has numbers wherever the others do, and is no mere numbering."""
-    sample = zip(*(cells for _, cells in body[:50]), strict=True)
+def is_total(body: list[Row]) -> bool:
+    """Whether the last row begins with a word such as Total, which no row above has there."""
+    at, word = next((n, cell) for n, cell in enumerate(body[-1][1]) if cell)
+    return bool(TOTAL.fullmatch(word)) and all(row[at : at + 1] != [word] for _, row in body[:-1])
+
+
+def guess_header(line: int, head: list[str], body: list[Row]) -> tuple[bool, bool]:
+    """Whether the first row names the columns, and whether its numbers alone tell that."""
+    rows = [cells for _, cells in body if cells != head]
+    sample = list(zip(*rows[:50], strict=True))
     numeric = [n for n, cells in enumerate(sample) if 2 * sum(map(is_number, cells)) > len(cells)]
     numbers = [head[n] for n in numeric if head[n].lower() not in MISSING]
     numbering = any(head[:-1] == [str(first + n) for n in range(len(head) - 1)] for first in (0, 1))
-    return bool(numbers) and all(map(is_number, numbers)) and not (numbering and head[2:])
+    if not rows or not all(map(is_number, numbers)) or (numbering and head[2:]):
+        return True, True
+
+    # Where a column's words repeat, those of a row of data come again, and a name does not.
+    worded = [n for n, cells in enumerate(sample) if 2 * len(set(cells)) <= len(cells)]
+    new = [
+        all(row[n].lower() != head[n].lower() for row in rows)
+        for n in worded
+        if head[n] and n not in numeric
+    ]
+    if not numbers:
+        has_header = 2 * sum(new) >= len(new)
+        return has_header, has_header
+    if not all(new):
+        return False, True
+    steps = np.array([rough(b) - rough(a) for a, b in pairwise(numbers)])
+    in_order = len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())
+    if new and in_order:  # such as wavelengths or years, and then "label"
+        return True, False
+    if new or (in_order and len(steps) > 1 and np.allclose(steps, steps[0], atol=0)):
+        doubt = f"Row {line} is {', '.join(head[:6])}{', …' * bool(head[6:])}."
+        raise ask(f"{doubt} Does it name the columns?", {"header": True}, {"header": False})
+    return False, True
 
 
-def decimal_mark(frame: "pd.DataFrame", delimiter: str) -> str:
-    """Cells such as 1,5 and 0.25 tell. 1,250 does not, and then the file must."""
-    votes: Counter[str] = Counter()
-    doubtful = None
-    for name, cells in frame.head(2000).items():
-        for line, cell in cells.drop_duplicates().items():
-            if "," in cell or "." in cell:
-                marks = [m for m in NUMBER if NUMBER[m].fullmatch(cell.translate(TRIMMINGS))]
-                if len(marks) == 1:
-                    votes.update(marks)
-                elif marks and ("," in cell or delimiter == ";"):
-                    doubtful = doubtful or f"{name} in row {line} is {cell}"
-    if doubtful and not votes:
-        raise DenserError(
-            f"{doubtful}, which may have decimals or thousands."
-            " Save the numbers with a decimal point and commas between the cells."
-        )
-    return "," if votes[","] > votes["."] else "."
-
-
-def typed(cells: "pd.Series", mark: str, is_target: bool) -> "pd.Series":
-    """A column of numbers, or one of text. A few words among numbers are a slip."""
-    group = str.maketrans({mark: ".", "'": None, {".": ",", ",": "."}[mark]: None})
-    plain = {cell: cell.translate(TRIMMINGS) for cell in cells.unique()}
-    numbers = {c: float(p.translate(group)) for c, p in plain.items() if NUMBER[mark].fullmatch(p)}
-    blank = cells.isin([cell for cell in plain if cell.lower() in MISSING])
-    text = ~blank & ~cells.isin(numbers)
-    if not text.any():
-        return cells.map(numbers).astype(float)
-    if text.sum() <= 0.1 * (~blank).sum() or all(map(is_number, cells[text])):
-        line = text.idxmax()
-        raise DenserError(
-            f"{cells.name} in row {line} is {cells[line]}, in a column of numbers"
-            f" with the decimal mark '{mark}'. Correct the cell, or empty it."
-        )
-    return cells if is_target else cells.where(~blank | (cells.str.lower() == "none"), "")
+def rough(number: str) -> float:
+    """Before the decimal mark is known: good enough to tell an order."""
+    digits = re.sub(r"[,.'](?=.*[,.])|'", "", number.translate(TRIMMINGS))
+    return float(digits.replace(",", "."))

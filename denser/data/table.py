@@ -1,19 +1,21 @@
-"""A table's columns as numbers. What is learned for that comes from the training rows alone."""
+"""A table's columns as inputs. What is learned for that comes from the training rows alone."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from denser.data.arrays import Raw, tidy
+from denser.data.raw import Raw
 from denser.errors import DenserError
-from denser.wording import counted, suggest
+from denser.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_CATEGORIES = 50
+MOST_CATEGORY_BYTES = 2e9  # of all rows' inputs for categories
 UNKNOWN = "[UNK]"  # Keras's word for any other category
 
 
@@ -25,71 +27,74 @@ class Column(BaseModel):
     name: str
     fill: float = 0.0  # for a missing number
     categories: tuple[str, ...] = ()  # of a text column: an input each, after one for any other
+    aliases: tuple[tuple[str, str], ...] = ()  # other spellings, each with its category
 
-    def encode(self, cells: "pd.Series") -> np.ndarray:
-        if self.categories:
-            numbers = {word: n for n, word in enumerate(self.categories, start=1)}
-            return np.eye(len(numbers) + 1)[[numbers.get(word, 0) for word in words(cells)]]
-        values = cells.to_numpy(float, na_value=np.nan)
-        return np.where(np.isfinite(values), values, self.fill)[:, np.newaxis]
-
-
-def words(cells: "pd.Series") -> list[str]:
-    return [tidy(str(cell)) for cell in cells.astype(object).where(cells.notna(), "")]
+    @property
+    def width(self) -> int:
+        """How many inputs it gives."""
+        return len(self.categories) + 1
 
 
-def find_target(names: list[str], target: str | None) -> int:
-    """The index of the column to predict: by default the last."""
-    if len(names) < 2:
-        raise DenserError("A table needs two columns at least: an input and the target.")
-    if target is None:
-        return len(names) - 1
-    for spelling in (str, str.casefold):
-        if spelling(target.strip()) in (spelled := list(map(spelling, names))):
-            return spelled.index(spelling(target.strip()))
-    raise DenserError(f"There is no column {target}. {suggest(target, names[:40])}")
+def fit_columns(raw: Raw, training_rows: np.ndarray) -> tuple[Column, ...]:
+    """Those columns from which something can be learned."""
+    fitted = (fit(raw, name, raw.x[name].to_numpy()[training_rows]) for name in raw.x.columns)
+    return tuple(column for column in fitted if column)
 
 
-def take_target(frame: "pd.DataFrame", target: str | None) -> Raw:
-    names = [str(name).strip() for name in frame.columns]
-    at = find_target(names, target)
-    x = frame.iloc[:, [n for n in range(len(names)) if n != at]]
-    raw = Raw(x, frame.iloc[:, at], name_target=lambda n: f"{names[at]} in row {frame.index[n]}")
-    raw.notes.append(f"The target is the column {names[at]}.")
-    return raw
+def fit(raw: Raw, name: str, cells: np.ndarray) -> Column | None:
+    if cells.dtype.kind == "f":
+        known = cells[np.isfinite(cells)]
+        return Column(name=name, fill=float(np.median(known))) if known.size else None
+    counts = Counter(word for word in cells.tolist() if word not in ("", UNKNOWN))
+    is_chosen = raw.roles[name].role == "category"
+    common = {word: n for word, n in counts.most_common(MOST_CATEGORIES) if n > 1 or is_chosen}
+    if not common or (sum(common.values()) < counts.total() / 4 and not is_chosen):
+        return None
+    aliases = tuple(pair for pair in raw.aliases.get(name, {}).items() if pair[1] in common)
+    return Column(name=name, categories=tuple(sorted(common)), aliases=aliases)
 
 
-def encode(raw: Raw, training_rows: np.ndarray) -> tuple[np.ndarray, tuple[Column, ...]]:
-    names = Counter(str(name).strip() for name in raw.x.columns)
-    if twice := [name for name, count in names.items() if count > 1]:
-        raise DenserError(f"Two columns are called {twice[0]}. Rename one.")
-    columns, parts = [], []
-    for name, (_, cells) in zip(names, raw.x.infer_objects().items(), strict=True):
-        if column := fit(name, cells, training_rows, raw.notes):
-            columns.append(column)
-            parts.append(column.encode(cells))
+def record_roles(raw: Raw, columns: Sequence[Column]) -> None:
+    """Say what became of each column, and refuse a table that gives no inputs or too many."""
+    fitted = {column.name: column for column in columns}
+    for name, cells in raw.x.items():
+        if not (column := fitted.get(name)):
+            reason = "it is empty" if cells.dtype.kind == "f" else "its texts hardly repeat"
+            raw.notes.append(raw.leave_out(name, reason))
+        elif column.categories:
+            detail = counted(len(column.categories), "value")
+            raw.roles[name] = raw.roles[name]._replace(role="category", detail=detail)
+            for word, category in column.aliases[:1]:
+                raw.revise(f"In {name}, case does not count: {word} is {category}.")
+        else:
+            missing = int((~np.isfinite(cells)).sum())
+            detail = f"{missing:,} missing" if missing else ""
+            raw.roles[name] = raw.roles[name]._replace(role="number", detail=detail)
+            if missing:
+                cause = counted(missing, "missing cell")
+                raw.notes.append(f"{name} has {cause}: its median stands in.")
+
     if not columns:
         raise DenserError(f"The table has no column to learn from. {' '.join(raw.notes)}")
-    return np.concatenate(parts, axis=1).astype(np.float32), tuple(columns)
+    width = sum(column.width for column in columns if column.categories)
+    if (size := 4 * width * len(raw.x)) > MOST_CATEGORY_BYTES:
+        widest = max(columns, key=lambda column: column.width)
+        raise DenserError(
+            f"Its categories give {width:,} inputs for each of {len(raw.x):,} rows. That is"
+            f" {size / 1e9:.1f} GB, past the limit of 2 GB. Use fewer rows, or ignore some"
+            f" columns, such as {widest.name}."
+        )
 
 
-def fit(name: str, cells: "pd.Series", rows: np.ndarray, notes: list[str]) -> Column | None:
-    if cells.dtype.kind not in "iuf":
-        counts = Counter(word for word in words(cells.iloc[rows]) if word not in ("", UNKNOWN))
-        common = {word: n for word, n in counts.most_common(MOST_CATEGORIES) if n > 1}
-        if not common or sum(common.values()) < counts.total() / 4:
-            notes.append(f"{name} is left out: its texts hardly repeat.")
-            return None
-        return Column(name=name, categories=tuple(sorted(common)))
-
-    values = cells.to_numpy(float, na_value=np.nan)
-    known = values[rows][np.isfinite(values[rows])]
-    if len(values) > 20 and values[0] in (0, 1) and (np.diff(values) == 1).all():
-        notes.append(f"{name} is left out: it numbers the rows.")  # and gives a sorted table away
-    elif not known.size:
-        notes.append(f"{name} is left out: it is empty.")
-    else:
-        if missing := int((~np.isfinite(values)).sum()):
-            notes.append(f"{name} has {counted(missing, 'missing cell')}: its median stands in.")
-        return Column(name=name, fill=float(np.median(known)))
-    return None
+def encode(frame: "pd.DataFrame", columns: Sequence[Column], rows: np.ndarray) -> np.ndarray:
+    """The inputs of these rows."""
+    x, start = np.zeros((len(rows), sum(column.width for column in columns)), np.float32), 0
+    for column in columns:
+        cells = frame[column.name].to_numpy()[rows]
+        if column.categories:
+            places = {word: n for n, word in enumerate(column.categories, start=start + 1)}
+            x[np.arange(len(rows)), [places.get(word, start) for word in cells.tolist()]] = 1
+        else:
+            x[:, start] = np.where(np.isfinite(cells), cells, column.fill)
+        start += column.width
+    return x

@@ -51,6 +51,9 @@ FORMS = {
     "thousands": FRAME.assign(price=FRAME.price.map("{:,.1f}".format)).to_csv(index=False),
     "a currency": FRAME.assign(price=FRAME.price.map("€ {}".format)).to_csv(index=False),
     "labels from one": CLEAN.replace("cat", "1").replace("dog", "2").replace("owl", "3"),
+    "a total": CLEAN + "Total,99999,,\n",
+    "a total and a mean": CLEAN + "Total,99999,,\nMean:,12,,\n",
+    "capitals in a category": CLEAN.replace("Faro", "FARO", 5),
     "names": FRAME.assign(who=[f"pet {n}x" for n in range(60)]).iloc[:, [4, 0, 1, 2, 3]].to_csv(index=False),
 }  # fmt: skip
 
@@ -72,6 +75,10 @@ def test_a_table_as_people_save_it_gives_the_clean_tables_data(load, form):
         (CLEAN.replace("price", "length"), "Two columns are called length"),
         ("a;b\n" + "1,250;x\n2,500;y\n" * 9, "a in row 2 is 1,250, which may have decimals or thousands"),
         (CLEAN.encode("utf-16"), "Save it again as CSV UTF-8"),
+        (with_cell(4, "kind", "NA"), "kind in row 6 is missing: it is NA"),
+        (with_cell(4, "kind", "?"), r"kind in row 6 is missing: it is \?"),
+        (CLEAN + f",{FRAME.price.sum()},Faro,cat\n", "Row 62 is the sum of the rows above"),
+        (CLEAN.replace(",kind", "", 1), "Row 1 has no name for the last column"),
         ("", "no rows of several cells"),
         ("a,b\n", "no rows of data"),
     ],
@@ -95,13 +102,14 @@ def test_the_target_can_be_any_column_and_decides_the_task(load):
 def test_many_whole_numbers_are_measurements_and_few_are_classes_unless_told():
     x = RNG.normal(size=(300, 2))
     assert Data.from_arrays(x, 18 + np.arange(300) % 60).outputs == 1
-    assert Data.from_arrays(x, np.arange(300) % 60).outputs == 60
+    assert Data.from_arrays(x, np.arange(300) % 60, task="classification").outputs == 60
+    assert Data.from_arrays(x, np.eye(60)[np.arange(300) % 60]).outputs == 60
     assert Data.from_arrays(x, 3 + np.arange(300) % 5, task="regression").outputs == 1
 
 
 def test_the_encoding_is_fitted_on_the_training_rows_alone():
-    frame = FRAME.assign(row=np.arange(60)[::-1]).iloc[:, [4, 0, 2, 3]]
-    training = 59 - Data.from_arrays(frame).train.x[:, 0].astype(int)
+    frame = FRAME.assign(place=np.arange(60) + 0.5).iloc[:, [4, 0, 2, 3]]
+    training = Data.from_arrays(frame).train.x[:, 0].astype(int)
     others = frame.index.difference(training)
     frame.loc[others, ["length", "town"]] = np.nan, "Lisboa"
     data = Data.from_arrays(frame)

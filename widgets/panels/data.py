@@ -8,8 +8,8 @@ import numpy as np
 
 from denser import Data
 from denser.data import NAMED
-from denser.data.files import TABLES
-from denser.data.images import visible
+from denser.data.files import KINDS
+from denser.data.folders import visible
 from denser.figures.pictures import data_uri, sketch
 
 from ..page import Page
@@ -45,7 +45,7 @@ class DataSet(Panel):
 
         trouble, groups, data = page.slowly("data", workspace.info, look) or ("", None, None)
         beside = (p for p in sorted(Path().iterdir()) if visible(p) and p != Path("runs"))
-        files = [p.name for p in beside if p.is_dir() or p.suffix.lower() in (*TABLES, ".npz")]
+        files = [p.name for p in beside if p.is_dir() or p.suffix.lower() in KINDS]
         return {
             "trouble": trouble,
             "groups": groups,

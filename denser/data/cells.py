@@ -1,0 +1,82 @@
+"""What the text in a cell means: a number, a missing value, or a word."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from denser.errors import DenserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "--", ".", "#n/a"}
+NO_MEASUREMENT = {"unknown", "missing", "n.a.", "n.d.", "nd", "not available", "—", "<na>"}
+
+# A number, if the decimal mark is a point, and if it is a comma.
+GROUPED = (
+    r"[+-]?(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+|(?=[{mark}]\d))([{mark}]\d*)?([eE][+-]?\d+)?"
+)
+NUMBER = {
+    ".": re.compile(GROUPED.format(mark=".", group=",'")),
+    ",": re.compile(GROUPED.format(mark=",", group=".'")),
+}
+TRIMMINGS = str.maketrans({"−": "-", "’": "'"} | dict.fromkeys(" \xa0\u202f%$€£"))
+PLAIN = {".": str.maketrans("", "", ",'"), ",": str.maketrans(",", ".", ".'")}
+
+
+def tidy(word: str) -> str:
+    """An accent is one character on most systems, and two on some."""
+    return unicodedata.normalize("NFC", word.strip())
+
+
+def words(cells: "pd.Series") -> "pd.Series":
+    """Each cell as text. A missing one is empty, and 3.0 in a column of numbers is 3."""
+    spell = "{:.15g}".format if cells.dtype.kind == "f" else str
+    texts = cells.astype(object).map(spell).astype(object).where(cells.notna(), "")
+    return texts.map({text: tidy(text) for text in texts.unique()}).astype(object)
+
+
+def is_number(cell: str) -> bool:
+    return any(pattern.fullmatch(cell.translate(TRIMMINGS)) for pattern in NUMBER.values())
+
+
+def as_number(cell: str, mark: str) -> float | None:
+    plain = cell.translate(TRIMMINGS)
+    return float(plain.translate(PLAIN[mark])) if NUMBER[mark].fullmatch(plain) else None
+
+
+def decimal_mark(frame: "pd.DataFrame", delimiter: str) -> str:
+    """Cells such as 1,5 and 0.25 tell. 1,250 does not, and then the file must."""
+    votes: Counter[str] = Counter()
+    doubtful = None
+    for name, cells in frame.head(2000).items():
+        for line, cell in cells.drop_duplicates().items():
+            if "," in cell or "." in cell:
+                marks = [m for m in NUMBER if NUMBER[m].fullmatch(cell.translate(TRIMMINGS))]
+                if len(marks) == 1:
+                    votes.update(marks)
+                elif marks and ("," in cell or delimiter == ";"):
+                    doubtful = doubtful or f"{name} in row {line} is {cell}"
+    if doubtful and not votes:
+        raise DenserError(
+            f"{doubtful}, which may have decimals or thousands."
+            " Save the numbers with a decimal point and commas between the cells."
+        )
+    return "," if votes[","] > votes["."] else "."
+
+
+def other_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """TRUE and true for True: each rarer spelling of a word, with its commonest.
+
+    Codes are no words, and are left alone: their case may count, as in AA, Aa and aa.
+    """
+    commonest: dict[str, str] = {}
+    usual = {}
+    for word in sorted(counts, key=lambda word: -counts[word]):
+        lower = word.lower()
+        is_word = (len(lower) > 2 and len(set(lower)) > 1) or lower in ("no", "ok")
+        if is_word and word in (lower, word.upper(), word.title(), word.capitalize()):
+            usual[word] = commonest.setdefault(lower, word)
+    return {word: spelling for word, spelling in usual.items() if word != spelling}

@@ -1,0 +1,202 @@
+"""A table's columns: which is the target, and which others are numbers, categories or no input."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from denser.data import cells as texts
+from denser.data.identifiers import leave_out_identifiers, refuse_copies
+from denser.data.options import ROLES, Options, ask
+from denser.data.raw import Raw, Role, check_precision
+from denser.errors import DenserError
+from denser.wording import suggest
+
+SHOWN_CELLS = 4
+MANY_NUMBERS = 10  # a column with more different ones holds measurements, whatever words it has
+
+
+def read_table(
+    frame: pd.DataFrame, options: Options, y: Any = None, delimiter: str | None = None
+) -> Raw:
+    """The inputs and the target of a table. With a `delimiter`, its cells are a file's text."""
+    names = [str(name).strip() for name in frame.columns]
+    frame, chosen = frame.set_axis(names, axis=1), chosen_roles(names, options)
+    used = [name for name in names if chosen.get(name) != "ignored"]
+    if frame.empty:
+        raise DenserError("The table is empty.")
+    if twice := [name for name, count in Counter(used).items() if count > 1]:
+        raise DenserError(f"Two columns are called {twice[0]}. Rename one.")
+    target = find_target(frame, chosen, options, y)
+    raw = Raw(None, y, target=target or "y", exact=chosen.get(target or "y") == "category")
+    for name, (_, cells) in zip(names, frame.head(SHOWN_CELLS).items(), strict=True):
+        role = "target" if name == target else chosen.get(name, "")
+        raw.roles[name] = Role(name, role, cells=tuple(texts.words(cells)))
+
+    guessed = [name for name in used if chosen.get(name) != "category"]
+    mark = texts.decimal_mark(frame[guessed], delimiter) if delimiter else None
+    inputs = [name for name in used if name != target]
+    typed = {
+        name: read_column(raw, frame[name], chosen.get(name), mark).to_numpy() for name in inputs
+    }
+    if target and y is None:
+        raw.y = read_target(raw, frame[target], chosen.get(target), mark)
+        raw.name_target = lambda n: f"{target} in row {frame.index[n]}"
+    if target:
+        raw.notes.insert(0, f"The target is the column {target}.")
+    raw.x = pd.DataFrame(typed, range(len(frame)))
+    refuse_sums(raw.x, frame.index)
+
+    free = [name for name in inputs if name not in chosen]
+    refuse_copies(raw, free)
+    leave_out_identifiers(raw, free)
+    raw.x = raw.x[[name for name in inputs if raw.roles[name].role != "ignored"]]
+    for name, cells in raw.x.select_dtypes(float).items():
+        check_precision(cells.to_numpy(), str(name))
+    return raw
+
+
+def find_column(names: list[str], wanted: str) -> str | None:
+    """The column of that name; failing that, in any case."""
+    for spelling in (texts.tidy, lambda name: texts.tidy(name).casefold()):
+        for name in names:
+            if spelling(name) == spelling(wanted):
+                return name
+    return None
+
+
+def require_column(names: list[str], wanted: str) -> str:
+    if (name := find_column(names, wanted)) is None:
+        raise DenserError(f"There is no column {wanted}. {suggest(wanted, names[:40])}")
+    return name
+
+
+def chosen_roles(names: list[str], options: Options) -> dict[str, str]:
+    """The roles that the user gave. One text may name several columns, with commas."""
+    chosen: dict[str, str] = {}
+    for role, option in ROLES.items():
+        for text in getattr(options, option):
+            for wanted in [text] if find_column(names, text) else text.split(","):
+                name = require_column([*names, "y"] if wanted == "y" else names, wanted)
+                if (other := chosen.setdefault(name, role)) != role:
+                    raise DenserError(f"{name} is in both {ROLES[other]} and {option}. Choose one.")
+    return chosen
+
+
+def find_target(
+    frame: pd.DataFrame, chosen: dict[str, str], options: Options, y: Any
+) -> str | None:
+    """The column to predict: by default the last; or the one that `y` was taken from, if any."""
+    used = [name for name in frame.columns if chosen.get(name) != "ignored"]
+    if y is None and len(used) < 2:
+        raise DenserError("A table needs two columns at least: an input and the target.")
+    if options.target is not None:
+        target = require_column(list(frame.columns), options.target)
+        if target not in used and y is None:
+            raise DenserError(f"{target} is the target, so it cannot be ignored.")
+        return target
+    if y is None:
+        return used[-1]
+
+    y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
+    name = y.name.strip() if isinstance(y, pd.Series) and isinstance(y.name, str) else None
+    if name is None or name not in used or name in chosen:
+        return None
+    if texts.words(frame[name]).tolist() != texts.words(y).tolist():
+        role = "numbers" if frame[name].dtype.kind in "iuf" else "categories"
+        doubt = f"y was made from the column {name}. Does that column give y away?"
+        raise ask(doubt, {"ignore": name}, {role: name})
+    return name
+
+
+def read_column(raw: Raw, cells: pd.Series, role: str | None, mark: str | None) -> pd.Series:
+    """An input, as floats or as words. `mark` is the decimal mark of a file."""
+    name, cells = str(cells.name), cells.infer_objects()
+    if role != "category" and (numbers := read_numbers(raw, cells, role, mark)) is not None:
+        return numbers.where(np.isfinite(numbers))
+    words = texts.words(cells)
+    if role == "category":
+        return words
+    counts = Counter(words.tolist())
+    blanks = {word: "" for word in counts if mark and word.lower() in texts.MISSING - {"none"}}
+    raw.aliases[name] = texts.other_spellings({w: n for w, n in counts.items() if w not in blanks})
+    return words.map({word: word for word in counts} | raw.aliases[name] | blanks).astype(object)
+
+
+def read_target(raw: Raw, cells: pd.Series, role: str | None, mark: str | None) -> pd.Series:
+    if not mark and role != "number":  # a DataFrame's own types hold
+        return cells
+    numbers = None if role == "category" else read_numbers(raw, cells, role, mark)
+    return cells if numbers is None else numbers
+
+
+def read_numbers(
+    raw: Raw, cells: pd.Series, role: str | None, mark: str | None
+) -> pd.Series | None:
+    """The column as floats, or None if it holds text. Words among measurements are in doubt."""
+    name = str(cells.name)
+    if cells.dtype.kind in "iuf":
+        return pd.Series(cells.to_numpy(float, na_value=np.nan))
+    if isinstance(cells.dtype, pd.CategoricalDtype) and not role:
+        return None
+    words = cells if mark else texts.words(cells)
+    counts = Counter(words.tolist())
+    found = {word: texts.as_number(word, mark or ".") for word in counts}
+    numbers = {word: number for word, number in found.items() if number is not None}
+    others = [w for w in counts if w not in numbers and w.lower() not in texts.MISSING]
+    column = words.map(numbers).astype(float)
+    if role == "number":
+        if not numbers:
+            raise DenserError(f"{name} has no numbers: it begins with {words.iloc[0]}.")
+        return column
+
+    def first(word: str) -> str:
+        return f"{name} in row {words.index[(words == word).argmax()]} is {word}"
+
+    readings = {"numbers": name}, {"categories": name}
+    if not mark and sum(map(texts.is_number, counts)) <= MANY_NUMBERS:
+        return None  # a DataFrame says itself that this is text
+    if not mark and isinstance(cells.iloc[0], str) and numbers.keys() >= counts.keys() - {""}:
+        raise ask(f"{name} holds numbers as text. Are they quantities, or codes?", *readings)
+    if padded := padded_twin(numbers):
+        raise ask(f"{first(padded[0])}, and others are {padded[1]}. Are they the same?", *readings)
+    if not others:
+        if not mark:
+            raw.revise(f"{name} is read as numbers.")
+        return column
+
+    strays = sum(counts[word] for word in others)
+    few_words = strays <= 0.1 * (strays + sum(counts[word] for word in numbers))
+    measured = len(numbers) > MANY_NUMBERS >= len(others)
+    if not (few_words or measured or all(map(texts.is_number, others))):
+        return None
+    if slips := [word for word in others if word.lower() not in texts.NO_MEASUREMENT]:
+        raise ask(
+            f"{first(slips[0])}, in a column of numbers with the decimal mark '{mark or '.'}'."
+            " Correct the cell, or empty it. Or are its words missing numbers, or categories?",
+            *readings,
+        )
+    raw.revise(f"In {name}, {others[0]} counts as a missing number.")
+    return column
+
+
+def padded_twin(numbers: dict[str, float]) -> tuple[str, str] | None:
+    """Two spellings of one number that differ in their leading zeros, as codes do: 01 and 1."""
+    seen: dict[float, str] = {}
+    for word, number in numbers.items():
+        if word.isdigit() and (other := seen.setdefault(number, word)) != word:
+            return word, other
+    return None
+
+
+def refuse_sums(x: pd.DataFrame, lines: pd.Index) -> None:
+    """A last row that adds up the others is no example, whatever it is called."""
+    numbers = x.select_dtypes(float).to_numpy()
+    if len(numbers) > 10 and numbers.size:
+        above, last = np.nan_to_num(numbers[:-1]), numbers[-1]
+        sums = np.isclose(last, above.sum(axis=0), 1e-3, 0) & (
+            abs(last) > 2 * abs(above).max(axis=0)
+        )
+        if sums.any() and 2 * sums.sum() >= np.isfinite(last).sum():
+            raise DenserError(f"Row {lines[-1]} is the sum of the rows above it. Delete it.")

@@ -1,0 +1,93 @@
+"""What every reader gives, and the limits that all of them keep."""
+
+import math
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from denser.errors import DenserError
+from denser.layers import Shape
+from denser.wording import dimensions
+
+LARGEST_EXAMPLE = 1024 * 1024 * 3  # numbers
+MOST_BYTES = 8e9  # of all examples
+MOST_GROWTH = 100  # how many times its size a large zip file may unpack to
+SMALL_ENOUGH = 100e6  # bytes, to which any zip file may unpack
+
+
+class Role(NamedTuple):
+    """What was made of a table's column."""
+
+    name: str
+    role: str  # number, category, target or ignored
+    detail: str = ""  # why it is ignored, or what it holds
+    cells: tuple[str, ...] = ()  # its first few
+
+
+@dataclass
+class Raw:
+    """Examples as a reader found them."""
+
+    x: Any  # an array or a DataFrame
+    y: Any
+    splits: np.ndarray | None = None  # of each example, where the source has divided them
+    name_target: Callable[[int], str] = "y[{}]".format  # for messages
+    target: str = "y"
+    exact: bool = False  # whether the labels are classes exactly as they are written
+    roles: dict[str, Role] = field(default_factory=dict)
+    aliases: dict[str, dict[str, str]] = field(default_factory=dict)  # each column's spellings
+    notes: list[str] = field(default_factory=list)
+    revisions: list[str] = field(default_factory=list)
+
+    def revise(self, note: str) -> None:
+        """A note on a rule that is newer than reading 1: it tells why an old run's data differs."""
+        self.notes.append(note)
+        self.revisions.append(note)
+
+    def leave_out(self, column: str, reason: str) -> str:
+        """Mark a table's column as ignored, and give the note that says so."""
+        self.roles[column] = self.roles[column]._replace(role="ignored", detail=reason)
+        return f"{column} is left out: {reason}."
+
+
+def check_size(shape: Shape) -> None:
+    if math.prod(shape) > LARGEST_EXAMPLE:
+        raise DenserError(f"An example of {dimensions(shape)} is past the limit of 1024×1024×3.")
+
+
+def check_precision(values: np.ndarray, name: str) -> None:
+    """Networks compute in float32: about 7 digits, in a wide range but not in any."""
+    values = values[np.isfinite(values)].astype(float)
+    largest = np.abs(values).max(initial=0)
+    if not largest:
+        return
+    if not 1e-30 < largest < 1e30:
+        raise DenserError(
+            f"{name} has numbers of about {largest:.0e}, and the limits are 1e-30 and 1e+30."
+            " Give them in other units."
+        )
+    spread, rounding = values.std(), (values - values.astype(np.float32)).std()
+    if rounding > spread / 10 > 1e-15 * largest:  # any less is a constant with rounding errors
+        raise DenserError(
+            f"{name} varies by only {spread:.2g} around {values.mean():.10g}, and a network keeps"
+            f" 7 digits of a number. Subtract {values.min():.15g} from it."
+        )
+
+
+def check_unpacking(archive: zipfile.ZipFile, limit: float, way_out: str) -> None:
+    """A small file must not fill the memory."""
+    members = archive.infolist()
+    packed = sum(member.compress_size for member in members)
+    unpacked = sum(member.file_size for member in members)
+    if unpacked > limit:
+        raise DenserError(
+            f"It unpacks to {unpacked / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB."
+        )
+    if unpacked > max(SMALL_ENOUGH, MOST_GROWTH * packed):
+        raise DenserError(
+            f"It unpacks to {unpacked / 1e6:,.0f} MB, past the limit of {MOST_GROWTH} times its"
+            f" size. {way_out}"
+        )
