@@ -75,7 +75,8 @@ class Options(BaseModel):
 
     @property
     def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_defaults=True)
+        """Those that are set, as `Data.load` takes them."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def adding(self, answer: dict[str, Any]) -> "Options":
         """These options and more. A column that gets a role loses the one that it had."""

@@ -157,7 +157,8 @@ def refuse_copy(x: np.ndarray, y: np.ndarray) -> None:
     """As `frame.to_numpy()` leaves the target among the inputs."""
     y = np.asarray(y)
     if x.ndim == 2 and y.size == len(x) and y.dtype.kind in "biuf":
-        for column in np.flatnonzero((x == y.astype(np.float32).reshape(-1, 1)).all(axis=0)):
+        is_copy = (x == y.astype(np.float32).reshape(-1, 1)).all(axis=0)
+        if is_copy[column := is_copy.argmax()]:
             raise DenserError(
                 f"x[:, {column}] is a copy of y, so a network would only have to pass it on."
                 f" Leave it out: np.delete(x, {column}, axis=1)."
