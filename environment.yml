@@ -1,5 +1,7 @@
 # conda env create -f environment.yml && conda activate denser && denser lab
 # The version bounds are in pyproject.toml; pip checks them in the last step.
+# That step also brings Keras and TensorFlow, since conda-forge has no TensorFlow for Windows.
+# An Intel Mac gets no TensorFlow, and can do all but train.
 name: denser
 channels:
   - conda-forge
@@ -12,9 +14,9 @@ dependencies:
   - filelock
   - ipywidgets
   - jinja2
+  - joblib
   - json5
   - jupyterlab
-  - keras
   - matplotlib-base
   - networkx
   - numpy
@@ -27,7 +29,6 @@ dependencies:
   - python-graphviz
   - scikit-learn
   - scipy
-  - tensorflow
   - tqdm
   - typer
   - pip

@@ -1,11 +1,33 @@
+import os
 import shutil
 
 import pytest
 from fakes import FakeWorkers
 from samples import DATA, small_run
 
-from denser import Run
+from denser import DenserError, Run
+from denser.training import backend, check_device
 from denser.workers import Compute, local_workers
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", default="auto", help="where the training tests train")
+
+
+def pytest_sessionstart(session):
+    """Some tests train in this process, so it is set up as a worker is, before they import Keras."""
+    if (device := session.config.getoption("device")) != "auto":
+        os.environ["NVIDIA_TF32_OVERRIDE"] = "0"  # the tests compare weights in full float32
+        try:
+            backend.start(check_device(device), threads=1, slot=0)
+        except DenserError as error:
+            pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
+
+
+@pytest.fixture(scope="session")
+def device(request):
+    """The device that `pytest --device` names."""
+    return request.config.getoption("device")
 
 
 @pytest.fixture
@@ -49,9 +71,9 @@ def train_everything_on(monkeypatch):
 
 
 @pytest.fixture
-def pool():
+def pool(device):
     """Real workers. They stay warm from test to test."""
-    return local_workers()
+    return local_workers(device)
 
 
 @pytest.hookimpl(tryfirst=True)

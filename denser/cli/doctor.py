@@ -11,9 +11,11 @@ import typer
 from denser.cli.options import AsJson
 from denser.cli.output import print_json, print_table
 from denser.data import Data, fashion
+from denser.errors import DenserError
 from denser.network import Network
 from denser.training import Train, backend_name
-from denser.workers import Compute, cores, local_workers
+from denser.wording import counted
+from denser.workers import Compute, cores, local_workers, usable_gigabytes
 
 PACKAGES = ("denser", "keras", "jupyterlab", "ipywidgets", "anywidget")
 TINY = "layer:fc act:softmax num-units:10"
@@ -46,8 +48,11 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def attempt(name: str, look: Callable[[], str]) -> Finding:
+    """What `look` says, or the error that it raises."""
     try:
         return Finding(name, True, look())
+    except DenserError as error:  # it says what to do
+        return Finding(name, False, str(error))
     except Exception as error:
         return Finding(name, False, f"{error} Reinstall what is missing: pip install . in denser.")
 
@@ -69,7 +74,8 @@ def train() -> str:
     result = pool.submit(Train(TINY, seed=0, epochs=1), Data.load().for_training()).result()
     backend = f"{backend_name()} {metadata.version(backend_name())}"
     workers = Compute().at_once()
-    return f"{backend} trained on {result.device}; {cores()} cores, {workers} workers"
+    machine = f"{counted(cores(), 'core')}, {usable_gigabytes():.1f} GB for training"
+    return f"{backend} trained on {result.device}; {machine}, {counted(workers, 'worker')}"
 
 
 def find_gpus() -> str:

@@ -4,7 +4,7 @@ The names here are plain values. The modules that import Keras load when a task 
 happens in a worker.
 """
 
-from denser.training.backend import Machine, backend_name, check_device
+from denser.training.backend import Machine, backend_name, check_device, require_backend
 from denser.training.metrics import METRICS, Metric, find_metric, register_metric
 from denser.training.recipes import DEFAULT_RECIPE, RECIPE_NAMES, with_recipe
 from denser.training.tasks import (
@@ -42,5 +42,6 @@ __all__ = [
     "check_device",
     "find_metric",
     "register_metric",
+    "require_backend",
     "with_recipe",
 ]

@@ -4,6 +4,7 @@ import gc
 import os
 import platform
 import re
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -24,26 +25,51 @@ class Machine(NamedTuple):
 
 current = Machine("cpu", ())
 
-# Each GPU's name and major compute capability, and the number of the one to use.
+# Each GPU's name and NVIDIA's major compute capability (0 for other makers), and the number of
+# the GPU to use.
 Found = tuple[list[tuple[str, int]], int | None]
 
 
 def backend_name() -> str:
-    """The one that KERAS_BACKEND names; else TensorFlow, or without it, what is installed."""
+    """The Keras backend to train with: what KERAS_BACKEND names, or the first one installed."""
     name = os.environ.get("KERAS_BACKEND") or next(filter(find_spec, BACKENDS), BACKENDS[0])
     if name not in BACKENDS:
         raise DenserError(f"KERAS_BACKEND cannot be {name}. {suggest(name, BACKENDS)}")
     return name
 
 
+def require_backend() -> str:
+    """The name of the backend to train with. Raises a DenserError if it is not installed."""
+    name = backend_name()
+    if find_spec(name):
+        return name
+    if installed := next(filter(find_spec, BACKENDS), None):
+        raise DenserError(
+            f"KERAS_BACKEND is {name}, which is not installed. Install it with"
+            f" `pip install {name}`, or set KERAS_BACKEND to {installed}."
+        )
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        remedy = (
+            "TensorFlow is no longer built for Intel Macs, so train on another machine or on Colab."
+            " (On a Mac with Apple silicon, use a Python for arm64.)"
+        )
+    else:
+        remedy = f"Install one with `pip install {name}`."
+    raise DenserError(
+        f"Training needs TensorFlow, PyTorch or JAX, and none of them is installed. {remedy}"
+        " Editing grammars, drawing networks and exploring runs work without them."
+    )
+
+
 def check_device(device: str) -> str:
+    """Return `device`, or raise a DenserError if it is not auto, cpu, gpu or gpu:N."""
     if not re.fullmatch(r"auto|cpu|gpu(:\d{1,3})?", device):
         raise DenserError(f"The device cannot be {device}. Use auto, cpu, gpu, or gpu:N from 0.")
     return device
 
 
 def choose_gpu(device: str, gpus: int, slot: int) -> int | None:
-    """The GPU for worker number `slot`, or None for the CPU."""
+    """Which of so many `gpus` worker number `slot` uses for a `device`. None means the CPU."""
     if device == "cpu" or (device == "auto" and not gpus):
         return None
     number = device.partition(":")[2]
@@ -56,9 +82,18 @@ def choose_gpu(device: str, gpus: int, slot: int) -> int | None:
 
 
 def start(device: str, threads: int, slot: int) -> Machine:
-    """Call this once in a new worker, before anything has imported Keras."""
+    """Set this process up for training. Call it once, before anything has imported Keras.
+
+    Args:
+        device: "auto", "cpu", "gpu" or "gpu:N".
+        threads: How many threads a training computes with.
+        slot: The worker's number, which picks its GPU where there are several.
+
+    Returns:
+        The device that it will use, and the GPUs that it saw.
+    """
     global current
-    name = os.environ["KERAS_BACKEND"] = backend_name()
+    name = os.environ["KERAS_BACKEND"] = require_backend()
     os.environ["OMP_NUM_THREADS"] = str(threads)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # workers share a GPU
@@ -82,6 +117,18 @@ def start(device: str, threads: int, slot: int) -> Machine:
     return current
 
 
+def on_device() -> AbstractContextManager:
+    """Within this, Keras computes on the device that `start` chose.
+
+    Only PyTorch needs it. Before version 3.14, Keras ignores KERAS_TORCH_DEVICE and takes the
+    first GPU. It is entered for each task, since `clear_session` forgets it.
+    """
+    device = os.environ.get("KERAS_TORCH_DEVICE")
+    if device and os.environ.get("KERAS_BACKEND") == "torch":
+        return import_module("keras").device(device)
+    return nullcontext()
+
+
 def start_tensorflow(tf: Any, device: str, threads: int, slot: int) -> Found:
     tf.config.threading.set_intra_op_parallelism_threads(threads)
     tf.config.threading.set_inter_op_parallelism_threads(1)
@@ -103,7 +150,10 @@ def start_torch(torch: Any, device: str, threads: int, slot: int) -> Found:
     gpus = [torch.cuda.get_device_properties(n) for n in range(torch.cuda.device_count())]
     chosen = choose_gpu(device, len(gpus), slot)
     os.environ["KERAS_TORCH_DEVICE"] = "cpu" if chosen is None else f"cuda:{chosen}"
-    return [(gpu.name, gpu.major) for gpu in gpus], chosen
+    if chosen is not None:
+        torch.cuda.set_device(chosen)
+    # PyTorch for AMD also has a `major`, which says nothing about bfloat16.
+    return [(gpu.name, 0 if torch.version.hip else gpu.major) for gpu in gpus], chosen
 
 
 def start_jax(jax: Any, device: str, threads: int, slot: int) -> Found:
@@ -112,5 +162,10 @@ def start_jax(jax: Any, device: str, threads: int, slot: int) -> Found:
     jax.config.update(
         "jax_default_device", jax.devices("cpu")[0] if chosen is None else gpus[chosen]
     )
-    levels = [int(float(getattr(gpu, "compute_capability", 0))) for gpu in gpus]
-    return [(gpu.device_kind, level) for gpu, level in zip(gpus, levels, strict=True)], chosen
+    return [(gpu.device_kind, jax_capability(gpu)) for gpu in gpus], chosen
+
+
+def jax_capability(gpu: Any) -> int:
+    """JAX gives "8.6" for an NVIDIA GPU, and a name such as "gfx90a" for an AMD one."""
+    major = str(getattr(gpu, "compute_capability", "")).partition(".")[0]
+    return int(major) if major.isdigit() else 0

@@ -31,13 +31,28 @@ HELD_OUT = 0.1  # of the training examples, for early stopping
 POINTS_PER_EPOCH = 4
 MOST_POINTS = 2_000
 MIXED_FROM_FLOPS = 100e6  # a smaller network waits for Python, not for the GPU
+# How the libraries say that memory ran out, in an error's name or in its message.
+OUT_OF_MEMORY = (
+    "MemoryError",  # Python, and PyTorch's OutOfMemoryError
+    "ResourceExhausted",  # TensorFlow
+    "Dst tensor is not initialized",  # TensorFlow, when a copy does not fit on the GPU
+    "RESOURCE_EXHAUSTED",  # JAX
+    "out of memory",  # CUDA, through any of them
+    "_ALLOC_FAILED",  # cuBLAS and cuDNN
+    "can't allocate memory",  # PyTorch on the CPU
+    "not enough memory",  # the same on Windows
+)
 
 
 class Diverged(Exception):
-    pass
+    """The loss or the outputs are no longer numbers."""
 
 
 def train(task: Train, data: TrainingData, report: Report) -> Result:
+    """Do a training `task` on `data`, and `report` its progress before each step.
+
+    Diverging and running out of memory are results. Any other error is raised.
+    """
     started = time.monotonic()
     training, saved = None, None
     scores: tuple[float, ...] = ()
@@ -53,7 +68,7 @@ def train(task: Train, data: TrainingData, report: Report) -> Result:
         status, reason = "out-of-memory", "The device ran out of memory."
     finally:
         curve, pace = (tuple(training.state.curve), training.pace) if training else ((), 0.0)
-        precision = ", bfloat16" if training and training.mixed else ""
+        precision = ", bfloat16" if training and training.in_bfloat16 else ""
         del training
         keras.backend.clear_session()
     device = f"{backend.current.device} ({keras.backend.backend()}{precision})"
@@ -61,9 +76,13 @@ def train(task: Train, data: TrainingData, report: Report) -> Result:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """Python's, TensorFlow's, PyTorch's and JAX's ways to say it."""
-    names = ("MemoryError", "ResourceExhausted", "RESOURCE_EXHAUSTED")
-    return any(name in f"{type(error).__name__}: {error}" for name in names)
+    """Whether an `error` from any backend means that memory ran out."""
+    return any(words in f"{type(error).__name__}: {error}" for words in OUT_OF_MEMORY)
+
+
+def has_inner_layers(layer: keras.Layer) -> bool:
+    """Such as the cell of an LSTM, which would not follow a change of the layer's precision."""
+    return any(isinstance(value, keras.Layer) for value in vars(layer).values())
 
 
 class Training:
@@ -105,17 +124,18 @@ class Training:
         if self.network.predicts_number:  # learn standardised numbers, before they are scaled back
             core = keras.Model(self.model.inputs[0], self.model.layers[-1].input)
         pays = backend.current.bfloat16 and self.network.flops >= MIXED_FROM_FLOPS
-        self.mixed = pays if self.task.mixed is None else self.task.mixed
+        mixed = pays if self.task.mixed is None else self.task.mixed
         first, last = of_type(core, keras.layers.Normalization), of_type(core, keras.layers.Dense)
         inner = slice(core.layers.index(first[0]) + 1, core.layers.index(last[-1]))
-        self.hidden = core.layers[inner] if self.mixed else []
+        hidden = core.layers[inner] if mixed else []
+        self.in_bfloat16 = [layer for layer in hidden if not has_inner_layers(layer)]
         with self.precision():
             self.step = fastest_step(core, self.network.phenotype.learning, self.batch_size)
         self.variables = [*self.model.variables, *self.step.state]
 
     def precision(self) -> AbstractContextManager:
         """Only steps use bfloat16. The weights, the validation and the saved model are float32."""
-        return setting(self.hidden, "dtype_policy", lambda layer: "mixed_bfloat16")
+        return setting(self.in_bfloat16, "dtype_policy", lambda layer: "mixed_bfloat16")
 
     def run(self) -> str:
         """Train, and say why if it ended early."""

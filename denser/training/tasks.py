@@ -14,6 +14,7 @@ from denser.data import DataInfo, Examples, TrainingData
 from denser.layers import LAYERS, LayerKind, own_layers
 from denser.network import Network
 from denser.network.limits import gigabytes_to_train
+from denser.training import backend
 from denser.training.metrics import Metric
 
 
@@ -27,6 +28,8 @@ class Point(NamedTuple):
 
 
 class Progress(NamedTuple):
+    """How far a running task has come."""
+
     done: float  # from 0 to 1
     seconds_left: float
     curve: tuple[Point, ...] = ()
@@ -51,6 +54,7 @@ class Result:
 
     @property
     def fitness(self) -> float | None:
+        """The first of the scores, or None after a failure."""
         return self.scores[0] if self.scores else None
 
 
@@ -78,12 +82,15 @@ class Demand(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
+    """Something for a worker to do. Calling it with its data and a `report` function does it."""
+
     layers: tuple[LayerKind, ...] = field(default_factory=own_layers)  # the user's travel along
     watch: WorkerLimits | None = None
 
     def __call__(self, data: Any, report: Report) -> Any:
         LAYERS.update((kind.name, kind) for kind in self.layers)
-        return self.run(data, report)
+        with backend.on_device():
+            return self.run(data, report)
 
     def run(self, data: Any, report: Report) -> Any:
         raise NotImplementedError
@@ -91,6 +98,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Train(Task):
+    """Train a network on `TrainingData`, and give a `Result`."""
+
     phenotype: str
     seed: int
     epochs: float | None  # None: for as long as `seconds` allows
@@ -134,6 +143,8 @@ class Insight(NamedTuple):
 
 @dataclass(frozen=True)
 class LookInside(Predict):
+    """An `Insight` for each convolution, from the first of the examples."""
+
     def run(self, examples: Examples, report: Report) -> list[Insight]:
         from denser.training.inspection import insights
 

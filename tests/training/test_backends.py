@@ -1,10 +1,18 @@
+import os
+import platform
+import sys
+import tomllib
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
+from machines import mock_library
+from packaging.requirements import Requirement
 from samples import DATA, small_run
 
 from denser import DenserError
-from denser.training import LookInside, Predict, Train, backend_name
+from denser.cli.doctor import attempt, train
+from denser.training import LookInside, Predict, Train, backend, backend_name
 from denser.training.backend import choose_gpu
 from denser.workers import local_workers
 
@@ -17,10 +25,56 @@ PHENOTYPE = """
 """
 
 
-@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed: pip install torch")
-def test_the_reference_model_trains_on_torch_and_its_weights_serve_tensorflow(pool, monkeypatch):
+@pytest.fixture
+def on_torch(pool, monkeypatch):
+    """Workers for PyTorch on the CPU. `pool` is made first, so it keeps the usual backend."""
+    if not find_spec("torch"):
+        pytest.skip("PyTorch is not installed: pip install torch")
     monkeypatch.setenv("KERAS_BACKEND", "torch")
-    on_torch = local_workers("cpu")
+    return local_workers("cpu")
+
+
+def test_a_worker_computes_on_the_device_that_it_records(pool, device):
+    def train_and_locate(data, report):
+        import keras
+
+        result = Train(PHENOTYPE, 0, 3, mixed=backend.current.bfloat16)(data, report)
+        with backend.on_device():
+            return result, str(keras.ops.add(keras.ops.ones(2), 1).device).lower()
+
+    result, location = pool.submit(train_and_locate, DATA.for_training()).result()
+    assert result.fitness > 0.9
+    assert device == "auto" or result.device.startswith(device)
+    assert ("cpu" in location) == result.device.startswith("cpu")
+
+
+def test_torch_keeps_to_its_device_where_keras_would_take_another(on_torch):
+    def as_before_keras_3_14(data, report):
+        from unittest.mock import patch
+
+        from keras.src.backend import device_scope
+
+        with patch.object(sys.modules[device_scope.__module__], "DEFAULT_DEVICE", "cuda:99"):
+            return [Train(PHENOTYPE, 0, 1)(data, report).status for _ in range(2)]
+
+    assert on_torch.submit(as_before_keras_3_14, DATA.for_training()).result() == ["ok", "ok"]
+
+
+def test_pytorchs_own_error_counts_as_out_of_memory(on_torch):
+    def exhaust(data, report):
+        import torch
+
+        from denser.training.loop import is_out_of_memory
+
+        try:
+            torch.empty(2**60, dtype=torch.uint8)
+        except RuntimeError as error:
+            return is_out_of_memory(error)
+
+    assert on_torch.submit(exhaust, None).result()
+
+
+def test_the_reference_model_trains_on_torch_and_its_weights_serve_tensorflow(pool, on_torch):
     result = on_torch.submit(Train(PHENOTYPE, 0, 3, keep=True), DATA.for_training()).result()
     assert (result.status, result.device) == ("ok", "cpu (torch)")
     assert result.fitness > 0.9
@@ -52,3 +106,48 @@ def test_an_unknown_backend_gets_a_suggestion(monkeypatch):
     monkeypatch.setenv("KERAS_BACKEND", "pytorch")
     with pytest.raises(DenserError, match="Did you mean torch"):
         backend_name()
+
+
+@pytest.mark.parametrize("name", backend.BACKENDS)
+@pytest.mark.parametrize(("capability", "major"), [("7.5", 7), ("8.6", 8), ("gfx90a", 0)])
+def test_each_backend_takes_its_slots_gpu_and_reads_only_nvidias_capability(
+    monkeypatch, name, capability, major
+):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    library = mock_library(name, [capability] * 4)
+    found = getattr(backend, f"start_{name}")(library, "auto", threads=1, slot=6)
+    assert (found, library.chosen) == (([("card", major)] * 4, 2), [2])
+
+
+@pytest.mark.parametrize(
+    ("system", "installed", "asked_for", "advice"),
+    [
+        ("Darwin", [], "", "no longer built for Intel Macs"),
+        ("Windows", [], "", "none of them is installed. Install one with `pip install tensorflow`"),
+        ("Linux", ["torch"], "jax", "set KERAS_BACKEND to torch"),
+    ],
+)
+def test_training_without_a_backend_says_what_to_do_and_stores_no_failure(
+    tmp_path, monkeypatch, system, installed, asked_for, advice
+):
+    monkeypatch.setenv("KERAS_BACKEND", asked_for)
+    monkeypatch.setattr(backend, "find_spec", lambda name: name in installed)
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    run = small_run(tmp_path, workers=None, population=1)
+    with pytest.raises(DenserError, match=advice):
+        run.step()
+    assert [one.status for one in run.individuals] == ["pending"]
+    finding = attempt("training", train)
+    assert not finding.ok and advice in finding.detail and "Reinstall" not in finding.detail
+
+
+@pytest.mark.parametrize(
+    ("system", "processor", "needed"),
+    [("darwin", "x86_64", False), ("darwin", "arm64", True), ("linux", "x86_64", True), ("win32", "AMD64", True)],
+)  # fmt: skip
+def test_only_an_intel_mac_installs_without_tensorflow(system, processor, needed):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    requirements = map(Requirement, project["project"]["dependencies"])
+    [marker] = (one.marker for one in requirements if one.name == "tensorflow")
+    assert marker.evaluate({"sys_platform": system, "platform_machine": processor}) == needed

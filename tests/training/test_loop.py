@@ -1,6 +1,7 @@
 import io
 import zipfile
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from samples import DATA, stripes
 
 from denser import Data
 from denser.data import Split
-from denser.training import Train, loop
+from denser.training import Train, backend, loop
 
 LINEAR = "layer:fc act:softmax learning:adam lr:0.02 batch_size:18"  # ten steps an epoch
 NORMALISED = "layer:conv num-filters:8 filter-shape:3 act:relu batch-normalisation:True"
@@ -16,6 +17,13 @@ NORMALISED = "layer:conv num-filters:8 filter-shape:3 act:relu batch-normalisati
 
 def train(phenotype, epochs, data=None, seed=0, report=lambda progress: None, **options):
     return Train(phenotype, seed, epochs, **options)(data or DATA.for_training(), report)
+
+
+def assert_same(curve, other):
+    """Exactly on a CPU. A GPU adds up numbers in an order that varies."""
+    if backend.current.device == "cpu":
+        assert curve == other
+    assert [point.loss for point in curve] == pytest.approx([p.loss for p in other], abs=0.02)
 
 
 def test_a_network_learns_and_reports_its_progress():
@@ -29,7 +37,8 @@ def test_a_network_learns_and_reports_its_progress():
 def test_the_seed_decides_the_training():
     phenotype = f"layer:dropout rate:0.3 {LINEAR} shift:1 flip:True"
     first, again, other = (train(phenotype, 1, seed=seed).curve for seed in (1, 1, 2))
-    assert first == again != other
+    assert_same(first, again)
+    assert first != other
 
 
 def test_a_batch_normalised_network_scores_well_after_twenty_steps():
@@ -63,7 +72,8 @@ def test_early_stopping_never_looks_at_the_validation_split():
     relabelled = replace(noise, validation=Split(data.validation.x, (data.validation.y + 1) % 3))
     first, second = (train(f"{LINEAR} early_stop:2", 50, one) for one in (noise, relabelled))
     assert "Stopped early" in first.reason
-    assert first.reason == second.reason and first.curve[:-1] == second.curve[:-1]
+    assert first.reason == second.reason
+    assert_same(first.curve[:-1], second.curve[:-1])
 
 
 def test_a_training_without_epochs_ends_by_the_clock():
@@ -85,12 +95,27 @@ def test_vectors_train_too_even_in_fewer_examples_than_a_batch():
     assert train(phenotype, 30, data).fitness == 1
 
 
-def test_running_out_of_memory_is_an_outcome(monkeypatch):
-    def exhaust(*arguments):
-        raise MemoryError
-
-    monkeypatch.setattr(loop, "build_model", exhaust)
+@pytest.mark.parametrize(
+    "error",
+    [
+        MemoryError(),
+        RuntimeError("Failed copying input tensor from CPU:0 to GPU:0: Dst tensor is not initialized."),
+        RuntimeError("CUDA error: out of memory"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        RuntimeError("RESOURCE_EXHAUSTED: Failed to allocate request for 8.00GiB"),
+    ],
+)  # fmt: skip
+def test_running_out_of_memory_is_an_outcome(monkeypatch, error):
+    monkeypatch.setattr(loop, "build_model", Mock(side_effect=error))
     assert train(LINEAR, 1).status == "out-of-memory"
+
+
+def test_any_other_error_is_raised(monkeypatch):
+    monkeypatch.setattr(
+        loop, "build_model", Mock(side_effect=RuntimeError("illegal memory access"))
+    )
+    with pytest.raises(RuntimeError, match="illegal"):
+        train(LINEAR, 1)
 
 
 def test_a_training_that_goes_on_from_any_checkpoint_ends_exactly_as_an_unbroken_one():
@@ -100,13 +125,21 @@ def test_a_training_that_goes_on_from_any_checkpoint_ends_exactly_as_an_unbroken
     checkpoints = [progress.checkpoint for progress in reports if progress.checkpoint]
     assert len(checkpoints) == 27
     for checkpoint in (checkpoints[9], checkpoints[13]):
-        assert train(phenotype, 3, follow=True, resume=checkpoint).curve == whole.curve
+        assert_same(train(phenotype, 3, follow=True, resume=checkpoint).curve, whole.curve)
 
 
 def test_mixed_precision_learns_too_and_keeps_a_float32_model():
     result = train(f"{NORMALISED} {LINEAR}", 2, mixed=True, keep=True)
     assert result.fitness > 0.9 and "bfloat16" in result.device
     assert b"bfloat16" not in zipfile.ZipFile(io.BytesIO(result.model)).read("config.json")
+
+
+def test_recurrent_layers_train_under_mixed_precision():
+    signals = Data.from_arrays(*stripes(), kind="signal").for_training()
+    cells = (f"layer:{cell} units:8 dropout:0.1 sequences:True" for cell in ("gru", "lstm", "rnn"))
+    phenotype = f"layer:conv1d num-filters:8 filter-shape:1 {' '.join(cells)} {LINEAR}"
+    result = train(phenotype, 3, signals, mixed=True)
+    assert result.fitness > 0.9 and "bfloat16" in result.device
 
 
 def test_pixels_from_0_to_1_train_as_those_from_0_to_255():
