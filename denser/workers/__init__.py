@@ -2,7 +2,7 @@
 
 from denser.workers.compute import Compute
 from denser.workers.job import Crashed, Job, Workers, submitted
-from denser.workers.machine import cores, gigabytes_per_training
+from denser.workers.machine import cores, gigabytes_per_training, usable_gigabytes
 from denser.workers.pool import Pool, close_workers, known_machine, local_workers
 
 __all__ = [
@@ -17,4 +17,5 @@ __all__ = [
     "known_machine",
     "local_workers",
     "submitted",
+    "usable_gigabytes",
 ]

@@ -25,6 +25,8 @@ class Cancelled(BaseException):
 
 
 class Child:
+    """Does the tasks that come through the pipe `orders`, and writes to the pipe `answers`."""
+
     def __init__(self, orders: IO[bytes], answers: IO[bytes]) -> None:
         self.orders, self.answers = orders, answers
         self.tasks: queue.Queue[tuple[bytes, str, Any]] = queue.Queue()
@@ -83,5 +85,6 @@ def main() -> None:
     child = Child(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(sys.stderr.fileno(), 1)
+    child.send("pid", os.getpid())
     threading.Thread(target=child.listen, daemon=True).start()
     child.work()

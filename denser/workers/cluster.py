@@ -8,69 +8,35 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import wait
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import cloudpickle
 
 from denser.errors import DenserError
-from denser.training import Progress
+from denser.training import Demand
 from denser.workers.job import Crashed, Job
-from denser.workers.pool import local_workers
+from denser.workers.placement import CORES_PER_GPU
 
 try:
     import distributed
 except ImportError:
     raise DenserError("A cluster needs Dask: pip install 'denser[dask]'") from None
 
+from denser.workers.dask_worker import Shipment, describe_slots, exchange, work
+
+CLOSED = "The connection to the Dask scheduler is closed."
 POLL_INTERVAL = 0.25
 
 
-# On a Dask worker
-
-_running: dict[str, Job] = {}
-_checkpoints: dict[str, bytes] = {}
-
-
-class Shipment(distributed.WorkerPlugin):
-    """The scheduler sends a plugin once to each worker, also to those that join later."""
-
-    idempotent = True
-
-    def __init__(self, data: Any) -> None:
-        self.data, self.name = data, f"denser-{data.key}"
-
-
-def work(name: str, task: bytes, shipment: str | None, device: str, threads: int) -> Any:
-    worker = distributed.get_worker()
-    data = worker.plugins[shipment].data if shipment else None  # type: ignore[attr-defined]
-    pool = local_workers(device, threads, worker.state.nthreads)
-    job = _running[name] = pool.submit(cloudpickle.loads(task), data)
-    job.on_checkpoint = lambda checkpoint: _checkpoints.__setitem__(name, checkpoint)
-    wait([job])
-    del _running[name]
-    _checkpoints.pop(name, None)
-    return job.exception() or job.result()
-
-
-def exchange(stopped: set[str]) -> dict[str, Progress]:
-    """Stop these jobs, and tell of the others."""
-    news = {}
-    for name, job in list(_running.items()):
-        if name in stopped:
-            job.stop()
-        progress = job.progress or Progress(0, 0)
-        news[name] = progress._replace(checkpoint=_checkpoints.pop(name, None))
-    return news
-
-
-# Here
-
-
 class Cluster:
-    """Each thread of a Dask worker is one slot. A lost worker's jobs are run again by Dask."""
+    """Each thread of a Dask worker is one slot. A lost worker's jobs are run again by Dask.
+
+    Args:
+        client: A running `distributed.Client`.
+        device: What each slot trains on, on its own machine.
+        threads: How many threads each training computes with.
+    """
 
     def __init__(self, client: Any, device: str, threads: int) -> None:
         self.client, self.device, self.threads = client, device, threads
@@ -82,22 +48,43 @@ class Cluster:
 
     @property
     def closed(self) -> bool:
+        """Whether the client was closed, or has lost its scheduler."""
         return self.client.status != "running"
 
     @property
     def size(self) -> int:
+        """How many slots the cluster had when it was last asked; at least 1."""
         return max(sum(self.slots.values()), 1)
 
+    def count_slots(self) -> int:
+        """Ask the scheduler how many slots there are now."""
+        self.slots = dict(self.client.nthreads())
+        return self.size
+
+    def cores_worth(self, trainings: int) -> int:
+        """What so many `trainings` at once compute on the present workers, in laptop cores."""
+        answers = self.client.run(describe_slots, self.device, self.threads)
+        slots = [gpu for answer in answers.values() for gpu in answer]
+        if not slots:
+            raise DenserError(
+                "The cluster has no workers yet, so there is no telling what a minute buys."
+                " Call client.wait_for_workers(n) first, or give the run epochs and no minutes."
+            )
+        gpus = {gpu for gpu in slots if gpu}
+        return sum(([CORES_PER_GPU] * len(gpus) + [self.threads] * slots.count(None))[:trainings])
+
     def submit(self, task: Callable[..., Any], data: Any) -> Job:
+        """Have `task(data, report)` called on the cluster. Each worker gets the data only once."""
         if self.closed:
-            raise DenserError("The connection to the Dask scheduler is closed.")
+            raise DenserError(CLOSED)
         job, name = Job(task, data), f"denser-{uuid.uuid4().hex}"
+        demand = Demand.of(task, data)  # here, where the user's own layers are registered
         shipment = None if data is None else Shipment(data)
         with self.lock:
             if shipment and shipment.name not in self.shipped:
                 self.client.register_plugin(shipment)
                 self.shipped.add(shipment.name)
-            arguments = cloudpickle.dumps(task), shipment and shipment.name, self.device
+            arguments = cloudpickle.dumps(task), demand, shipment and shipment.name, self.device
             future = self.client.submit(work, name, *arguments, self.threads, key=f"{name}-task")
             self.jobs[name] = job, future
             if not self.poller:
@@ -107,6 +94,7 @@ class Cluster:
         return job
 
     def poll(self) -> None:
+        """Follow the jobs until none is left."""
         while True:
             time.sleep(POLL_INTERVAL)
             with self.lock:
@@ -119,12 +107,13 @@ class Cluster:
                 self.jobs.clear()
                 continue
             with suppress(OSError, RuntimeError):  # a worker or the scheduler is going: see above
-                self.hear(jobs)
+                self.exchange_news(jobs)
 
-    def hear(self, jobs: dict[str, tuple[Job, Any]]) -> None:
+    def exchange_news(self, jobs: dict[str, tuple[Job, Any]]) -> None:
+        """Tell the workers which `jobs` to stop, and get the progress of the others."""
         ended = {name for name, (job, _) in jobs.items() if job.done()}
         self.client.cancel([jobs[name][1] for name in ended])
-        self.slots = dict(self.client.nthreads())
+        self.count_slots()
         answers = self.client.run(exchange, ended, on_error="ignore")
         for number, (_, news) in enumerate(sorted(answers.items())):
             for name in (news.keys() & jobs.keys()) - ended:
@@ -135,6 +124,7 @@ class Cluster:
 
 
 def outcome(future: Any) -> Any:
+    """The result of one of Dask's futures, or its failure as one of denser's errors."""
     try:
         return future.result()
     except distributed.KilledWorker:
@@ -143,12 +133,36 @@ def outcome(future: Any) -> Any:
         return DenserError(f"The cluster failed: {type(error).__name__}: {error}")
 
 
-@cache
+_clusters: dict[tuple[Any, str, int], Cluster] = {}
+_clusters_lock = threading.Lock()
+
+
 def cluster_for(client: Any, device: str, threads: int) -> Cluster:
-    """`client` is a `distributed.Client`, or a scheduler's address."""
-    if isinstance(client, str):
-        try:
-            client = distributed.Client(client, timeout=10, set_as_default=False)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise DenserError(f"Cannot reach a Dask scheduler at {client}: {error}") from None
-    return Cluster(client, device, threads)
+    """The cluster behind a client, shared by all runs for as long as the client is open.
+
+    Args:
+        client: A `distributed.Client`, or a scheduler's address.
+        device: What each slot trains on.
+        threads: How many threads each training computes with.
+    """
+    with _clusters_lock:
+        for key in [key for key, cluster in _clusters.items() if cluster.closed]:
+            lost = _clusters.pop(key)
+            if isinstance(key[0], str):  # denser made this client, so it closes it too
+                lost.client.close()
+        key = client, device, threads
+        if key not in _clusters:
+            _clusters[key] = Cluster(connect(client), device, threads)
+        return _clusters[key]
+
+
+def connect(client: Any) -> Any:
+    """A running client for a `client` or an address."""
+    if not isinstance(client, str):
+        if client.status != "running":
+            raise DenserError(f"{CLOSED} Give the run a new client: Run(path, workers=client).")
+        return client
+    try:
+        return distributed.Client(client, timeout=10, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise DenserError(f"Cannot reach a Dask scheduler at {client}: {error}") from None

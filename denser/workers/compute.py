@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from denser.errors import DenserError
 from denser.training import Demand, check_device
@@ -10,6 +10,9 @@ from denser.workers import machine
 from denser.workers.job import Job, Workers
 from denser.workers.placement import LARGE_FLOPS
 from denser.workers.pool import Pool, local_workers
+
+if TYPE_CHECKING:
+    from denser.workers.cluster import Cluster
 
 MOST_WORKERS = 1024
 MOST_THREADS = 16  # of one training
@@ -49,7 +52,7 @@ class Compute:
             threads: How many threads each training computes with.
         """
         if not self.local:
-            return self._elsewhere(threads)
+            return self._cluster(threads) if self._on_dask else self.workers
         pool = local_workers(self.device, threads)
         # A GPU gets more than one worker only when small networks come.
         flops = LARGE_FLOPS if pool.placement.gpus else 0
@@ -59,7 +62,7 @@ class Compute:
     def start_alone(self) -> Workers:
         """One worker for a training that runs alone. On this machine it gets all the cores."""
         if not self.local:
-            return self._elsewhere(threads=1)
+            return self.start(1)
         return LocalWorkers(local_workers(self.device, min(machine.cores(), MOST_THREADS)), 1, 1)
 
     def at_once(self, trainings: int = MOST_WORKERS, threads: int = 1, flops: float = 0) -> int:
@@ -70,8 +73,10 @@ class Compute:
             threads: How many threads each computes with.
             flops: The size of their networks. A large one takes a whole GPU.
         """
+        if self._on_dask:
+            return min(self._cluster(threads).count_slots(), trainings)
         if not self.local:
-            return min(self._elsewhere(threads).size, trainings)
+            return min(self.workers.size, trainings)
         if self.workers or trainings == 1:
             return min(self.workers or 1, trainings)
         placement = local_workers(self.device, threads, count=0).look_for_gpus()
@@ -89,14 +94,18 @@ class Compute:
         if self.local:
             placement = local_workers(self.device, threads, count=0).look_for_gpus()
             return placement.cores_worth(min(placement.slots(self.workers), trainings))
+        if self._on_dask:
+            return self._cluster(threads).cores_worth(trainings)
         return threads * self.at_once(trainings, threads)
 
-    def _elsewhere(self, threads: int) -> Workers:
-        if isinstance(self.workers, str) or hasattr(self.workers, "scheduler_info"):
-            from denser.workers.cluster import cluster_for
+    @property
+    def _on_dask(self) -> bool:
+        return isinstance(self.workers, str) or hasattr(self.workers, "scheduler_info")
 
-            return cluster_for(self.workers, self.device, threads)
-        return self.workers
+    def _cluster(self, threads: int) -> "Cluster":
+        from denser.workers.cluster import cluster_for
+
+        return cluster_for(self.workers, self.device, threads)
 
 
 class LocalWorkers:

@@ -16,15 +16,19 @@ class Crashed(DenserError):
 
 
 class TimedOut(Crashed):
+    """The task reported no progress for too long."""
+
     status = "timed-out"
 
 
 class OutOfMemory(Crashed):
+    """The task took more memory than its limit."""
+
     status = "out-of-memory"
 
 
 class Job(Future):
-    """A future that can be watched, and stopped while it runs."""
+    """A future for `task(data, report)`, which can be watched, and stopped while it runs."""
 
     def __init__(self, task: Callable[..., Any], data: Any) -> None:
         super().__init__()
@@ -35,6 +39,7 @@ class Job(Future):
         self.on_checkpoint: Callable[[bytes], None] = lambda checkpoint: None
 
     def advance(self, progress: Progress) -> None:
+        """Note the task's `progress`, and hand a checkpoint in it to `on_checkpoint`."""
         self.progress = progress._replace(checkpoint=None)
         if progress.checkpoint and not self.done():
             self.on_checkpoint(progress.checkpoint)
@@ -48,7 +53,7 @@ class Job(Future):
                 self.set_result(outcome)
 
     def stop(self) -> None:
-        """Returns at once. The worker is freed in the background."""
+        """End the job with `Stopped`, at once. Its worker is freed in the background."""
         self.finish(Stopped("Stopped."))
 
 
@@ -69,7 +74,10 @@ class Workers(Protocol):
 
 @contextmanager
 def submitted(workers: Workers, tasks: Iterable[Callable], data: Any) -> Iterator[list[Job]]:
-    """Jobs to wait for. An error or an interrupt stops those that are not done."""
+    """Submit all `tasks` to `workers`, with the same `data`, and give their jobs to wait for.
+
+    Leaving the block, also by an error or an interrupt, stops the jobs that are not done.
+    """
     jobs = [workers.submit(task, data) for task in tasks]
     try:
         yield jobs

@@ -3,11 +3,10 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from denser.errors import DenserError
-from denser.training import Demand, Machine, backend, backend_name, check_device
+from denser.training import Demand, Machine, backend, check_device, require_backend
 from denser.workers import machine
 from denser.workers.job import Job
 from denser.workers.placement import Placement
@@ -194,22 +193,30 @@ class Pool:
         return None
 
 
-_pools: dict[tuple[str, str, int], Pool] = {}
+_pools: dict[tuple[str, str, int, int], Pool] = {}
 
 
-def local_workers(device: str = "auto", threads: int = 1, count: int = 1) -> Pool:
+def local_workers(
+    device: str = "auto", threads: int = 1, count: int = 1, first_slot: int = 0
+) -> Pool:
     """The pool for a device. All runs of a process share it, so it warms up only once.
 
     Args:
         device: "auto", "cpu", "gpu" or "gpu:N".
         threads: How many threads each worker computes with.
         count: How many workers it should have at least.
+        first_slot: How many slots other processes of this machine have taken. The GPUs are dealt
+            out from there on.
     """
-    name = backend_name()
-    key = name, check_device(device), threads
+    name = require_backend()
+    key = name, check_device(device), threads, first_slot
     if key not in _pools:
-        prepare = partial(backend.start, device, threads)
-        _pools.setdefault(key, Pool(prepare, ENVIRONMENT | {"KERAS_BACKEND": name}, *key[1:]))
+
+        def prepare(slot: int) -> Machine:
+            return backend.start(device, threads, first_slot + slot)
+
+        environment = ENVIRONMENT | {"KERAS_BACKEND": name}
+        _pools.setdefault(key, Pool(prepare, environment, device, threads))
     return _pools[key].grow(count)
 
 

@@ -25,6 +25,8 @@ class Died(Crashed):
 
 
 class Process:
+    """A new worker process, with these variables added to its `environment`."""
+
     def __init__(self, environment: dict[str, str]) -> None:
         self.log = tempfile.TemporaryFile()  # noqa: SIM115  closed by kill()
         self.popen = subprocess.Popen(
@@ -36,6 +38,9 @@ class Process:
             # Out of reach of Ctrl-C and Jupyter's interrupt, which go to the whole group.
             process_group=0 if os.name == "posix" else None,
         )
+        # In a virtual environment on Windows, that starts a launcher, and the launcher starts
+        # Python. So the worker sends its own process id before anything else.
+        self.pid = self.popen.pid
         self.data_keys: list[str] = []
         self.messages: queue.Queue[tuple[str, Any]] = queue.Queue()
         threading.Thread(target=self.listen, name="denser-pipe", daemon=True).start()
@@ -62,7 +67,7 @@ class Process:
         key = getattr(job.data, "key", "")
         self.send((cloudpickle.dumps(job.task), key, None if key in self.data_keys else job.data))
         watch = getattr(job.task, "watch", None)
-        watchdog = Watchdog(self.popen.pid, watch, on_gpu) if watch else None
+        watchdog = Watchdog(self.pid, watch, on_gpu) if watch else None
         kill_at = None
         while True:
             if watchdog and (offence := watchdog.look()):
@@ -78,7 +83,9 @@ class Process:
                 kind, value = self.messages.get(timeout=0.05)
             except queue.Empty:
                 continue
-            if kind == "progress":
+            if kind == "pid":
+                self.pid = value
+            elif kind == "progress":
                 job.advance(value)
                 if watchdog:
                     watchdog.silence = 0
@@ -86,19 +93,19 @@ class Process:
                 outcome, self.data_keys = value
                 return outcome
             else:
-                return self.obituary()
+                return self.cause_of_death()
 
-    def obituary(self) -> Died:
+    def cause_of_death(self) -> Died:
         code = self.popen.wait()
-        last_words = [""]
+        last_lines = [""]
         with suppress(ValueError):  # the log is closed if the pool was
             self.log.seek(max(self.log.seek(0, os.SEEK_END) - 2000, 0))
-            last_words += self.log.read().decode(errors="replace").strip().splitlines()
+            last_lines += self.log.read().decode(errors="replace").strip().splitlines()
         self.kill()
         if code == -9:
             return Died("The worker was killed (signal 9), perhaps for lack of memory.")
         how = f"signal {-code}" if code < 0 else f"exit status {code}"
-        return Died(f"The worker died ({how}). {last_words[-1][:300]}".strip())
+        return Died(f"The worker died ({how}). {last_lines[-1][:300]}".strip())
 
     def kill(self) -> None:
         assert self.popen.stdin

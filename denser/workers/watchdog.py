@@ -14,6 +14,8 @@ LONGEST_TICK = 1.0  # a longer gap between two looks means that the machine slep
 
 
 class Watchdog:
+    """Holds the process `pid` to the limits in `watch`, for the time of one task."""
+
     def __init__(self, pid: int, watch: WorkerLimits, on_gpu: bool) -> None:
         self.pid, self.watch = pid, watch
         self.most = self.gigabytes() + watch.gigabytes + ALLOWANCE[on_gpu]
@@ -25,6 +27,7 @@ class Watchdog:
         return 0.0
 
     def look(self) -> Crashed | None:
+        """The limit that the process has broken, as an error; or None."""
         now = time.monotonic()
         self.silence, self.looked = self.silence + min(now - self.looked, LONGEST_TICK), now
         if self.silence > self.watch.stall:

@@ -1,3 +1,5 @@
+import os
+import sys
 import time
 
 import pytest
@@ -16,7 +18,14 @@ def watched(work, stall=60, gigabytes=1):
         pool.close()
 
 
-def test_a_task_that_eats_memory_is_killed():
+@pytest.mark.parametrize("through_launcher", [False, True])
+def test_a_task_that_eats_memory_is_killed(through_launcher, tmp_path, monkeypatch):
+    if through_launcher and os.name == "posix":  # as Python in a virtual environment on Windows
+        launcher = tmp_path / "python"
+        launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+        launcher.chmod(0o755)
+        monkeypatch.setattr(sys, "executable", str(launcher))
+
     def eat(data, report):
         hoard = []
         while len(hoard) < 60:
