@@ -65,22 +65,28 @@ class Compute:
             return self.start(1)
         return LocalWorkers(local_workers(self.device, min(machine.cores(), MOST_THREADS)), 1, 1)
 
-    def at_once(self, trainings: int = MOST_WORKERS, threads: int = 1, flops: float = 0) -> int:
+    def at_once(
+        self,
+        trainings: int = MOST_WORKERS,
+        threads: int = 1,
+        flops: float = 0,
+        gigabytes: float = 0,
+    ) -> int:
         """How many trainings would run side by side. It may wait for a worker to look for GPUs.
 
         Args:
             trainings: How many there are to do.
             threads: How many threads each computes with.
-            flops: The size of their networks. A large one takes a whole GPU.
+            flops: The size of their networks. A GPU takes only one large one.
+            gigabytes: The memory that each needs.
         """
         if self._on_dask:
             return min(self._cluster(threads).count_slots(), trainings)
         if not self.local:
             return min(self.workers.size, trainings)
-        if self.workers or trainings == 1:
-            return min(self.workers or 1, trainings)
-        placement = local_workers(self.device, threads, count=0).look_for_gpus()
-        return min(placement.slots(None, flops), trainings)
+        pool = local_workers(self.device, threads, count=0)
+        placement = pool.placement if self.workers or trainings == 1 else pool.look_for_gpus()
+        return placement.at_once(trainings, self.workers, Demand(flops, gigabytes))
 
     def cores_worth(self, trainings: int = MOST_WORKERS, threads: int = 1) -> float:
         """How much computing a minute buys, in laptop cores, on these workers and this device.

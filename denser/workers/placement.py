@@ -43,8 +43,8 @@ class Placement:
     def slots(self, workers: int | None = None, flops: float = 0) -> int:
         """How many networks of `flops` train at once. The user's number of `workers` stands.
 
-        Without it there is one for each core, as far as the memory goes. A GPU takes one large
-        network, or several small ones.
+        Without it there is one for each core, as far as the memory goes. A GPU takes several
+        small networks, but only one large one.
         """
         if workers:
             return workers
@@ -75,7 +75,18 @@ class Placement:
         Large networks take turns, so that a laptop does not swap. One alone may always try.
         """
         needed = demand.gigabytes + sum(other.gigabytes for other in busy.values())
-        return not busy or needed <= max(self.gigabytes - processes * IDLE_WORKER, 0.1 * processes)
+        return not busy or needed <= self.free_gigabytes(processes)
+
+    def free_gigabytes(self, processes: int) -> float:
+        """The memory that so many worker `processes` leave for their trainings."""
+        return max(self.gigabytes - processes * IDLE_WORKER, 0.1 * processes)
+
+    def at_once(self, trainings: int, workers: int | None, demand: Demand) -> int:
+        """How many of so many `trainings`, each with this `demand`, get a slot and memory."""
+        count = min(self.slots(workers, demand.flops), trainings)
+        while count > 1 and count * demand.gigabytes > self.free_gigabytes(count):
+            count -= 1
+        return count
 
     def cores_worth(self, trainings: int) -> int:
         """How much so many `trainings` at once compute, in laptop cores."""

@@ -75,7 +75,7 @@ def test_a_run_that_waits_for_its_one_worker_does_not_hold_up_another(mock_machi
         (Compute(8, "gpu"), LARGE, dict.fromkeys(FOUR_GPUS, 2)),
     ],
 )
-def test_a_gpu_takes_four_small_networks_or_one_large(mock_machine, choice, phenotype, devices):
+def test_a_gpu_takes_four_small_networks_but_one_large(mock_machine, choice, phenotype, devices):
     machine, count = mock_machine(gpus=4), sum(devices.values())
     jobs = submit(choice.start(), phenotype, 40)
     assert machine.wait_for(count) == devices
@@ -109,8 +109,16 @@ def test_large_networks_take_turns_for_a_laptops_memory(mock_machine):
     machine, choice = mock_machine(cores=8, gigabytes=8), Compute(device="cpu")
     assert choice.at_once() == 4
     jobs = submit(choice.start(4), LARGE, 6)
-    machine.wait_for(2)
-    assert 2 <= finish(machine, jobs) < 4
+    machine.wait_for(3)
+    assert finish(machine, jobs) == 3
+
+
+def test_the_minutes_of_many_retrainings_allow_for_turns_at_the_memory(mock_machine, tmp_path):
+    machine = mock_machine(cores=8, gigabytes=8)
+    ensemble = small_run(tmp_path, None).retrain_many([LARGE], seeds=4, minutes=10, wait=False)
+    machine.wait_for(3)
+    machine.release()
+    assert [one.record.minutes for one in ensemble.wait(progress=False).members] == [5] * 4
 
 
 def test_a_search_starts_no_more_workers_than_it_has_networks(mock_machine, tmp_path):
