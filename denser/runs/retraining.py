@@ -17,7 +17,7 @@ from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.runs import estimate
 from denser.runs.stored import StoredRun
 from denser.store.individual import Individual
-from denser.training import DEFAULT_RECIPE
+from denser.training import DEFAULT_RECIPE, Demand
 from denser.wording import duration
 from denser.workers import Workers
 
@@ -78,9 +78,10 @@ class RetrainingCalls(StoredRun):
         data = Data.load(data) if data else self.data
         _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
         workers = self.retrainer.pool(device, alone=count == 1)
-        compute, flops = self.evolution.compute, Network(first.phenotype, data.shape).flops
+        demand = Demand.of_network(Network(first.phenotype, data.shape, data.outputs))
+        compute = self.evolution.compute
         compute, threads = replace(compute, device=device or compute.device), self.settings.threads
-        each = minutes and minutes / math.ceil(count / compute.at_once(count, threads, flops))
+        each = minutes and minutes / math.ceil(count / compute.at_once(count, threads, *demand))
         plans = [
             self._plan(subject, data, recipe, epochs, each, seed + n)
             for subject in subjects

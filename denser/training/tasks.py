@@ -76,7 +76,11 @@ class Demand(NamedTuple):
         """The demand of a `task` on this `data`. Only a training has one that counts."""
         if not isinstance(task, Train):
             return cls()
-        network = Network(task.phenotype, data.shape, data.outputs)
+        return cls.of_network(Network(task.phenotype, data.shape, data.outputs))
+
+    @classmethod
+    def of_network(cls, network: Network) -> "Demand":
+        """The demand of training this `network`."""
         return cls() if network.fault else cls(network.flops, gigabytes_to_train(network))
 
 
