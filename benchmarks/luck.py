@@ -22,7 +22,9 @@ CHOOSING, JUDGING = (1, 2), (3, 4)  # seeds: no training does both
 
 def again(run: Run, one: Individual, seeds: tuple[int, ...]) -> list[float]:
     tasks = [Train(one.phenotype, seed, budget.epochs(run.settings, one.flops)) for seed in seeds]
-    with submitted(local_workers(count=cores()), tasks, run.evolution.training_data) as jobs:
+    with submitted(
+        local_workers(count=cores()), tasks, run.data.for_training(run.settings.examples)
+    ) as jobs:
         return [job.result().fitness or 0 for job in jobs]
 
 

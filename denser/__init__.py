@@ -3,13 +3,24 @@
 from denser.analysis import Comparison
 from denser.data import Data
 from denser.errors import DenserError
+from denser.evaluation import Landscape, NoScore, register_evaluator
 from denser.exports import export
+from denser.genotype import register_operator
 from denser.grammar import Grammar, GrammarError
 from denser.layers import DoesNotFit, register_layer
 from denser.network import Network
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Config, Run, compare, import_run, repeat
-from denser.search import Settings, Space, survey
+from denser.search import (
+    Member,
+    Schedule,
+    Search,
+    Setting,
+    Settings,
+    Space,
+    register_strategy,
+    survey,
+)
 from denser.store.individual import Individual
 from denser.training import register_metric
 from denser.workers import close_workers
@@ -24,17 +35,26 @@ __all__ = [
     "Grammar",
     "GrammarError",
     "Individual",
+    "Landscape",
+    "Member",
     "Network",
+    "NoScore",
     "Retraining",
     "Run",
+    "Schedule",
+    "Search",
+    "Setting",
     "Settings",
     "Space",
     "close_workers",
     "compare",
     "export",
     "import_run",
+    "register_evaluator",
     "register_layer",
     "register_metric",
+    "register_operator",
+    "register_strategy",
     "repeat",
     "survey",
 ]

@@ -43,3 +43,8 @@ def duration(seconds: float) -> str:
         if seconds < limit:
             return f"{max(seconds / size, 1):.{int(unit == 'h')}f} {unit}"
     return f"{seconds / 86_400:,.0f} days"
+
+
+def first_line(docstring: str | None) -> str:
+    """A function's summary: the first line of its docstring, if it has one."""
+    return (docstring or "").strip().partition("\n")[0]

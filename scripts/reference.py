@@ -11,6 +11,7 @@ from denser import Settings
 from denser.cli import app
 from denser.layers import OPTIMISERS, Key, Kind
 from denser.layers.registry import SHIPPED
+from denser.search import STRATEGIES
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -46,15 +47,25 @@ def keys() -> str:
 def settings() -> str:
     fields: Mapping[str, Any] = Settings.model_fields
     rows = [
-        (
-            f"`{name}`",
-            "" if f.default is None else f.default,
-            f.json_schema_extra["only"],
-            f.description,
-        )
+        (f"`{name}`", "" if f.default in (None, (), {}) else f.default, f.description)
         for name, f in fields.items()
     ]
-    return table(["Setting", "Default", "Only for", "Means"], rows)
+    return table(["Setting", "Default", "Means"], rows)
+
+
+def strategies() -> str:
+    shipped = [one for one in STRATEGIES.values() if one.shipped]
+    rows = [
+        (f"`{one.name}`", one.summary, ", ".join(f"`{k}={v!r}`" for k, v in one.defaults.items()))
+        for one in shipped
+    ]
+    own = [
+        (f"`{one.name}`", f"`{name}`", setting.default, setting.description)
+        for one in shipped
+        for name, setting in one.settings.items()
+    ]
+    first = table(["Strategy", "Is", "Other defaults"], rows)
+    return first + "\n" + table(["Strategy", "Its own setting", "Default", "Means"], own)
 
 
 def commands() -> str:
@@ -73,6 +84,7 @@ TABLES = {
     "optimisers": lambda: kinds("learning", OPTIMISERS.values()),
     "keys": keys,
     "settings": settings,
+    "strategies": strategies,
     "commands": commands,
 }
 

@@ -14,7 +14,7 @@ import anywidget
 from denser import DenserError, Grammar, Individual, Run
 
 from .page import Page, digest
-from .panels import Controls, Editor, Panel
+from .panels import Controls, DataSet, Editor, Panel, Scores
 from .workspace import Workspace, explain
 
 STATIC = resources.files("denser.widgets") / "static"
@@ -34,6 +34,10 @@ class View(anywidget.AnyWidget):
         self.home = workspace  # the one that the cell asked for
         self.tab = "editor" if Editor in self.kinds else self.kinds[0].name
         self.error = ""
+        self.where: tuple[Any, str | None] = (
+            None,
+            None,
+        )  # the cell's workers and device, for any run
         self.show(workspace)
         self.on_msg(lambda _, request, buffers: self.send(self.answer(request)))
 
@@ -78,13 +82,17 @@ class View(anywidget.AnyWidget):
         with _one_at_a_time:
             self.workspace = workspace
             kinds: list[type[Panel]] = [Controls, *self.kinds]
+            if not workspace.evaluator_info.trains:
+                kinds = [Scores if kind is DataSet else kind for kind in kinds]
             self.panels = {kind.name: kind(self) for kind in kinds}
 
     def switch_to(self, run: Run | None) -> None:
         """Show another run, or none, and remember that for when the cell is run again."""
         if not self.home.run:
             self.home.draft.change(last_run=str(run.path) if run else None)
-        self.show(Workspace.of(run) if run else self.home)
+        workspace = Workspace.of(run) if run else self.home
+        workspace.train_on(*self.where)
+        self.show(workspace)
 
     def return_to_last_run(self) -> None:
         last = self.home.draft.saved.last_run

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from denser import Data, DenserError, Grammar, Individual, Run, compare
+from denser.evaluation import EvaluatorSource
 from denser.runs import study
 from denser.wording import suggest
 
@@ -21,6 +22,17 @@ class Lab(View):
 
     `Lab(run)` works on that run. `Lab()` begins from nothing: its first Step makes a run in
     `folder` from the grammar, the data and the settings, and the same call comes back to it.
+
+    Args:
+        run: A `Run`, or its folder or packed file.
+        grammar: For a new run, as for `Run`.
+        data: The same.
+        evaluator: The same: a landscape or a registered function, in place of data.
+        folder: Where new runs are made.
+        tabs: The titles of the tabs to show; by default all. Evolve is always there.
+        workers: As for `Run`. They hold for every run that this Lab shows.
+        device: The same.
+        **settings: For a new run, as for `Run`.
     """
 
     kinds: Kinds = (DataSet, Editor, Evolve, Explore, Inspect, Operators, Bench)
@@ -31,6 +43,7 @@ class Lab(View):
         *,
         grammar: Source = None,
         data: Data | str | None = None,
+        evaluator: EvaluatorSource | None = None,
         folder: str | Path = "runs",
         tabs: Sequence[str] = (),
         workers: Any = None,
@@ -43,10 +56,10 @@ class Lab(View):
         self.kinds = tuple(k for k in self.kinds if k.title in (tabs or titles) or k is Evolve)
         if run is None:
             super().__init__(
-                Workspace.blank(grammar, data, Path(folder), settings, follow_cell=True)
+                Workspace.blank(grammar, data, Path(folder), settings, True, evaluator)
             )
             self.return_to_last_run()
-        elif grammar or data or settings:
+        elif grammar or data or evaluator or settings:
             raise DenserError(
                 "A run has its own grammar, data and settings. Give either the run or them."
             )
@@ -54,6 +67,7 @@ class Lab(View):
             super().__init__(Workspace.of(run))
         if self.workspace.run:
             self.tab = Evolve.name
+        self.where = workers, device
         self.home.train_on(workers, device)
         self.workspace.train_on(workers, device)
         self.workspace.warm_up()

@@ -9,10 +9,13 @@ from weakref import WeakValueDictionary
 
 from denser import Data, DenserError, Grammar, Individual, Network, Run, Settings, Space
 from denser.data import DEFAULT_DATA, DataInfo
+from denser.evaluation import EvaluatorSource, find_evaluator
+from denser.evaluation.training import TrainingEvaluator
 from denser.genotype import Change, Genotype, stream, translate
 from denser.grammar import default_grammar
 from denser.runs.branching import free_folder
 from denser.search.random_search import newcomer
+from denser.store.description import EvaluatorInfo
 from denser.workers import known_machine
 from denser.workers.compute import Compute
 
@@ -56,6 +59,7 @@ class Workspace:
         self.draft, self.folder, self.original_settings = draft, folder, settings
         self.run: Run | None = None
         self.data: Data | None = None  # for the run to come
+        self.evaluator: EvaluatorSource | None = None  # or this, in place of data
         self.grammar_follows_data = False
         self._compute = Compute()  # for the run to come
         self.chosen: Specimen | None = None  # None follows the best
@@ -73,7 +77,7 @@ class Workspace:
         if not (workspace := _workspaces.get((run.path, key))):
             own = Document.of(run.grammar, Path.cwd())
             draft = Draft(key, own.model_copy(update={"owner": key}))
-            workspace = cls(draft, run.path.parent, run.settings.model_dump())
+            workspace = cls(draft, run.path.parent, {})
             workspace.run, _workspaces[run.path, key] = run, workspace
         return workspace
 
@@ -85,6 +89,7 @@ class Workspace:
         folder: Path = Path("runs"),
         settings: dict[str, Any] | None = None,
         follow_cell: bool = False,
+        evaluator: EvaluatorSource | None = None,
     ) -> "Workspace":
         """One without a run. The same arguments give the same workspace, with its edits.
 
@@ -92,10 +97,16 @@ class Workspace:
         """
         settings = settings or {}
         Settings.read(settings)
-        given, data = bool(data), Data.load(data or DEFAULT_DATA)
-        source = grammar or default_grammar(data.shape)
+        if data and evaluator:
+            raise DenserError("An evaluator takes the place of training, so it needs no data.")
+        given, examples = bool(data), None if evaluator else Data.load(data or DEFAULT_DATA)
+        judge = TrainingEvaluator(examples.info) if examples else find_evaluator(evaluator or "")
+        fingerprint = judge.data.fingerprint
+        source = grammar or (
+            default_grammar(examples.shape) if examples else judge.default_grammar()
+        )
         original = Document.of(source, Path.cwd())  # it may have faults
-        arguments = str(source), given, data.info.fingerprint, str(folder), sorted(settings.items())
+        arguments = str(source), given, fingerprint, str(folder), sorted(settings.items())
         key = digest(repr(arguments))
         workspace = _workspaces.get((Path.cwd(), key))
         draft = workspace.draft if workspace else Draft(key, original)
@@ -106,19 +117,20 @@ class Workspace:
                 draft=key,
                 grammar=original.key if grammar else "",
                 original=original,
-                data=data.info.fingerprint,
+                data=fingerprint,
                 settings={name: repr(value) for name, value in settings.items()},
             )
             carry_over(draft, call)
         if not workspace or loaded != (draft.saved.data, draft.saved.options):
             workspace = cls(draft, folder.absolute(), settings)
-            workspace.data = data
+            workspace.data, saved = examples, draft.saved
             try:
-                workspace.data = Data.load(draft.saved.data or data, **draft.saved.options)
+                workspace.data = examples and Data.load(saved.data or examples, **saved.options)
             except DenserError as error:
                 workspace.errors.append(str(error))
             _workspaces[Path.cwd(), key] = workspace
-        workspace.grammar_follows_data = grammar is None
+        workspace.evaluator = evaluator
+        workspace.grammar_follows_data = grammar is None and not evaluator
         workspace.suit_grammar()
         if draft.buffer.edited:
             workspace.notice = f"With your unsaved edits to {draft.buffer.document.title}."
@@ -141,11 +153,32 @@ class Workspace:
 
     @property
     def info(self) -> DataInfo:
-        return self.run.description.data if self.run else self.data.info  # type: ignore[union-attr]
+        if self.run:
+            return self.run.description.data
+        return self.data.info if self.data else find_evaluator(self.evaluator or "").data
+
+    @property
+    def evaluator_info(self) -> EvaluatorInfo:
+        if self.run:
+            return self.run.description.evaluator
+        return find_evaluator(self.evaluator).info if self.evaluator else EvaluatorInfo()
+
+    def values_with(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The settings that the run to come would be given, with these changes."""
+        if self.run:
+            return self.run.description.choices.changed(changes).values
+        return self.original_settings | changes
+
+    def settings_with(self, changes: dict[str, Any]) -> Settings:
+        try:
+            return Settings.read(self.values_with(changes))
+        except DenserError:  # its strategy is not registered in this kernel; Step says so
+            stored = self.run.settings.model_dump() if self.run else self.original_settings
+            return Settings.read_common(stored | changes)
 
     @property
     def settings(self) -> Settings:
-        return Settings.read(self.original_settings | self.draft.saved.settings)
+        return self.settings_with(self.draft.saved.settings)
 
     @property
     def space(self) -> Space:
@@ -159,25 +192,29 @@ class Workspace:
             return []
         if not self.draft.sound:
             return ["the grammar has errors"]
-        changed = self.draft.saved.settings
-        return self.run.description.contradictions(self.draft.grammar, None, changed)
+        try:
+            return self.run.differences(self.draft.grammar, **self.draft.saved.settings)
+        except DenserError as error:
+            return [str(error)]
 
     def create(self) -> Run:
         settings = self.original_settings | self.draft.saved.settings
         where: dict[str, Any] = {"workers": self.compute.workers, "device": self.compute.device}
         folder = free_folder(self.folder, "run")
-        run = Run(folder, self.draft.grammar, self.data, **where, **settings)
+        run = Run(
+            folder, self.draft.grammar, self.data, evaluator=self.evaluator, **where, **settings
+        )
         self.draft.hand_over(Workspace.of(run).draft)
         return run
 
     @property
     def compute(self) -> Compute:
-        return self.run.evolution.compute if self.run else self._compute
+        return self.run.compute if self.run else self._compute
 
     def train_on(self, workers: Any = None, device: str | None = None) -> None:
         self._compute = Compute(workers or self.compute.workers, device or self.compute.device)
         if self.run:
-            self.run.evolution.compute = self._compute
+            self.run.train_on(workers, device)
 
     def branch(self, hand_picked: bool = False) -> Run:
         branch = self.the_run.branch(
@@ -199,7 +236,7 @@ class Workspace:
 
     @property
     def generation(self) -> int:
-        latest = len(self.run.history.generations) - 1 if self.run else -1
+        latest = self.run.latest_generation if self.run else -1
         return latest if self.rewound is None else self.rewound
 
     @property
@@ -208,7 +245,7 @@ class Workspace:
             return self.chosen.individual
         if not self.run:
             return None
-        return self.run.history.best or next(iter(self.run.history.individuals), None)
+        return self.run.best_so_far or (self.run[0] if self.run.latest_generation >= 0 else None)
 
     @property
     def specimen(self) -> Specimen:
@@ -252,7 +289,7 @@ class Workspace:
     def warm_up(self) -> None:
         """Let the workers load Keras while the user reads. A fault shows at the first Step."""
         with suppress(DenserError):
-            if self.compute.local:
+            if self.compute.local and self.evaluator_info.trains:
                 self.compute.start(self.settings.population, self.settings.threads)
 
     @property
@@ -265,7 +302,6 @@ class Workspace:
             self.run.refresh()
 
     def take_error(self) -> str:
-        if self.run and (error := self.run.evolution.background.error) and not self.run.playing:
-            self.run.evolution.background.error = None
+        if self.run and (error := self.run.take_error()):
             self.errors.append(explain(error))
         return self.errors.pop(0) if self.errors else ""

@@ -22,7 +22,7 @@ INCIDENTAL = {"seed", "max_gigabytes", "max_stall", "threads"}  # they do not ma
 
 def traits(run: Run) -> dict[str, Any]:
     """All that a group's runs have in common."""
-    settings = {name: v for name, v in run.settings.in_use.items() if name not in INCIDENTAL}
+    settings = {name: v for name, v in run.settings.model_dump().items() if name not in INCIDENTAL}
     return {"data": run.description.data.fingerprint, "grammar": run.grammar, **settings}
 
 

@@ -1,14 +1,18 @@
 """What a run's history shows: the numbers behind the explorer's charts."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import combinations
+from operator import attrgetter
 from statistics import fmean, median
 from typing import NamedTuple
 
-from denser.genotype import CROSSOVERS, MUTATIONS
+from denser.errors import DenserError
 from denser.grammar import spell
+from denser.search import STRATEGIES, pareto
 from denser.store.history import History
-from denser.store.individual import Individual
+from denser.store.individual import Evaluation, Individual
+from denser.store.objective import Objective
 
 
 class GenerationFitness(NamedTuple):
@@ -45,6 +49,7 @@ class Statistics:
         self._diversity: dict[tuple[int, int], Diversity] = {}
 
     def fitness(self) -> list[GenerationFitness]:
+        """For each generation: the best fitness so far, and the median of its own."""
         rows: list[GenerationFitness] = []
         for number, members in enumerate(list(self.history.generations)):
             if values := [one.fitness for one in members if one.fitness is not None]:
@@ -53,26 +58,46 @@ class Statistics:
                 rows.append(GenerationFitness(number, best, median(values)))
         return rows
 
+    def trainings(self) -> list[tuple[Individual, Evaluation]]:
+        """Each result that took work, in the order of the individuals. Repeats took none."""
+        return [
+            (one, result)
+            for one in list(self.history.individuals)
+            for result in one.evaluations
+            if result.repeats is None and result.was_attempted
+        ]
+
     def progress(self) -> list[float | None]:
         """The best fitness after each training, in the order of the individuals."""
         curve: list[float | None] = []
         best = None
-        for one in list(self.history.individuals):
-            for result in one.evaluations:
-                if result.repeats is None and result.status not in ("invalid", "too-large"):
-                    found = [value for value in (best, result.fitness) if value is not None]
-                    curve.append(best := max(found, key=one.objective.score, default=None))
+        for one, result in self.trainings():
+            found = [value for value in (best, result.fitness) if value is not None]
+            curve.append(best := max(found, key=one.objective.score, default=None))
         return curve
+
+    def front(self, generation: int | None = None) -> list[Individual]:
+        """The Pareto front of the run's objectives after a `generation`, the fittest first."""
+        generations = self.history.generations[: None if generation is None else generation + 1]
+        everyone = [one for members in generations for one in members]
+        return sorted(front_of(everyone, self.history.description.trade_off), key=self.history.rank)
 
     def pareto_front(self, size: str = "parameters") -> list[Individual]:
         """Those that no other beats in both fitness and `size` (or "flops"), the smallest first."""
-        rank = self.history.rank
-        trained = [one for one in list(self.history.individuals) if one.fitness is not None]
-        front: list[Individual] = []
-        for one in sorted(trained, key=lambda one: (getattr(one, size), rank(one))):
-            if not front or rank(one)[1] < rank(front[-1])[1]:
-                front.append(one)
-        return front
+        objectives = self.history.objective, Objective.of_size(size)
+        return sorted(front_of(self.history.individuals, objectives), key=attrgetter(size))
+
+    def hypervolume(self, reference: Sequence[float], generation: int | None = None) -> float:
+        """The volume that the front dominates after a `generation`, by default the latest.
+
+        `reference` has the worst value that counts for each objective, such as (0.5, 100_000).
+        """
+        objectives = self.history.description.trade_off
+        if len(reference) != len(objectives):
+            names = ", ".join(objective.name for objective in objectives)
+            raise DenserError(f"The reference needs one value for each of: {names}.")
+        worst = [o.score(value) for o, value in zip(objectives, reference, strict=True)]
+        return pareto.hypervolume([point(one, objectives) for one in self.front(generation)], worst)
 
     def ancestors(self, individual: Individual, since: int = 0) -> list[Individual]:
         """Its parents, theirs and so on, back to generation `since`, the oldest first."""
@@ -98,8 +123,9 @@ class Statistics:
                 children.update(operators)
                 if all(rank(child) < rank(everyone[parent]) for parent in child.parents):
                     improved.update(operators)
-        crossing = CROSSOVERS if self.history.description.settings.strategy == "ga" else ()
-        names = dict.fromkeys([*crossing, *MUTATIONS, *sorted(children)])
+        settings = self.history.description.settings
+        declared = strategy.operators if (strategy := STRATEGIES.get(settings.strategy)) else ()
+        names = dict.fromkeys([*declared, *settings.operators, *sorted(children)])
         return [OperatorRecord(name, children[name], improved[name]) for name in names]
 
     def productions(self, rule: str) -> list[ProductionUse]:
@@ -119,6 +145,7 @@ class Statistics:
         return rows
 
     def diversity(self) -> list[Diversity]:
+        """For each generation: how much its members differ from each other."""
         rows = []
         for number, members in enumerate(list(self.history.generations)):
             key = number, len(members)
@@ -128,6 +155,23 @@ class Statistics:
                 self._diversity[key] = Diversity(number, distinct, mean_distance(phenotypes))
             rows.append(self._diversity[key])
         return rows
+
+
+def point(one: Individual, objectives: Sequence[Objective]) -> tuple[float, ...]:
+    """Its values, turned so that higher is better."""
+    return tuple(objective.score(one.value(objective) or 0) for objective in objectives)
+
+
+def front_of(
+    individuals: Iterable[Individual], objectives: Sequence[Objective]
+) -> list[Individual]:
+    """Those that no other dominates. Of several with equal values, the oldest stands for all."""
+    distinct: dict[tuple[float, ...], Individual] = {}
+    for one in list(individuals):
+        if one.fitness is not None and one.evaluation.repeats is None:
+            distinct.setdefault(point(one, objectives), one)
+    candidates = list(distinct.values())
+    return [candidates[index] for index in pareto.front(list(distinct))]
 
 
 def mean_distance(phenotypes: list[str]) -> float:

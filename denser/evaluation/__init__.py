@@ -1,1 +1,24 @@
 """How good a network is: by training, by a table, or by a user's function."""
+
+from denser.evaluation.direct import NoScore
+from denser.evaluation.evaluator import Evaluator
+from denser.evaluation.landscape import Landscape, shipped_landscapes
+from denser.evaluation.lookup import Lookup
+from denser.evaluation.registry import (
+    EVALUATORS,
+    EvaluatorSource,
+    find_evaluator,
+    register_evaluator,
+)
+
+__all__ = [
+    "EVALUATORS",
+    "Evaluator",
+    "EvaluatorSource",
+    "Landscape",
+    "Lookup",
+    "NoScore",
+    "find_evaluator",
+    "register_evaluator",
+    "shipped_landscapes",
+]

@@ -1,211 +1,101 @@
-"""Giving every pending individual a result, with no more training than that needs."""
+"""The seam between a search and its scores."""
 
-import json
-import math
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, wait
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from denser.data import TrainingData
+from denser.data import DataInfo
 from denser.errors import DenserError
 from denser.genotype import stream
-from denser.network import Phenotype
-from denser.search import Settings, budget
-from denser.store.history import Assignment, History
-from denser.store.individual import Evaluation, Individual
-from denser.training import Result, Train, WorkerLimits, find_metric
-from denser.wording import compact
-from denser.workers import Crashed, Job
-from denser.workers.compute import Compute
-
-# These failures can be the machine's fault and not the network's.
-SUSPECT = ("crashed", "out-of-memory", "timed-out")
+from denser.grammar import Grammar, default_grammar
+from denser.layers import Shape
+from denser.search import Settings
+from denser.store.description import Description, EvaluatorInfo
+from denser.store.history import History
+from denser.store.individual import Individual
+from denser.store.objective import Objective
+from denser.workers import Job
 
 
-class Evaluator:
-    """The work on one generation. Each result is stored as it arrives."""
+class Assignment(NamedTuple):
+    """An evaluation that is due."""
 
-    def __init__(
-        self,
-        history: History,
-        settings: Settings,
-        compute: Compute,
-        data: Callable[[], TrainingData],
-    ) -> None:
-        self.history, self.settings, self.compute, self.data = history, settings, compute, data
-        self.running: dict[Job, Assignment] = {}
-        self.waiting: list[Assignment] = []
-        self.suspects: list[Evaluation] = []
-        self.probing = False  # training only to try the machine
-        self.healthy = False  # whether a training has ended normally
-        self.work_done, self.seconds_spent = 0.0, 0.0
+    individual: Individual
+    effort: int  # the budgets of training that it will then have had
+    start: Individual | None  # whose weights it goes on from
 
-    def run(self, interrupted: Callable[[], bool]) -> bool:
-        """True when all have a result; False if `interrupted` said so first."""
-        try:
-            while due := self.settle_without_training():
-                # The longest go first, so that no worker starts one while the others fall idle.
-                self.waiting = sorted(due, key=lambda one: -self.work(one))
-                if not self.train_waiting(interrupted):
-                    return False
-                if self.suspects and not self.clear_suspects(interrupted):
-                    return False
-            return True
-        finally:
-            for job in self.running:
-                job.stop()
 
-    def settle_without_training(self) -> list[Assignment]:
-        """Record the invalid, the too large and the already evaluated. Returns what to train.
+class Evaluator(ABC):
+    """Answers one question: what are this network's named scores, at this budget and seed?"""
 
-        Of equal networks the first is trained, and the others then take over its result.
-        """
-        settled, due = [], dict[object, Assignment]()
-        for assignment in self.history.assignments:
-            one = assignment.individual
-            if assignment.is_plain and (known := self.history.results.get(one.phenotype)):
-                repeat = {"individual": one.id, "repeats": known.individual}
-                settled.append(replace(known, seconds=0.0, curve="[]", **repeat))  # type: ignore[arg-type]
-            elif fault := self.history.space.limits.check(one.network):
-                settled.append(Evaluation(one.id, fault.status, fault.reason))
-            else:
-                due.setdefault(one.phenotype if assignment.is_plain else one.id, assignment)
-        self.history.record(settled)
-        return list(due.values()) or (self.settle_without_training() if settled else [])
+    info: EvaluatorInfo
+    data: DataInfo  # the shape of the networks' inputs and outputs, and a fingerprint
+    noisy = True  # whether another seed can give a network other scores
 
-    def train_waiting(self, interrupted: Callable[[], bool]) -> bool:
-        most = len(self.history.generations[-1])
-        while self.waiting or self.running:
-            if interrupted():
-                return False
-            workers = self.compute.start(most, self.settings.threads)
-            while self.waiting and len(self.running) < workers.size:
-                job = workers.submit(self.task(self.waiting[0]), self.data())
-                self.running[job] = self.waiting.pop(0)
-            wait(self.running, timeout=0.05, return_when=FIRST_COMPLETED)
-            self.collect()
-        return True
+    @abstractmethod
+    def objective(self, name: str | None) -> Objective:
+        """The score of that name with its direction; for None, the usual fitness."""
 
-    def collect(self) -> None:
-        """Store all results that have arrived, in one commit, which is the slow part."""
-        arrived: list[Evaluation] = []
-        try:
-            for job in [job for job in self.running if job.done()]:
-                arrived += self.take(self.running[job], job)
-                del self.running[job]
-        finally:
-            self.history.record(arrived)
+    @abstractmethod
+    def evaluate(
+        self, history: History, due: Sequence[Assignment], interrupted: Callable[[], bool]
+    ) -> bool:
+        """Record a result for each of `due`. False if `interrupted` said so first."""
 
-    def task(self, assignment: Assignment) -> Train:
-        settings, (one, effort, start) = self.settings, assignment
-        purpose = one.generation, one.position, "train", 0 if self.probing else len(one.evaluations)
-        # A repeat was never trained, so it has no weights, and its successor starts afresh.
-        weights = start and self.history.store.read_model(start.model_name())
-        budgets = effort - start.evaluation.effort if start and weights else effort
-        return Train(
-            augmented(one.phenotype, settings),
-            stream(settings.seed, *purpose).getrandbits(31),
-            epochs=budget.epochs(settings, one.flops, budgets),
-            seconds=budget.seconds(settings, budgets),
-            weights=weights or None,
-            metrics=(find_metric(settings.fitness, self.history.space.outputs),),
-            keep=settings.strategy == "es" and settings.train_longer > 0,
-            watch=watch_for(settings),
-        )
+    def default_grammar(self) -> Grammar:
+        """The grammar for a run that is given none."""
+        return Grammar.load(default_grammar(self.data.shape))
 
-    def take(self, assignment: Assignment, job: Job) -> list[Evaluation]:
-        """The job's evaluation, if it is to be stored now."""
-        (one, effort, start), task, result = assignment, job.task, result_of(job)
-        assert isinstance(task, Train)
-        if result.status == "ok" and not math.isfinite(result.fitness or 0):
-            result = replace(result, status="diverged", reason="The fitness is not a number.")
-        evaluation = Evaluation(
-            one.id,
-            result.status,
-            result.reason or self.why_shorter(one, effort),
-            fitness=result.fitness if result.status == "ok" else None,
-            budget=json.dumps({"effort": effort, "epochs": task.epochs, "seconds": task.seconds}),
-            seed=task.seed,
-            weights=start.model_name() if start and task.weights else None,
-            device=result.device,
-            seconds=round(result.seconds, 3),
-            curve=json.dumps(result.curve),
-        )
-        if result.status in SUSPECT:
-            self.suspects.append(evaluation)
-            return []
-        self.healthy = True
-        self.work_done += self.work(assignment)
-        self.seconds_spent += result.seconds
-        if self.probing:
-            return []
-        if result.model:  # before the result, since what follows from that needs them
-            self.history.store.write_model(one.model_name(len(one.evaluations)), result.model)
-        return [evaluation]
-
-    def why_shorter(self, one: Individual, effort: int) -> str:
-        reasons, racing = [], self.settings.racing
-        if effort < racing:
-            reasons.append(
-                f"First round only, with 1/{racing} of the budget: of a generation's new networks,"
-                f" the fittest 1 in {racing} get all of it."
-            )
-        if (share := budget.share_of_epochs(self.settings, one.flops)) < 1:
-            limit = compact(self.settings.budget_flops or 0)
-            reasons.append(
-                f"Above {limit} FLOPs, so the same work bought it {share:.0%} of the steps."
-            )
-        return " ".join(reasons)
-
-    def clear_suspects(self, interrupted: Callable[[], bool]) -> bool:
-        """Crashes stand as results only if a network that once trained well still does."""
-        suspects, self.suspects = self.suspects, []
-        proven = [one for one in self.history.individuals[-1000:] if one.status == "ok"]
-        if proven:
-            self.healthy, self.probing = False, True
-            self.waiting = [Assignment(min(proven, key=lambda one: one.flops), 1, None)]
-            if not self.train_waiting(interrupted):
-                return False
-            self.probing = False
-        if not self.healthy:
+    def require_ready(self, history: History) -> None:
+        """Raise a `DenserError` unless new scores would mean what the stored ones do."""
+        if turned := self.turned_objectives(history.description):
             raise DenserError(
-                f"Every training failed, so the run has stopped. The cause: {suspects[0].reason}\n"
-                "These failures were not stored. Mend the cause, and go on with the same run."
+                f"This run cannot go on, since {turned[0]}. Register it as it was, use another"
+                " folder, or go on in a branch: run.branch()."
             )
-        self.history.record(suspects)
-        return True
 
-    def work(self, assignment: Assignment) -> float:
-        budgets = 1 if assignment.start else assignment.effort
-        return budget.work(self.settings, assignment.individual.flops, budgets)
+    def require_same(self, history: History) -> None:  # noqa: B027  only a function can change
+        """Raise a `DenserError` if it no longer gives the results that the run has stored."""
+
+    def turned_objectives(self, description: Description) -> list[str]:
+        """A sentence for each score that has been registered again with the other direction."""
+        better = {True: "higher", False: "lower"}
+        return [
+            f"{old.name} was better when {better[old.maximise]},"
+            f" and is now better when {better[not old.maximise]}"
+            for old in dict.fromkeys((description.objective, *description.objectives))
+            if not old.is_size and self.objective(old.name).maximise != old.maximise
+        ]
+
+    @property
+    def jobs(self) -> dict[int, Job]:
+        """The trainings that are under way, by their individuals' ids."""
+        return {}
 
     def seconds_left(self) -> float | None:
-        """A rough guess for the generation, from the trainings that it has had so far."""
-        running = list(self.running)
-        busy = [job.progress.seconds_left for job in running if job.progress]
-        if not busy or (self.waiting and not self.work_done):
-            return None
-        pace = self.seconds_spent / max(self.work_done, 1)
-        queued = sum(max(pace * self.work(assignment), 0.8) for assignment in list(self.waiting))
-        return max(*busy, (sum(busy) + queued) / len(running))
+        """A rough guess for the generation, if there is one."""
+        return None
 
 
-def augmented(phenotype: str, settings: Settings) -> str:
-    """With the run's augmentation, where the learning unit has none of its own."""
-    extra = {key: str(value) for key in ("shift", "flip") if (value := getattr(settings, key))}
-    if not extra:
-        return phenotype
-    parsed = Phenotype.parse(phenotype)
-    learning = replace(parsed.learning, given=extra | parsed.learning.given)
-    return str(replace(parsed, learning=learning))
+def seed_for(settings: Settings, one: Individual, attempt: int) -> int:
+    """The seed of an individual's first evaluation, or of a later one."""
+    return stream(settings.seed, one.generation, one.position, "train", attempt).getrandbits(31)
 
 
-def watch_for(settings: Settings) -> WorkerLimits:
-    return WorkerLimits(settings.max_stall, settings.limits.max_gigabytes)
-
-
-def result_of(job: Job) -> Result:
-    try:
-        return job.result()
-    except Crashed as crash:
-        return Result(crash.status, str(crash))
+def without_data(name: str, input_shape: Shape, outputs: int, fingerprint: str) -> DataInfo:
+    """What stands in for the data of a run that has none."""
+    shape = tuple(input_shape) if isinstance(input_shape, tuple | list) else ()
+    if not 1 <= len(shape) <= 3 or not all(isinstance(size, int) and size > 0 for size in shape):
+        raise DenserError(f"input_shape cannot be {input_shape}. It is like (32, 32, 3) or (9,).")
+    if not isinstance(outputs, int) or not 1 <= outputs <= 100_000:
+        raise DenserError(f"outputs cannot be {outputs}. Give the classes' number, or 1.")
+    classes = tuple(map(str, range(outputs))) if outputs > 1 else ()
+    return DataInfo(
+        name=name,
+        source=None,
+        seed=0,
+        shape=shape,
+        classes=classes,
+        sizes=(0, 0, 0),
+        fingerprint=fingerprint,
+    )

@@ -10,6 +10,7 @@ from denser.figures import charts
 from denser.figures.family import draw_family
 from denser.figures.network import draw_network
 from denser.runs import Run
+from denser.search import STRATEGIES, Settings
 from denser.wording import counted
 
 SIZE = (440, 250)
@@ -47,13 +48,7 @@ def methods(run: Run) -> str:
             f"{counted(trainings, 'record')} in {counted(run.generations, 'generation')}."
             " Its grammar and its lineage are inferred."
         )
-    strategy = {
-        "ga": f"DENSER's genetic algorithm (population {settings.population}, tournaments of"
-        f" {settings.tournament}, crossover rate {settings.crossover_rate:g}, each mutation at"
-        f" {settings.mutation_rate:g})",
-        "es": f"Fast-DENSER's (1+{settings.population}) evolution strategy",
-        "random": "random search",
-    }[settings.strategy]
+    strategy = describe_strategy(settings)
     train, validation, test = data.sizes
     sentences = [
         f"Networks for {data} were searched with {strategy}, in the space of the grammar"
@@ -88,3 +83,12 @@ def methods(run: Run) -> str:
     libraries = ("denser", "keras")
     versions = [f"{name} {v}" for name, v in description.versions.items() if name in libraries]
     return " ".join([*sentences, f"Software: {', '.join(versions)}."])
+
+
+def describe_strategy(settings: Settings) -> str:
+    """Its name for a paper, with its own settings and the user's operators."""
+    known = STRATEGIES.get(settings.strategy)
+    values = {"population": settings.population} | settings.own
+    values |= {f"the operator {name} at": chance for name, chance in settings.operators.items()}
+    listed = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items())
+    return f"{known.title if known else f'the strategy {settings.strategy}'} ({listed})"

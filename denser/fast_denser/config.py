@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from denser.errors import DenserError
 from denser.grammar import Module
+from denser.search import es
 
 SHORT = {"features": (2, 3, 4), "classification": (1,)}
 METRICS = {"mse": "rmse"}  # ranks networks alike
@@ -73,7 +74,7 @@ def translate_config(text: str) -> tuple[dict[str, Any], tuple[Module, ...], tup
     reach |= {m.rule: m.most for m in hidden if reach[m.rule] < 0}  # -1 is its word for any
     lengths = network.network_structure_init
     values = {
-        "strategy": "es",
+        "strategy": es.NAME,
         "population": search.children,
         "generations": search.num_generations,
         "seed": next(iter(search.random_seeds), None),

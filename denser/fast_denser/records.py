@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,14 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from denser.data import DataInfo
 from denser.errors import DenserError
+from denser.evaluation.describing import describe
+from denser.evaluation.training import TrainingEvaluator
 from denser.fast_denser.inference import genotype_of, infer_grammar
 from denser.layers import Shape
 from denser.network import IMAGE, Network, Part, Phenotype
-from denser.search import Candidate, Origin
+from denser.search import Candidate, Origin, es
+from denser.store.choices import Choices
 from denser.store.database import Store, insert
-from denser.store.description import Description
 from denser.store.individual import Evaluation, Individual
 from denser.training import Point
 
@@ -59,11 +61,11 @@ def convert(source: str | Path, path: str | Path, input_shape: Shape) -> None:
         fingerprint=f"unknown/{folder.name}",
     )
     settings = {
-        "strategy": "es",
+        "strategy": es.NAME,
         "population": len(generations[0]),
         "seconds": min(entry.train_time or 1 for entry, _, _ in everyone),
     }
-    description = Description.new(grammar, info, settings)
+    description = describe(grammar, TrainingEvaluator(info), Choices(given=settings))
     description = description.model_copy(update={"imported_from": folder.name})
 
     store, id, last = Store(Path(path).expanduser().resolve()), 0, dict[int, Entry]()
@@ -76,7 +78,11 @@ def convert(source: str | Path, path: str | Path, input_shape: Shape) -> None:
                 place = {"id": id, "generation": number, "position": position}
                 row = Individual.row(candidate, description.space, **place)
                 insert(database, "individuals", row)
-                insert(database, "evaluations", asdict(evaluation(id, entry, remark)))
+                insert(
+                    database,
+                    "evaluations",
+                    evaluation(id, entry, remark, description.objective.name).row(),
+                )
                 last[id], id = entry, id + 1
 
 
@@ -140,7 +146,7 @@ def infer_parent(last: dict[int, Entry], first: Entry) -> tuple[int, ...]:
     return tuple(sorted(same or last, key=lambda id: -(last[id].fitness or -1))[:1])
 
 
-def evaluation(id: int, entry: Entry, remark: str) -> Evaluation:
+def evaluation(id: int, entry: Entry, remark: str, metric: str) -> Evaluation:
     if not entry.trained:
         return Evaluation(id, "crashed", f"Fast-DENSER could not train it. {remark}".strip())
     columns: list[Sequence] = [
@@ -156,4 +162,5 @@ def evaluation(id: int, entry: Entry, remark: str) -> Evaluation:
         budget=json.dumps({"epochs": entry.num_epochs, "seconds": entry.train_time}),
         seconds=entry.time or 0.0,
         curve=json.dumps(curve),
+        scores=json.dumps({metric: entry.fitness}),
     )

@@ -13,6 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from denser.figures.palette import COLOURS
 from denser.store.individual import Individual
+from denser.store.objective import Objective
 from denser.wording import compact
 
 Size = tuple[int, int]  # in pixels
@@ -101,6 +102,15 @@ def new_chart(size: Size, title: str, x_label: str, left: int = 42, right: int =
 
 def percent_axis(axes: Axes) -> None:
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 2):g}%"))
+
+
+def score_axis(chart: Chart, objective: Objective) -> None:
+    if objective.is_share:
+        percent_axis(chart.axes)
+    else:
+        chart.axes.yaxis.set_major_formatter(
+            lambda v, _: compact(v) if abs(v) >= 1e3 else f"{v:.4g}"
+        )
 
 
 def log_axis(axes: Axes, values: Sequence[float]) -> None:

@@ -8,14 +8,23 @@ from itertools import cycle
 import numpy as np
 
 from denser.analysis import Comparison
-from denser.figures.canvas import DEFAULT_SIZE, TEXT, Chart, Size, log_axis, new_chart, percent_axis
+from denser.figures.canvas import (
+    DEFAULT_SIZE,
+    TEXT,
+    Chart,
+    Size,
+    log_axis,
+    new_chart,
+    percent_axis,
+    score_axis,
+)
+from denser.figures.front import front_chart
 from denser.figures.palette import COLOURS, SERIES
 from denser.retraining import Retraining
 from denser.runs import Run
 from denser.search import Survey
-from denser.store.description import Objective
 from denser.store.individual import Individual
-from denser.wording import compact
+from denser.store.objective import Objective
 
 COSTS = {"parameters": "Weights", "flops": "FLOPs"}
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
@@ -23,15 +32,6 @@ DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
 
 def trained(run: Run) -> list[Individual]:
     return [one for one in run.individuals if one.fitness is not None]
-
-
-def score_axis(chart: Chart, objective: Objective) -> None:
-    if objective.is_share:
-        percent_axis(chart.axes)
-    else:
-        chart.axes.yaxis.set_major_formatter(
-            lambda v, _: compact(v) if abs(v) >= 1e3 else f"{v:.4g}"
-        )
 
 
 def zoom_on_the_fit(
@@ -64,13 +64,13 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     chart = new_chart(size, title, "" if low else "generation")
     everyone, rows = trained(run), run.statistics.fitness()
     height = zoom_on_the_fit(chart, everyone, run.objective)
-    spread = 0.4 / run.settings.population
+    spread = 0.4 / max(run.settings.population, len(run.population()))
 
     def place(one: Individual) -> tuple[float, float]:
         return one.generation - 0.2 + min(one.position * spread, 0.4), height(one)
 
     chart.place = place
-    chart.axes.set_xlim(-0.5, max(len(run.history.generations), 3) - 0.5)
+    chart.axes.set_xlim(-0.5, max(run.latest_generation + 1, 3) - 0.5)
     chart.scatter(everyone)
     generations, best, median = np.reshape(rows, (-1, 3)).T
     marker = "o" if len(rows) < 30 else ""
@@ -81,7 +81,9 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
 
 
 def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") -> Chart:
-    """Fitness against "parameters" or "flops"."""
+    """Fitness against "parameters" or "flops"; or, with several objectives, the run's front."""
+    if run.description.objectives[1:]:
+        return front_chart(run, size)
     chart = new_chart(size, "Fitness and size", COSTS[cost])
     everyone = [one for one in trained(run) if one.evaluation.repeats is None]
     height = zoom_on_the_fit(chart, everyone, run.objective)

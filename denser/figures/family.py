@@ -14,10 +14,10 @@ CROWD = 30  # in a larger population, only the ancestry has lines
 def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360) -> str:
     """SVG of as many generations around `focus` as fit, with its ancestry drawn bold."""
     shown = max(width // COLUMN, 2)
-    total = len(run.history.generations)
+    total = run.latest_generation + 1
     first = max(min(focus.generation + 2, total) - shown, 0)
     columns = [
-        sorted(run.population(number), key=run.history.rank)
+        sorted(run.population(number), key=run.rank)
         for number in range(first, min(first + shown, total))
     ]
     rows = max(map(len, columns))

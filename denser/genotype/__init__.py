@@ -5,7 +5,7 @@ from denser.genotype.decoding import Expansion, Word, decode, expand
 from denser.genotype.editing import set_alternative, set_value
 from denser.genotype.genotype import Change, Gene, Genotype, Skip, Unit
 from denser.genotype.mutation import MUTATIONS
-from denser.genotype.operators import OPERATORS, vary
+from denser.genotype.operators import OPERATORS, find_operator, register_operator, vary
 from denser.genotype.sampling import Lengths, random_genotype, stream
 from denser.genotype.translation import Misfit, translate
 
@@ -24,7 +24,9 @@ __all__ = [
     "Word",
     "decode",
     "expand",
+    "find_operator",
     "random_genotype",
+    "register_operator",
     "set_alternative",
     "set_value",
     "stream",

@@ -1,31 +1,128 @@
-"""Any operator by its name, for trying one out."""
+"""All operators by name: the shipped ones, and those that a user registers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from typing import Any
 
 from denser.errors import DenserError
-from denser.genotype.crossover import CROSSOVERS
+from denser.genotype.checking import as_stored
+from denser.genotype.crossover import CROSSOVERS, Child
 from denser.genotype.genotype import Change, Genotype
-from denser.genotype.mutation import MUTATIONS, Mutant
+from denser.genotype.mutation import MUTATIONS
 from denser.genotype.sampling import stream
 from denser.genotype.skips import SKIP_MUTATIONS
 from denser.grammar import Grammar
-from denser.wording import counted, suggest
+from denser.user_code import is_shipped, naming_the_line, require_name, seeded_globals
+from denser.wording import counted, first_line, suggest
 
-ALL_MUTATIONS: dict[str, Callable[..., Mutant]] = {**MUTATIONS, **SKIP_MUTATIONS}
-OPERATORS: dict[str, Callable] = {**CROSSOVERS, **ALL_MUTATIONS}
+
+@dataclass(frozen=True)
+class Operator:
+    """A mutation, which has one parent, or a crossover, which has two."""
+
+    name: str
+    function: Callable[..., Any]
+    parents: int
+
+    @property
+    def summary(self) -> str:
+        return first_line(self.function.__doc__)
+
+    @property
+    def shipped(self) -> bool:
+        return is_shipped(self.function)
+
+    def __call__(self, grammar: Grammar, parents: Sequence[Genotype], rng: Random) -> list[Child]:
+        """Its children, each with the record of its change. None if it has nothing to work on."""
+        role = f"operator {self.name}"
+        with naming_the_line(role, self.function), seeded_globals(self.function, rng):
+            answer = self.function(grammar, *parents, rng)
+            if answer is None:
+                return []
+            several = isinstance(answer, tuple | list) and not isinstance(answer[-1], str | Change)
+            children = answer if several else [answer]
+            return [self.child(grammar, one) for one in children[: self.parents]]
+
+    def child(self, grammar: Grammar, answer: Any) -> Child:
+        """One child, from any of the forms in which a function may return it."""
+        if self.shipped:
+            return answer
+        match answer:
+            case Genotype() as genotype:
+                change = Change(self.name, f"The operator {self.name} changed it.")
+            case Genotype() as genotype, str() as sentence:
+                change = Change(self.name, sentence)
+            case Genotype() as genotype, Change() as given:
+                change = replace(given, operator=self.name)
+            case _:
+                raise DenserError(
+                    f"It returned {answer!r:.80}. Return a genotype and a sentence, or None."
+                )
+        return as_stored(grammar, genotype), change
+
+
+OPERATORS: dict[str, Operator] = {}
+
+
+def register_operator(name: str, function: Callable[..., Any], *, parents: int = 1) -> None:
+    """Make a function a mutation or a crossover: `Run(path, operators={name: chance})`.
+
+    Registering a name again replaces it.
+
+    Args:
+        name: What settings, sentences and the sandbox call it.
+        function: A mutation is `function(grammar, genotype, rng)`, and a crossover is
+            `function(grammar, first, second, rng)`. It returns the child's genotype and a sentence
+            on what it did, or None if it finds nothing to work on. A crossover may return two
+            such pairs. `rng` is a `random.Random` that follows from the run's seed.
+        parents: 1 for a mutation, and 2 for a crossover.
+
+    Example:
+        >>> def reverse(grammar, genotype, rng):
+        ...     return genotype.with_module(0, genotype.modules[0][::-1]), "Reversed its layers."
+        >>> register_operator("reverse", reverse)
+    """
+    require_name("An operator", name, function)
+    if name in OPERATORS and OPERATORS[name].shipped:
+        raise DenserError(f"{name} is one of the shipped operators. Choose another name.")
+    if parents not in (1, 2):
+        raise DenserError(f"An operator has 1 parent or 2, not {parents}.")
+    OPERATORS[name] = Operator(name, function, parents)
+
+
+def find_operator(name: str) -> Operator:
+    """The operator of that name, or a message that says how to register it."""
+    if name not in OPERATORS:
+        raise DenserError(
+            f"There is no operator {name}. {suggest(name, OPERATORS)}"
+            f' For your own, call denser.register_operator("{name}", function).'
+        )
+    return OPERATORS[name]
 
 
 def vary(
     grammar: Grammar, operator: str, parents: Sequence[Genotype], seed: int = 0
-) -> list[tuple[Genotype, Change]]:
-    """Two children of a crossover, or one of a mutation; none if it finds nothing to work on."""
-    if operator not in OPERATORS:
-        raise DenserError(f"There is no operator {operator}. {suggest(operator, OPERATORS)}")
-    needed = 2 if operator in CROSSOVERS else 1
-    if len(parents) != needed:
-        raise DenserError(f"{operator} takes {counted(needed, 'parent')}, not {len(parents)}.")
-    rng = stream(seed, operator)
-    if operator in CROSSOVERS:
-        return list(CROSSOVERS[operator](grammar, parents[0], parents[1], rng) or ())
-    mutant = ALL_MUTATIONS[operator](grammar, parents[0], rng)
-    return [mutant] if mutant else []
+) -> list[Child]:
+    """Try an operator out.
+
+    Args:
+        grammar: The grammar of the parents.
+        operator: The name of a mutation or a crossover.
+        parents: One genotype for a mutation, and two for a crossover.
+        seed: Another seed gives another draw.
+
+    Returns:
+        Each child's genotype with its `Change`; none if the operator has nothing to work on.
+    """
+    found = find_operator(operator)
+    if len(parents) != found.parents:
+        needed = counted(found.parents, "parent")
+        raise DenserError(f"{operator} takes {needed}, not {len(parents)}.")
+    return found(grammar, parents, stream(seed, operator))
+
+
+for name, crossover in CROSSOVERS.items():
+    register_operator(name, crossover, parents=2)
+for name, mutation in {**MUTATIONS, **SKIP_MUTATIONS}.items():
+    register_operator(name, mutation)

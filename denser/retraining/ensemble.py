@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from denser.errors import DenserError
 from denser.retraining.measurement import TestReport
 from denser.retraining.retraining import Retraining
-from denser.store.description import Objective
+from denser.store.objective import Objective
 
 
 class Spread(NamedTuple):

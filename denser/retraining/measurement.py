@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from denser.store.description import Objective
+from denser.store.objective import Objective
 from denser.training import Metric, find_metric
 from denser.training.metrics import SHIPPED
 

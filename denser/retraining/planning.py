@@ -5,14 +5,15 @@ from pathlib import Path
 
 from denser.data import Data
 from denser.errors import DenserError
-from denser.evaluation.evaluator import augmented
+from denser.evaluation.trainings import augmented
 from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
 from denser.network.phenotype import read_parts
 from denser.retraining.measurement import metrics_for
 from denser.retraining.retraining import RetrainingRecord
 from denser.search.budget import CORE_PACE, STEP_COST
-from denser.store.description import Description, Objective
+from denser.store.description import Description
 from denser.store.individual import Individual
+from denser.store.objective import Objective
 from denser.training import with_recipe
 from denser.workers import cores
 

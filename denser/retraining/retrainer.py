@@ -11,7 +11,7 @@ import numpy as np
 
 from denser.data import Data, DataInfo
 from denser.errors import DenserError, Stopped, UnusableCheckpoint
-from denser.evaluation.evaluator import result_of, watch_for
+from denser.evaluation.trainings import result_of, watch_for
 from denser.genotype import stream
 from denser.retraining.measurement import TestReport, metrics_for
 from denser.retraining.retraining import Retraining, RetrainingRecord

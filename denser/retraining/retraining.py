@@ -11,7 +11,7 @@ from denser.errors import DenserError, Stopped
 from denser.network import Network
 from denser.progress import progress_bar
 from denser.retraining.measurement import TestReport
-from denser.store.description import Objective
+from denser.store.objective import Objective
 from denser.training import Insight, LookInside, Point, Progress
 from denser.workers import Job, Workers
 

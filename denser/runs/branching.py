@@ -1,20 +1,18 @@
 """A branch: a new run whose first generation comes from another run."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from denser.errors import DenserError
 from denser.genotype import Misfit, translate
-from denser.grammar import Grammar
-from denser.search import Candidate, Origin, Space
+from denser.search import STRATEGIES, Candidate, Origin, Space
 from denser.search.budget import TRAINING_SETTINGS
 from denser.search.random_search import newcomer
 from denser.store.database import Store, insert
 from denser.store.description import BranchPoint, Description
-from denser.store.individual import Individual
+from denser.store.individual import Evaluation, Individual
 
 
 def free_folder(parent: Path, stem: str) -> Path:
@@ -32,19 +30,13 @@ def carry(individual: Individual, space: Space, trunk: str) -> Candidate:
 
 def create_branch(
     store: Store,
+    draft: Description,
     trunk_name: str,
     trunk: Description,
-    grammar: Grammar,
-    changes: dict[str, Any],
-    generation: int,
     members: Sequence[Individual],
     hand_picked: bool,
 ) -> None:
     """`members` come best first. Unless they are hand-picked, newcomers fill the population up."""
-    inherited = trunk.settings.model_dump()
-    if changes.get("strategy") == "es":
-        del inherited["population"]  # there it counts the children of one parent
-    draft = Description.new(grammar, trunk.data, inherited | changes)
     space, settings = draft.space, draft.settings
     carried: list[tuple[Individual, Candidate]] = []
     misfits: dict[int, str] = {}
@@ -62,10 +54,7 @@ def create_branch(
     if carried and not hand_picked:
         vacant = range(len(carried), settings.population)
         candidates += [newcomer(space, settings, 0, index) for index in vacant]
-    same_training = all(
-        getattr(settings, name) == getattr(trunk.settings, name) for name in TRAINING_SETTINGS
-    )
-
+    generation = max((member.generation for member in members), default=0)
     point = BranchPoint(run=trunk_name, uid=trunk.uid, generation=generation, misfits=misfits)
     description = draft.model_copy(update={"branched_from": point})
     with store.creating(description.model_dump_json()) as database:
@@ -73,6 +62,22 @@ def create_branch(
             row = Individual.row(candidate, space, id=n, generation=0, position=n)
             insert(database, "individuals", row)
         for n, (individual, _) in enumerate(carried):
-            if same_training and individual.status == "ok":
-                result = replace(individual.evaluation, individual=n, repeats=None, seconds=0.0)
-                insert(database, "evaluations", asdict(result))
+            if result := result_that_holds(individual, trunk, draft):
+                result = replace(result, individual=n, repeats=None, seconds=0.0)
+                insert(database, "evaluations", result.row())
+
+
+def result_that_holds(
+    one: Individual, trunk: Description, branch: Description
+) -> Evaluation | None:
+    """Its result, if the branch would have measured it in the same way."""
+    old, new = trunk.settings, branch.settings
+    if one.status != "ok" or any(getattr(old, n) != getattr(new, n) for n in TRAINING_SETTINGS):
+        return None
+    if any(one.value(objective) is None for objective in branch.objectives):
+        return None
+    if old.schedule == new.schedule and old.strategy in STRATEGIES:
+        return one.evaluation
+    # Under another schedule, only one budget of training is comparable with the newcomers'.
+    first = one.evaluations[0]
+    return first if first.effort == 1 and first.status == "ok" else None

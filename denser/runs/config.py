@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from denser.data import NAMED, Data, Options
 from denser.errors import DenserError
+from denser.evaluation import landscape
 from denser.fast_denser.config import translate_config
 from denser.grammar import (
     SHIPPED_FOLDER,
@@ -32,7 +33,9 @@ class Arguments(BaseModel):
 
     grammar: str | None = None
     data: str | None = None
+    evaluator: str | None = None
     generations: int | None = None
+    evaluations: int | None = None
     minutes: float | None = None
     workers: int | str | None = None
     device: str | None = None
@@ -72,6 +75,8 @@ class Config:
         for name, known in (("grammar", shipped_grammars()), ("data", NAMED)):
             if (value := getattr(arguments, name)) and value not in known:
                 setattr(arguments, name, str(path.parent / Path(value).expanduser()))
+        if arguments.evaluator and arguments.evaluator.endswith(landscape.SUFFIX):
+            arguments.evaluator = str(path.parent / Path(arguments.evaluator).expanduser())
         return cls(arguments, options, values, modules, notes)
 
     @property
@@ -91,7 +96,7 @@ class Config:
             grammar = self.structured(grammar)
         elif self.modules and not Store(Path(path)).exists():
             raise DenserError("A config of Fast-DENSER's needs its grammar too: --grammar FILE.")
-        more = self.arguments.model_dump(include={"workers", "device", "minutes"})
+        more = self.arguments.model_dump(include={"evaluator", "workers", "device", "minutes"})
         return Run(path, grammar, data, **more | self.settings | overrides)
 
     def data_for(self, path: str | Path, data: Data | str | Path | None = None) -> Data | None:

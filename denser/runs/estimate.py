@@ -6,12 +6,12 @@ from dataclasses import replace
 from statistics import fmean
 
 from denser.data import Data
-from denser.evaluation.evaluator import result_of
+from denser.evaluation.trainings import result_of
 from denser.retraining.retraining import RetrainingRecord
-from denser.runs.evolution import Evolution
 from denser.search import budget, survey
+from denser.store.description import Description
 from denser.training import Train
-from denser.workers import Workers, cores, submitted
+from denser.workers import Compute, Workers, cores, submitted
 
 LONG = 300  # seconds: work that a guess puts above this is announced with an estimate
 PROBE_SECONDS = 2
@@ -23,9 +23,9 @@ def seems_long(flops: float, examples: float) -> bool:
     return budget.STEP_COST * flops * examples / (budget.CORE_PACE * cores()) > LONG
 
 
-def search_seems_long(evolution: Evolution, generations: int) -> bool:
-    settings = evolution.settings
-    flops = settings.budget_flops or budget.flops_quantile(evolution.history.space, 0.5)
+def search_seems_long(description: Description, generations: int) -> bool:
+    settings = description.settings
+    flops = settings.budget_flops or budget.flops_quantile(description.space, 0.5)
     first_rounds = generations * settings.population * min(settings.racing, 2)
     examples = (budget.epochs(settings, flops) or 1e9) * (settings.examples or 0)
     timed = first_rounds * (budget.seconds(settings) or math.inf)
@@ -49,15 +49,17 @@ def retraining_seconds(workers: Workers, records: Sequence[RetrainingRecord], da
     return max(*each, sum(each) / workers.size)
 
 
-def search_seconds(evolution: Evolution, generations: int) -> float:
+def search_seconds(
+    description: Description, data: Data, compute: Compute, generations: int
+) -> float:
     """For this many more generations, if their networks are like a first generation's."""
-    settings, data = evolution.settings, evolution.data()
-    valid = survey(evolution.history.space, 60, settings.lengths).valid
+    settings = description.settings
+    valid = survey(description.space, 60, settings.lengths).valid
     networks = sorted((sample.network for sample in valid), key=lambda network: network.flops)
     networks = [networks[len(networks) * n // 8] for n in (1, 3, 5, 7)] if networks else []
     largest = max((network.flops for network in networks), default=0)
-    count = evolution.compute.at_once(settings.population, settings.threads, largest)
-    workers = evolution.compute.start(settings.population, settings.threads)
+    count = compute.at_once(settings.population, settings.threads, largest)
+    workers = compute.start(settings.population, settings.threads)
     each = []
     for network, pace in zip(
         networks, paces(workers, [str(one.phenotype) for one in networks], data), strict=True

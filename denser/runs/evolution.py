@@ -4,43 +4,76 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
 
-from denser.data import Data, TrainingData
 from denser.errors import DenserError
-from denser.evaluation.evaluator import Evaluator
+from denser.evaluation import EVALUATORS, Evaluator
+from denser.evaluation.agenda import Agenda
+from denser.genotype import find_operator
+from denser.runs import replay
 from denser.runs.background import BackgroundThread
-from denser.search import STRATEGIES, Candidate, Settings, survey
+from denser.search import Candidate, find_strategy, next_generation, survey
 from denser.store.history import History
 from denser.store.individual import Individual
 from denser.store.lock import WriterLock
-from denser.training import find_metric
-from denser.workers.compute import Compute
+from denser.store.members import Members
+from denser.workers import Job
 
-# After this many generations without a new network, there are hardly any left to find.
-STALE_GENERATIONS = 20
+# After this many generations without a new network, there are hardly any left to find. A search
+# for a number of networks tries for longer, since such generations cost it nothing.
+STALE_GENERATIONS, STALE_WHEN_COUNTING = 20, 200
 
 ALREADY_EVOLVING = "This run is already evolving. Call run.stop() or run.wait() first."
 
 
+class Goal(NamedTuple):
+    """A search ends at the first of these that it reaches."""
+
+    generations: float = math.inf  # complete ones, in all
+    evaluations: float = math.inf  # distinct networks with a result, in all
+    deadline: float = math.inf  # by time.monotonic()
+
+
+class Activity(NamedTuple):
+    """What a run is doing at this moment, in this process."""
+
+    jobs: dict[int, Job]  # the trainings under way, by their individuals' ids
+    seconds_left: float | None  # in this generation, as a rough guess
+    pausing: bool  # whether it will end after this generation
+    stopping: bool
+    ending: str  # why the last call ended before its goal, if it did
+
+
 class Evolution:
-    def __init__(self, history: History, settings: Settings, data: Callable[[], Data]) -> None:
-        self.history, self.settings, self.data = history, settings, data
-        self.compute = Compute()
+    """`evaluator` gives the run's evaluator, or raises if that is not to be had here."""
+
+    def __init__(self, history: History, evaluator: Callable[[], Evaluator]) -> None:
+        self.history, self.evaluator = history, evaluator
+        self.settings = history.description.settings
+        self.members = Members(history)
+        self.agenda = Agenda(history, self.members)
         self.writer = WriterLock(history.store)
         self.background = BackgroundThread()
-        self.evaluator: Evaluator | None = None  # while a generation trains
-        self.ending = ""  # why the last call ended before its goal
+        self.ending = ""
+        self._at_work: Evaluator | None = None
         self._evolving = threading.Lock()
-
-    @cached_property
-    def training_data(self) -> TrainingData:
-        return self.data().for_training(self.settings.examples)
+        self._checked_code: list[object] = []
 
     @property
     def active(self) -> bool:
         return self._evolving.locked() or self.background.busy
+
+    @property
+    def activity(self) -> Activity:
+        evaluator, background = self._at_work, self.background
+        return Activity(
+            evaluator.jobs if evaluator else {},
+            evaluator.seconds_left() if evaluator else None,
+            self.active and background.pausing.is_set(),
+            self.active and background.stopping.is_set(),
+            self.ending,
+        )
 
     def require_idle(self) -> None:
         if self.active and not self.background.is_caller:
@@ -50,7 +83,7 @@ class Evolution:
     def complete(self) -> int:
         """The number of generations in which every individual has its result."""
         with self.history.lock:  # another thread may be adding one
-            return len(self.history.generations) - bool(self.history.assignments)
+            return len(self.history.generations) - bool(self.agenda.due)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -58,47 +91,71 @@ class Evolution:
             self.history.refresh()
             yield
 
+    def require_ready(self) -> Evaluator:
+        """A reopened run may need code that was defined in another notebook, or its data."""
+        self.history.space.require_fit()
+        find_strategy(self.settings.strategy)
+        for name in self.settings.operators:
+            find_operator(name)
+        evaluator = self.evaluator()
+        evaluator.require_ready(self.history)
+        self.require_same_code()
+        return evaluator
+
+    def require_same_code(self) -> None:
+        """The user's functions, as far as they are registered, must still give this history."""
+        if (code := replay.users_code(self.settings)) and code != self._checked_code:
+            replay.require_same_history(self.history, self.members)
+            self._checked_code = code
+        info = self.history.description.evaluator
+        if info.kind == "function" and info.name in EVALUATORS:
+            self.evaluator().require_same(self.history)
+
     def breed(self) -> None:
         """Store the next generation, untrained, unless the latest still waits for results."""
-        with self.writing():
-            if self.history.assignments:
-                return
-            space, number = self.history.space, len(self.history.generations)
-            self.require_registered()
-            latest = self.history.generations[-1] if number else []
-            last = [member for one in latest if (member := one.member())]
-            candidates = STRATEGIES[self.settings.strategy](space, self.settings, number, last)
-            if not number and all(space.fault(candidate.genotype) for candidate in candidates):
-                blames = survey(space, lengths=self.settings.lengths).blames
-                causes = "".join(f"\n  {blame}. For example: {blame.example}" for blame in blames)
-                raise DenserError(f"The grammar gave no network that can be trained:{causes}")
-            self.history.add(number, candidates)
-            parents = {id for candidate in candidates for id in candidate.origin.parents}
-            needed = {self.history.individuals[id].model_name() for id in parents}
-            self.history.store.drop_models("individual-*", but=needed)
+        self.require_ready()
+        with self.writer.held():
+            self._breed()
 
-    def require_registered(self) -> None:
-        """A reopened run may need a layer or a metric that was defined in another notebook."""
-        self.history.space.require_fit()
-        find_metric(self.settings.fitness, self.history.space.outputs)
+    def _breed(self) -> None:
+        history = self.history
+        history.refresh()
+        if self.agenda.due:
+            return
+        # The lock is not held meanwhile: a user's strategy may be slow, and widgets need it.
+        version, number = history.version, len(history.generations)
+        candidates = next_generation(self.members.search(number))
+        if not number and all(history.space.fault(one.genotype) for one in candidates):
+            blames = survey(history.space, lengths=self.settings.lengths).blames
+            causes = "".join(f"\n  {blame}. For example: {blame.example}" for blame in blames)
+            raise DenserError(f"The grammar gave no network that can be trained:{causes}")
+        with history.lock:
+            if history.version != version:
+                return  # somebody was put in by hand, and is evaluated first
+            history.add(number, candidates)
+        if self.settings.schedule.resumes:
+            parents = {id for candidate in candidates for id in candidate.origin.parents}
+            needed = {history.individuals[id].model_name() for id in parents}
+            history.store.drop_models("individual-*", but=needed)
 
     def insert(self, candidate: Candidate) -> Individual:
         with self.writing():
             if not self.history.generations:
                 self.breed()
-            return self.history.add(len(self.history.generations) - 1, [candidate])[0]
+            [added] = self.history.add(len(self.history.generations) - 1, [candidate])
+            self.history.save()
+            return added
 
-    def evolve(
-        self,
-        generations: float = math.inf,
-        deadline: float = math.inf,
-        on_tick: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Go on until there are this many complete generations, or until the deadline."""
+    def reached(self, goal: Goal) -> bool:
+        enough = self.history.evaluated >= goal.evaluations and not self.agenda.owes_known_networks
+        return enough or self.complete >= goal.generations
+
+    def evolve(self, goal: Goal, on_tick: Callable[[], None] = lambda: None) -> None:
+        """Go on until the goal is reached. `on_tick` is called often meanwhile."""
 
         def interrupted() -> bool:
             on_tick()
-            return self.background.stopping.is_set() or time.monotonic() >= deadline
+            return self.background.stopping.is_set() or time.monotonic() >= goal.deadline
 
         self.require_idle()
         if not self.background.is_caller:
@@ -108,28 +165,29 @@ class Evolution:
         try:
             self.ending = ""
             self.history.refresh()
-            if self.complete < generations:
-                self.require_registered()
-                self.data()  # a run whose data is gone stays as it is
-                with self.writer.held():
-                    self._loop(generations, interrupted)
+            if self.reached(goal):
+                self.require_same_code()
+                return
+            evaluator = self._at_work = self.require_ready()
+            gathering = nullcontext() if evaluator.info.trains else self.history.gathering()
+            with self.writer.held(), gathering:
+                self._loop(evaluator, goal, interrupted)
         finally:
-            self.evaluator = None
+            self._at_work = None
             self.background.forget_requests()
             self._evolving.release()
 
-    def _loop(self, generations: float, interrupted: Callable[[], bool]) -> None:
+    def _loop(self, evaluator: Evaluator, goal: Goal, interrupted: Callable[[], bool]) -> None:
         stale = 0
-        while self.complete < generations and not interrupted():
+        patience = STALE_GENERATIONS if math.isinf(goal.evaluations) else STALE_WHEN_COUNTING
+        while not self.reached(goal) and not interrupted():
             known = len(self.history.results)
-            self.breed()
-            self.evaluator = Evaluator(
-                self.history, self.settings, self.compute, lambda: self.training_data
-            )
-            if not self.evaluator.run(interrupted) or self.background.pausing.is_set():
+            self._breed()
+            done = self.agenda.work_off(evaluator, interrupted, goal.evaluations)
+            if not done or self.background.pausing.is_set():
                 return
             stale = stale + 1 if len(self.history.results) == known else 0
-            if stale == STALE_GENERATIONS and self.complete < generations:
+            if stale == patience and not self.reached(goal):
                 self.ending = (
                     f"The search has ended: the last {stale} generations only repeated networks."
                     f" It found {known} distinct ones. A wider grammar or more mutation finds more."

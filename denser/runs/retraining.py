@@ -15,14 +15,14 @@ from denser.retraining.planning import Subject, plan
 from denser.retraining.retrainer import MODELS_KEPT
 from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.runs import estimate
-from denser.runs.stored import StoredRun
+from denser.runs.looking import ReadingCalls
 from denser.store.individual import Individual
 from denser.training import DEFAULT_RECIPE, Demand
 from denser.wording import duration
 from denser.workers import Workers
 
 
-class RetrainingCalls(StoredRun):
+class RetrainingCalls(ReadingCalls):
     """The part of `Run` that trains chosen networks for longer."""
 
     def retrain(
@@ -79,7 +79,7 @@ class RetrainingCalls(StoredRun):
         _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
         workers = self.retrainer.pool(device, alone=count == 1)
         demand = Demand.of_network(Network(first.phenotype, data.shape, data.outputs))
-        compute = self.evolution.compute
+        compute = self.compute
         compute, threads = replace(compute, device=device or compute.device), self.settings.threads
         each = minutes and minutes / math.ceil(count / compute.at_once(count, threads, *demand))
         plans = [

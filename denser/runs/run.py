@@ -1,4 +1,4 @@
-"""A run, and everything that can be done with it."""
+"""A run, and the calls that evolve it."""
 
 import math
 import sys
@@ -8,91 +8,183 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from denser.data import Data
 from denser.errors import DenserError, limit
-from denser.genotype import Change, Genotype
+from denser.evaluation import EvaluatorSource, Lookup
+from denser.evaluation.describing import describe
+from denser.genotype import CROSSOVERS, Change, Genotype
+from denser.genotype.checking import as_stored
 from denser.grammar import Grammar
 from denser.progress import progress_bar
 from denser.runs import estimate
 from denser.runs.branching import create_branch, free_folder
+from denser.runs.evolution import Activity, Goal
 from denser.runs.retraining import RetrainingCalls
-from denser.search import Candidate, Origin
+from denser.search import STRATEGIES, Candidate, Origin
 from denser.store.database import Store
 from denser.store.individual import Individual
 from denser.wording import counted, duration
+from denser.workers import Compute
 
 DEFAULT_GENERATIONS = 10
 
 
 class Run(RetrainingCalls):
-    """`Run(path, grammar, data, **settings)` creates the run at `path`, or reopens it.
+    """A search for networks, stored in a folder. The same call again reopens it.
 
-    `settings` are the fields of `denser.Settings`. They, the grammar and the data are stored, and
-    cannot change once the run has begun. `workers` and `device` can. `minutes` says how long a new
-    run is meant to search, so that its default budget suits. A process has one `Run` for a folder.
+    The grammar, the data, the evaluator and the settings are stored, and cannot change once the run
+    has begun: `branch` makes a new run with changes. A process has one `Run` for a folder.
+
+    Args:
+        path: The run's folder.
+        grammar: A `Grammar`, a shipped grammar's name, or a file. By default, one that suits.
+        data: A `Data`, a named set, or a file or folder. By default, `fashion-mini`.
+        evaluator: In place of `data` and training: the name of a function that was given to
+            `register_evaluator`, or a landscape by its name or its file.
+        workers: How many networks train at once, or a Dask client or its scheduler's address.
+        device: "auto", "cpu", "gpu" or "gpu:N".
+        minutes: How long a new run is meant to search, so that its default budget suits.
+        **settings: Those of `denser.Settings`, such as `strategy`, `population`, `seed`, `epochs`
+            and `objectives`; and the strategy's own.
+
+    Attributes:
+        grammar, settings, space, objective: As they were stored.
+        description: All that was fixed when the run was made.
+        statistics: The numbers behind the explorer's charts.
+        compute: The present choice of workers and device.
+
+    Example:
+        >>> run = Run("runs/first", grammar="small-cnn", data="fashion-mini", seed=1)
+        >>> run.evolve(generations=5)
+        >>> run.retrain(run.best, epochs=20).test()
     """
+
+    def __init__(
+        self,
+        path: str | Path,
+        grammar: Grammar | str | Path | None = None,
+        data: Data | str | Path | None = None,
+        *,
+        evaluator: EvaluatorSource | None = None,
+        workers: Any = None,
+        device: str | None = None,
+        minutes: float | None = None,
+        **settings: Any,
+    ) -> None:
+        Compute(workers, device or "auto")  # refuses bad ones before anything is written
+        compute = Compute(workers or self.compute.workers, device or self.compute.device)
+        self._open(path, grammar, data, evaluator, compute, minutes, settings)
+
+    def evolve(
+        self,
+        generations: int | None = None,
+        *,
+        evaluations: int | None = None,
+        minutes: float | None = None,
+        progress: bool = True,
+    ) -> None:
+        """Search until the first of these limits is reached; without any, for 10 generations.
+
+        The counts are for the whole run, so the same call again resumes, or does nothing.
+
+        Args:
+            generations: Complete generations, the first included.
+            evaluations: Distinct networks with a result. The run stops at exactly so many, in
+                mid-generation if need be.
+            minutes: The most time for this call.
+            progress: Whether to show a progress bar.
+        """
+        started = time.monotonic()
+        if generations is None and evaluations is None and minutes is None:
+            generations = DEFAULT_GENERATIONS
+        seconds = 60 * (limit("minutes", minutes) or math.inf)
+        goal = Goal(
+            limit("generations", generations) or math.inf,
+            limit("evaluations", evaluations) or math.inf,
+            started + seconds,
+        )
+        if progress and not minutes:
+            left = (goal.evaluations - self.evaluations) / self.settings.population
+            self._announce(math.ceil(min(goal.generations, self.generations + left)))
+        with progress_bar(progress) as show:
+
+            def tick() -> None:
+                size, latest = len(self.population()), max(self.latest_generation, 0)
+                done = size - len(self.pending)
+                shares = (
+                    (latest + done / max(size, 1)) / goal.generations,
+                    self.evaluations / goal.evaluations,
+                    (time.monotonic() - started) / seconds,
+                )
+                count = (
+                    f"{self.evaluations} of {evaluations}" if evaluations else f"{done} of {size}"
+                )
+                best = f", best {self.best.shown}" if self.best_so_far else ""
+                show(max(shares), f"generation {latest}: {count} networks{best}")
+
+            self.evolution.evolve(goal, tick if progress else lambda: None)
+            tick()
+        if self.evolution.ending:
+            print(self.evolution.ending, file=sys.stderr)
 
     def step(self) -> None:
         """Complete one more generation."""
         self.refresh()
-        self.evolution.evolve(self.generations + 1)
+        self.evolution.evolve(Goal(self.generations + 1))
 
     def phases(self, generation: int = -1) -> tuple[str, ...]:
-        if not any(individual.origin.kind == "bred" for individual in self.population(generation)):
+        """The names of the phases that a `generation` goes through; by default the latest's."""
+        origins = [individual.origin for individual in self.population(generation)]
+        if not any(origin.kind == "bred" for origin in origins):
             return "sample", "evaluate"
-        crossing = ("cross",) if self.settings.strategy == "ga" else ()
-        return "select", *crossing, "mutate", "evaluate"
+        strategy = STRATEGIES.get(self.settings.strategy)
+        crosses = any(origin.crossover for origin in origins if origin.kind == "bred")
+        crosses |= bool(strategy and CROSSOVERS.keys() & strategy.operators)
+        return "select", *["cross"] * crosses, "mutate", "evaluate"
 
     @property
     def phase(self) -> str:
         """The phase that the latest generation has reached."""
         generation, phase = self._shown_phase
-        untrained = len(self.history.pending) == len(self.population())
-        stepping = generation == len(self.history.generations) - 1 and untrained
+        untrained = len(self.pending) == len(self.population())
+        stepping = generation == self.latest_generation and untrained
         return phase if stepping and not self.playing else "evaluate"
 
     def step_phase(self, *, wait: bool = True) -> str:
-        """Go one phase on, and name it. The history is the same as with `step`."""
+        """Go one phase on, and return its name. The history is the same as with `step`.
+
+        With `wait=False`, the phase that evaluates does so in the background.
+        """
         self.evolution.require_idle()
-        if self.history.assignments:
+        if self.evolution.agenda.due:
             phase = (*self.phases(), "evaluate")[self.phases().index(self.phase) + 1]
         else:
             self.evolution.breed()
             phase = self.phases()[0]
-        self._shown_phase = (len(self.history.generations) - 1, phase)
+        self._shown_phase = (self.latest_generation, phase)
         if phase == "evaluate":
             self.step() if wait else self.play(self.generations + 1)
         return phase
 
-    def evolve(
-        self, generations: int | None = None, *, minutes: float | None = None, progress: bool = True
-    ) -> None:
-        """Evolve up to `generations` in all, the first included, or for `minutes` at most."""
-        goal = limit("generations", generations) or (math.inf if minutes else DEFAULT_GENERATIONS)
-        started, seconds = time.monotonic(), 60 * (limit("minutes", minutes) or math.inf)
-        if progress and not minutes:
-            self._announce(int(goal))
-        with progress_bar(progress) as show:
-
-            def tick() -> None:
-                size, latest = len(self.population()), len(self.history.generations) - 1
-                trained = size - len(self.history.pending)
-                done = (latest + trained / size) / goal if size else 0
-                best = f", best {self.best.shown}" if self.history.best else ""
-                line = f"generation {max(latest, 0)}: {trained} of {size} networks{best}"
-                show(max(done, (time.monotonic() - started) / seconds), line)
-
-            self.evolution.evolve(goal, started + seconds, tick)
-            tick()
-        if self.evolution.ending:
-            print(self.evolution.ending, file=sys.stderr)
-
     def estimate(self, generations: int = DEFAULT_GENERATIONS) -> float:
-        """The seconds that `evolve(generations)` would take here, from a few training steps."""
-        return estimate.search_seconds(self.evolution, max(generations - self.generations, 0))
+        """The seconds that `evolve(generations)` would take here.
+
+        A run that trains takes a few real steps to find out. Others go by their results so far.
+        """
+        more = max(generations - self.generations, 0)
+        if not self.description.evaluator.trains:
+            spent = sum(result.seconds for one in self.individuals for result in one.evaluations)
+            return more * spent / max(self.generations, 1)
+        return estimate.search_seconds(self.description, self.data, self.compute, more)
+
+    def seems_long(self, generations: int) -> bool:
+        """Whether so many more `generations` look like over five minutes, at a quick guess."""
+        description = self.description
+        return description.evaluator.trains and estimate.search_seems_long(description, generations)
 
     def _announce(self, generations: int) -> None:
         """Before a long search, say how long."""
-        if estimate.search_seems_long(self.evolution, more := generations - self.generations):
+        if self.seems_long(more := generations - self.generations):
             about = duration(self.estimate(generations))
             print(
                 f"{counted(more, 'generation')} should take about {about} here,"
@@ -100,15 +192,23 @@ class Run(RetrainingCalls):
                 file=sys.stderr,
             )
 
+    # In the background
+
     def play(self, generations: int | None = None) -> None:
         """Evolve in the background: up to `generations` in all, or until paused or stopped."""
         self.evolution.require_idle()
-        goal = limit("generations", generations) or math.inf
+        goal = Goal(limit("generations", generations) or math.inf)
         self.evolution.background.start(lambda: self.evolution.evolve(goal))
 
     @property
     def playing(self) -> bool:
+        """Whether this process is evolving the run."""
         return self.evolution.active
+
+    @property
+    def activity(self) -> Activity:
+        """What it is doing at this moment: the trainings under way, and the time that is left."""
+        return self.evolution.activity
 
     def pause(self) -> None:
         """End `play` once the present generation is complete."""
@@ -124,13 +224,30 @@ class Run(RetrainingCalls):
         """Return when `play` has ended, or raise the error that ended it."""
         self.evolution.background.wait()
 
+    def take_error(self) -> Exception | None:
+        """The error that has ended `play`, if one has. It is returned only once."""
+        background = self.evolution.background
+        if self.playing:
+            return None
+        error, background.error = background.error, None
+        return error
+
+    # Stepping in
+
     def insert(
         self,
         genotype: Genotype,
         parents: Sequence[int | Individual] = (),
         changes: Sequence[Change] = (),
     ) -> Individual:
-        """Add an individual to the latest generation by hand. The next step trains it."""
+        """Add an individual to the latest generation by hand. The next step trains it.
+
+        Args:
+            genotype: Its genes, of this run's grammar.
+            parents: The individuals that it was made from, for the family tree.
+            changes: What was done to them, as `vary` and `set_value` record it.
+        """
+        genotype = as_stored(self.grammar, genotype)
         if fault := self.space.fault(genotype):
             raise DenserError(f"This network cannot join the population. {fault.reason}")
         origin = Origin("by-hand", tuple(self[parent].id for parent in parents))
@@ -145,23 +262,45 @@ class Run(RetrainingCalls):
         grammar: Grammar | str | Path | None = None,
         **settings: Any,
     ) -> "Run":
-        """A new run that begins with `generation` of this one, or with hand-picked `parents`.
+        """A new run that begins with networks of this one. This run stays as it is.
 
-        This run stays as it is. The branch's `misfits` are those that its grammar or limits
-        do not admit.
+        Args:
+            path: The new run's folder; by default one beside this run's.
+            generation: The generation that it begins with; by default the latest.
+            parents: Hand-picked individuals to begin with, in place of a generation.
+            grammar: Another grammar. The branch's `misfits` are the networks that it, or tighter
+                limits, do not admit.
+            **settings: Those that change. With another budget, the networks are trained again.
         """
         self.refresh()
         members = [self[parent] for parent in parents] or self.population(generation)
         folder = Path(path or free_folder(self.path.parent, f"{self.path.name}-branch"))
+        evaluator, choices = self._evaluator(), self.description.choices.changed(settings)
         create_branch(
             Store(folder.expanduser().resolve()),
+            describe(Grammar.load(grammar or self.grammar), evaluator, choices),
             self.path.name,
             self.description,
-            Grammar.load(grammar or self.grammar),
-            settings,
-            max((member.generation for member in members), default=0),
-            sorted(members, key=self.history.rank),
+            sorted(members, key=self.rank),
             hand_picked=bool(parents),
         )
-        compute = self.evolution.compute
-        return Run(folder, data=self._data, workers=compute.workers, device=compute.device)
+        branch = Run(folder)
+        branch._data, branch.compute = self._data, self.compute
+        if not evaluator.info.trains:
+            branch._own_evaluator = self._own_evaluator
+        return branch
+
+    def test(self, individual: int | Individual | None = None) -> Lookup:
+        """On a landscape: look up the recorded test scores of an `individual`, or of the best.
+
+        Each test is stored, and a report says how many there were. Choose by validation first.
+        """
+        one = self.best if individual is None else self[individual]
+        if self.description.evaluator.kind != "landscape":
+            raise DenserError(
+                "Only a landscape has test scores to look up."
+                " Retrain the network, and test that: run.retrain().test()."
+            )
+        self._lookups.refresh()
+        known = self._lookups.by_phenotype.get(one.phenotype)
+        return known or self._lookups.add(one, self.landscape)

@@ -1,7 +1,9 @@
-"""A run as a value on disk: making it, opening it, and looking at it."""
+"""A run as a value on disk: making it, and opening it."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
@@ -9,82 +11,105 @@ from pydantic import ValidationError
 from denser.analysis.statistics import Statistics
 from denser.data import DEFAULT_DATA, NAMED, Data
 from denser.errors import DenserError
-from denser.grammar import Grammar, default_grammar
+from denser.evaluation import Evaluator, EvaluatorSource, Landscape, find_evaluator
+from denser.evaluation.describing import describe
+from denser.evaluation.lookup import LandscapeEvaluator, Lookups
+from denser.evaluation.registry import evaluator_of
+from denser.evaluation.training import TrainingEvaluator
+from denser.grammar import Grammar
 from denser.retraining.retrainer import Retrainer
-from denser.retraining.retraining import Retraining
+from denser.runs import contradictions
 from denser.runs.evolution import Evolution
+from denser.search import Settings
+from denser.store.choices import Choices
 from denser.store.description import Description
 from denser.store.history import History
-from denser.store.individual import Individual
 from denser.store.packing import store_at
-from denser.workers.compute import Compute
-
-if TYPE_CHECKING:
-    import pandas as pd
+from denser.workers import Compute
 
 _open_runs: WeakValueDictionary[Path, Any] = WeakValueDictionary()
 
 
 class StoredRun:
-    """The half of `Run` that needs neither workers nor TensorFlow."""
+    """The part of `Run` that makes it, opens it, and knows where its scores come from."""
 
     grammar: Grammar
     history: History
     evolution: Evolution
+    compute = Compute()
 
     def __new__(cls, path: str | Path, *args: Any, **kwargs: Any) -> Self:
         return _open_runs.get(Path(path).expanduser().resolve()) or super().__new__(cls)
 
-    def __init__(
+    def _open(
         self,
         path: str | Path,
-        grammar: Grammar | str | Path | None = None,
-        data: Data | str | Path | None = None,
-        *,
-        workers: Any = None,
-        device: str | None = None,
-        minutes: float | None = None,
-        **settings: Any,
+        grammar: Grammar | str | Path | None,
+        data: Data | str | Path | None,
+        evaluator: EvaluatorSource | None,
+        compute: Compute,
+        minutes: float | None,
+        settings: dict[str, Any],
     ) -> None:
         self.path = Path(path).expanduser().resolve()
         self._store = store_at(self.path)
-        Compute(workers, device or "auto")  # refuse bad ones before anything is written
         grammar = None if grammar is None else Grammar.load(grammar)
-        data = None if data is None else Data.load(data)
+        if data is not None and evaluator is not None:
+            raise DenserError("An evaluator takes the place of training, so it needs no data.")
+        exists = self._load()
+        begun = exists and bool(self.history.individuals or self.retrainer.retrainings)
+        if data is not None or not (exists or evaluator is not None):
+            data = self._read_data(data or DEFAULT_DATA, exists, begun)
+        assert data is None or isinstance(data, Data)
+        given = None if evaluator is None else find_evaluator(evaluator)
+        given = TrainingEvaluator(data.info) if data else given
 
-        if not self._load():
-            data = data or Data.load(DEFAULT_DATA)
-            grammar = grammar or Grammar.load(default_grammar(data.shape))
-            self._create(Description.new(grammar, data.info, settings, minutes or 0))
-        elif differences := self.description.contradictions(grammar, data, settings):
-            if self.history.individuals or self.retrainings:
-                listed = "".join(f"\n  - {difference}" for difference in differences)
-                raise DenserError(
-                    f"{path} already holds a different run:{listed}\nUse another folder, or go on"
-                    " from this one in a branch: Run.open(path).branch(grammar=..., epochs=...)."
-                )
-            data, compute = data or self.data, self.evolution.compute
-            self._create(
-                Description.new(grammar or self.grammar, data.info, settings, minutes or 0)
+        differences = self._differences(grammar, given, settings) if exists else []
+        if differences and begun:
+            listed = "".join(f"\n  - {difference}" for difference in differences)
+            raise DenserError(
+                f"{path} already holds a different run:{listed}\nUse another folder, or go on"
+                " from this one in a branch: Run.open(path).branch(grammar=..., epochs=...)."
             )
-            self.evolution.compute = compute
+        if differences or not exists:
+
+            def core_minutes(new: Settings) -> float:
+                return minutes * compute.cores_worth(new.population, new.threads) if minutes else 0
+
+            if not given:
+                given, data = self._evaluator(), self._data
+            grammar = grammar or (self.grammar if exists else given.default_grammar())
+            description = describe(grammar, given, Choices(given=settings), core_minutes)
+            with self._store.creating(description.model_dump_json()):
+                pass
+            self._load()
 
         self._data: Data | None = data or self._data
-        compute = self.evolution.compute
-        self.evolution.compute = Compute(workers or compute.workers, device or compute.device)
+        if isinstance(given, LandscapeEvaluator):
+            self._own_evaluator: Evaluator | None = given  # it may have moved, or have no file
+        self.compute = compute
         _open_runs[self.path] = self
+
+    def _read_data(self, source: Data | str | Path, exists: bool, begun: bool) -> Data:
+        """A run's own file, in a new place, is read as it was before."""
+        if isinstance(source, Data) or not exists or not self.description.evaluator.trains:
+            return Data.load(source)
+        info = self.description.data
+        return (
+            Data.reload(info, source)
+            if begun and source not in NAMED
+            else Data.load_like(info, source)
+        )
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
-        """An existing run, or a packed one. Exploring it needs neither its data nor TensorFlow."""
+        """Open an existing run: a folder, or a packed `.zip`, at `path`.
+
+        Exploring it needs neither its data, nor TensorFlow, nor any of its maker's code.
+        """
         if store_at(Path(path).expanduser().resolve()).read_description() is None:
             raise DenserError(f"There is no run in {path}. `denser run {path}` would start one.")
         return cls(path)
-
-    def _create(self, description: Description) -> None:
-        with self._store.creating(description.model_dump_json()):
-            pass
-        self._load()
 
     def _load(self) -> bool:
         """Catch up with the folder, which may hold another run by now. False if it holds none."""
@@ -92,105 +117,97 @@ class StoredRun:
             return False
         try:
             stored = Description.model_validate_json(text)
+            settings = stored.settings
         except ValidationError:
             raise DenserError(f"{self._store.file} is damaged: its description.") from None
         if not hasattr(self, "description") or stored.uid != self.description.uid:
             if hasattr(self, "evolution"):
                 self.evolution.background.stopping.set()
             self.description: Description = stored
-            self.settings, self.space = stored.settings, stored.space
+            self.settings, self.space = settings, stored.space
             self.grammar, self.objective = stored.space.grammar, stored.objective
             self.history = History(self._store, stored)
-            self.evolution = Evolution(self.history, self.settings, lambda: self.data)
-            self.retrainer = Retrainer(
-                self.history, lambda: self.data, lambda: self.evolution.compute
-            )
+            self.evolution = Evolution(self.history, self._evaluator)
+            self.retrainer = Retrainer(self.history, lambda: self.data, lambda: self.compute)
             self.statistics = Statistics(self.history)
-            self._data = None
+            self._lookups = Lookups(self.history)
+            self._data, self._own_evaluator = None, None
             self._shown_phase = (-1, "")
         self.refresh()
         return True
-
-    # Looking
 
     def refresh(self) -> None:
         """Catch up with what another process has written."""
         self.history.refresh()
         self.retrainer.refresh()
+        self._lookups.refresh()
+
+    def differences(self, grammar: Grammar | None = None, **settings: Any) -> list[str]:
+        """How a `grammar` and some `settings` differ from this run's, one sentence for each."""
+        return self._differences(grammar, None, settings)
+
+    def _differences(
+        self, grammar: Grammar | None, evaluator: Evaluator | None, settings: Mapping[str, Any]
+    ) -> list[str]:
+        stored = self.description
+        found = [f"in the grammar, {d}" for d in self.grammar.differences(grammar or self.grammar)]
+        if evaluator and (other := contradictions.of_evaluator(stored, evaluator)):
+            return found + other
+        found += contradictions.of_settings(
+            stored, settings, lambda: evaluator or self._evaluator()
+        )
+        if not found and (settings.get("fitness") or settings.get("objectives")):
+            with suppress(DenserError):  # what is not registered has no direction to differ in
+                found += (evaluator or self._evaluator()).turned_objectives(stored)
+        return found
+
+    # Where the scores come from
+
+    def train_on(self, workers: Any = None, device: str | None = None) -> None:
+        """Choose other `workers` or another `device` from now on. They are as for `Run`."""
+        self.compute = Compute(workers or self.compute.workers, device or self.compute.device)
+
+    def _evaluator(self) -> Evaluator:
+        if self._own_evaluator:
+            return self._own_evaluator
+        if not self.description.evaluator.trains:
+            return evaluator_of(self.description)  # as it is registered now
+        data = self.description.data
+        self._own_evaluator = TrainingEvaluator(data, lambda: self.data, lambda: self.compute)
+        return self._own_evaluator
+
+    @property
+    def landscape(self) -> Landscape:
+        """The landscape that the run looks its scores up in."""
+        if self.description.evaluator.kind != "landscape":
+            raise DenserError(
+                f"This run has no landscape: its scores come from {self.description.evaluator}."
+            )
+        evaluator = self._evaluator()
+        assert isinstance(evaluator, LandscapeEvaluator)
+        return evaluator.landscape
 
     @property
     def data(self) -> Data:
+        """The run's data, read again if need be. A landscape has the named set that it is of."""
+        if not self._data and not (info := self.description.evaluator).trains:
+            if info.kind != "landscape" or self.landscape.header.data not in NAMED:
+                raise DenserError(
+                    f"This run has no data: its scores come from {info}."
+                    " To train one of its networks, give data= or --data."
+                )
+            self._data = Data.load(str(self.landscape.header.data))
         self._data = self._data or Data.reload(self.description.data)
         return self._data
 
     @property
     def data_trouble(self) -> str:
         """Whether the user's file has moved or changed, in a sentence; empty if all is well."""
-        if self._data or self.description.data.source in NAMED:
+        description = self.description
+        if self._data or description.data.source in NAMED or not description.evaluator.trains:
             return ""
         try:
-            self._data = Data.reload(self.description.data)
+            self._data = Data.reload(description.data)
         except DenserError as error:
             return str(error)
         return ""
-
-    @property
-    def generations(self) -> int:
-        """How many are complete."""
-        return self.evolution.complete
-
-    @property
-    def individuals(self) -> list[Individual]:
-        return list(self.history.individuals)
-
-    def population(self, generation: int = -1) -> list[Individual]:
-        """The individuals of one generation; by default the latest, complete or not."""
-        generations = self.history.generations
-        if not generations and generation == -1:
-            return []
-        if not -len(generations) <= generation < len(generations):
-            last = len(generations) - 1
-            raise DenserError(f"There is no generation {generation}. The latest is {last}.")
-        return list(generations[generation])
-
-    def __getitem__(self, which: int | Individual) -> Individual:
-        if isinstance(which, Individual):
-            if which.space is not self.space:
-                raise DenserError(f"Individual {which.id} belongs to another run.")
-            return which
-        if not 0 <= which < len(self.history.individuals):
-            last = len(self.history.individuals) - 1
-            raise DenserError(f"There is no individual {which}. The ids go from 0 to {last}.")
-        return self.history.individuals[which]
-
-    __iter__ = None  # iterate over `individuals`
-
-    @property
-    def best(self) -> Individual:
-        if self.history.best is None:
-            raise DenserError(
-                "No network of this run has been trained yet. Evolve it first, or for longer."
-            )
-        return self.history.best
-
-    @property
-    def retrainings(self) -> list[Retraining]:
-        return list(self.retrainer.retrainings.values())
-
-    @property
-    def misfits(self) -> dict[int, str]:
-        """In a branch: the old run's individuals that could not come along, and why."""
-        point = self.description.branched_from
-        return dict(point.misfits) if point else {}
-
-    def table(self) -> "pd.DataFrame":
-        """One row for each individual."""
-        import pandas as pd
-
-        self.refresh()
-        table = pd.DataFrame([individual.summary() for individual in self.individuals])
-        return table.astype({"fitness": float, "repeats": "Int64"}) if len(table) else table
-
-    def __repr__(self) -> str:
-        best = f", best fitness {self.best.fitness:.4f}" if self.history.best else ""
-        return f"<Run {self.path.name}: {self.generations} generations{best}>"

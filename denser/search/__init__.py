@@ -1,12 +1,15 @@
-"""The strategies, as pure functions from one generation's scores to the next generation."""
+"""What to try next: strategies, schedules, budgets, and the survey of a search space."""
 
-from denser.search import es, ga, random_search
+from denser.search import aging, es, ga, nsga2, random_search  # noqa: F401  each registers itself
+from denser.search.asking import next_generation
 from denser.search.candidate import Candidate, Member, Origin, Tournament
+from denser.search.schedule import Schedule
+from denser.search.search import Search
+from denser.search.setting import Setting
 from denser.search.settings import Settings
 from denser.search.space import Space
+from denser.search.strategy import STRATEGIES, Strategy, find_strategy, register_strategy
 from denser.search.survey import Sample, Survey, survey
-
-STRATEGIES = {"ga": ga.ask, "es": es.ask, "random": random_search.ask}
 
 __all__ = [
     "STRATEGIES",
@@ -14,9 +17,16 @@ __all__ = [
     "Member",
     "Origin",
     "Sample",
+    "Schedule",
+    "Search",
+    "Setting",
     "Settings",
     "Space",
+    "Strategy",
     "Survey",
     "Tournament",
+    "find_strategy",
+    "next_generation",
+    "register_strategy",
     "survey",
 ]

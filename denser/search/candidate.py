@@ -1,30 +1,53 @@
 """What a strategy is told (members), and what it answers when asked (candidates)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from denser.genotype import Change, Genotype
 
 
+class Tournament(NamedTuple):
+    """The ids of those who met, and of the one who won."""
+
+    entrants: tuple[int, ...]
+    winner: int
+
+
 class Member(NamedTuple):
-    """An individual that trained successfully. A higher score is better."""
+    """An individual that has a result, as a strategy sees it."""
 
     id: int
     genotype: Genotype
-    score: float
+    score: float  # its fitness, turned so that higher is always better
     effort: int = 1  # how many budgets of training stand behind the score
+    generation: int = 0
+    age: int = 0  # 1 in the generation after its birth. A kept copy has its original's age.
+    phenotype: str = ""
+    layers: int = 0
+    parameters: int = 0
+    flops: int = 0
+    scores: Mapping[str, float] = MappingProxyType({})  # all named scores, as they were measured
+    objectives: tuple[float, ...] = ()  # the run's objectives, turned so that higher is better
+    parents: tuple[int, ...] = ()
+    is_repeat: bool = False  # whether it took over the result of an equal, earlier network
+    won: Tournament | None = None  # the tournament that has just chosen it
+
+    def __repr__(self) -> str:
+        return f"<Member {self.id}: score {self.score:.4g}, age {self.age}>"
 
 
-class Tournament(NamedTuple):
-    entrants: tuple[int, ...]
-    winner: int
+def rank(member: Member) -> tuple[float, int]:
+    """Sorts the best first, and the older first among equals."""
+    return -member.score, member.id
 
 
 @dataclass(frozen=True)
 class Origin:
     """Provenance: how an individual came to be."""
 
-    kind: Literal["random", "elite", "parent", "bred", "by-hand", "carried", "imported"]
+    kind: Literal["random", "elite", "parent", "bred", "built", "by-hand", "carried", "imported"]
     parents: tuple[int, ...] = ()
     tournaments: tuple[Tournament, ...] = ()
     crossover: Change | None = None
@@ -34,14 +57,20 @@ class Origin:
     source: str = ""  # for one carried into a branch: where from
     effort: int = 1  # how many budgets of training it is due
     resumes: bool = False  # whether it goes on from its parent's weights
+    note: str = ""  # a sentence from the strategy on why it is here
 
     @property
     def changes(self) -> tuple[Change, ...]:
         return (self.crossover, *self.mutations) if self.crossover else self.mutations
 
+    def to_json(self) -> dict[str, Any]:
+        """Plain data for the store."""
+        crossover = self.crossover and vars(self.crossover)
+        return vars(self) | {"crossover": crossover, "mutations": list(map(vars, self.mutations))}
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Origin":
-        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        """The inverse of `to_json`, after a trip through JSON."""
 
         def change(fields: dict[str, Any]) -> Change:
             return replace(Change(**fields), units=tuple(fields["units"]))
@@ -57,9 +86,12 @@ class Origin:
             source=stored["source"],
             effort=stored["effort"],
             resumes=stored["resumes"],
+            note=stored.get("note", ""),
         )
 
 
 class Candidate(NamedTuple):
+    """A network for the next generation, with the record of how it came to be."""
+
     genotype: Genotype
     origin: Origin

@@ -9,28 +9,36 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from denser.genotype import Change, Genotype, random_genotype, stream
-from denser.genotype import mutation as mutations
+from denser.genotype import MUTATIONS, Change, Genotype, random_genotype
 from denser.genotype.decoding import decode_unit
-from denser.genotype.skips import add_skip, possible_skips, remove_skip
+from denser.genotype.skips import (
+    DEFAULT_LEVELS_BACK,
+    SKIP_MUTATIONS,
+    LevelsBack,
+    add_skip,
+    possible_skips,
+)
 from denser.grammar import Grammar
-from denser.search.candidate import Candidate, Member, Origin
-from denser.search.ga import rank
+from denser.search.breeding import bred_from, mutate_by_chance, named
+from denser.search.candidate import Candidate, Member, Origin, rank
+from denser.search.schedule import Schedule
+from denser.search.search import Search
+from denser.search.setting import Setting, chance
 from denser.search.settings import Settings
-from denser.search.space import Space
+from denser.search.strategy import register_strategy
 
-INNER = (mutations.change_alternative, mutations.redraw_integer, mutations.perturb_float)
+NAME = "es"
+INNER = ("change-alternative", "redraw-integer", "perturb-float")
 ATTEMPTS = 20  # at a child that differs from its parent
 
 
-def ask(
-    space: Space, settings: Settings, generation: int, last: Sequence[Member]
-) -> list[Candidate]:
-    """The fittest of the `last` generation, and its children."""
-    rngs = [stream(settings.seed, generation, n, "breed") for n in range(settings.population)]
-    if not last:
+def ask(search: Search) -> list[Candidate]:
+    """Fast-DENSER's (1+λ) strategy: the fittest network is the one parent of λ children."""
+    space, settings = search.space, search.settings
+    rngs = [search.stream(index, "breed") for index in range(settings.population)]
+    if not search.latest:
         return [space.first_valid(partial(founder, space.grammar, settings, rng)) for rng in rngs]
-    parent = min(last, key=rank)
+    parent = min(search.latest, key=rank)
     children = [
         space.first_valid(partial(breed, space.grammar, settings, parent, rng)) for rng in rngs
     ]
@@ -38,7 +46,7 @@ def ask(
     return [Candidate(parent.genotype, again), *children]
 
 
-def rivals(members: Sequence[Member]) -> dict[int, int]:
+def rivals(members: Sequence[Member], settings: Settings) -> dict[int, int]:
     """The fair comparison: who must train on, and up to what effort, before a parent is chosen.
 
     A winner that has trained longer than others may owe its lead to that. So the old parent, which
@@ -67,20 +75,26 @@ def breed(grammar: Grammar, settings: Settings, parent: Member, rng: Random) -> 
         return Candidate(parent.genotype, origin)
     for _ in range(ATTEMPTS):
         genotype, changes = mutate(grammar, settings, parent.genotype, rng)
-        if genotype != parent.genotype:
+        child = Candidate(genotype, replace(bred_from([parent]), mutations=changes))
+        child = mutate_by_chance(grammar, child, named(settings), rng)
+        if child.genotype != parent.genotype:
             break
-    return Candidate(genotype, Origin("bred", (parent.id,), mutations=changes))
+    return child
 
 
 def mutate(
     grammar: Grammar, settings: Settings, genotype: Genotype, rng: Random
 ) -> tuple[Genotype, tuple[Change, ...]]:
+    """Each module and each unit has its chances. A mutation named in `operators` is left out."""
+    connect = partial(add_skip, levels_back=settings.levels_back)
+    mutations: dict[str, Callable] = {**MUTATIONS, **SKIP_MUTATIONS, "add-skip": connect}
     changes: list[Change] = []
 
-    def attempt(rate: float, choices: Sequence[Callable[..., mutations.Mutant]], at: int) -> None:
-        """With the chance `rate`, apply one of the choices that finds something to work on."""
+    def attempt(rate: float, names: Sequence[str], at: int) -> None:
+        """With the chance `rate`, apply one of these mutations that finds something to work on."""
         nonlocal genotype
         if rng.random() < rate:
+            choices = [mutations[name] for name in names if name not in settings.operators]
             for mutation in rng.sample(choices, len(choices)):
                 if mutant := mutation(grammar, genotype, rng, at):
                     genotype = mutant[0]
@@ -90,15 +104,42 @@ def mutate(
     for module in range(len(grammar.modules)):
         for _ in range(rng.randint(1, 2)):
             reuse = rng.random() < settings.reuse_layer and genotype.modules[module]
-            grow = mutations.replicate_unit if reuse else mutations.add_unit
-            attempt(settings.add_layer, [grow], module)
+            attempt(settings.add_layer, ["replicate-unit" if reuse else "add-unit"], module)
         for _ in range(rng.randint(1, 2)):
-            attempt(settings.remove_layer, [mutations.remove_unit], module)
+            attempt(settings.remove_layer, ["remove-unit"], module)
 
-    connect = partial(add_skip, levels_back=settings.levels_back)
     for place, unit in enumerate(genotype.units):
         learns = any(word.key == "learning" for word in decode_unit(grammar, unit))
         attempt(settings.macro_layer if learns else settings.dsge_layer, INNER, unit.id)
-        attempt(settings.add_connection, [connect], place)
-        attempt(settings.remove_connection, [remove_skip], place)
+        attempt(settings.add_connection, ["add-skip"], place)
+        attempt(settings.remove_connection, ["remove-skip"], place)
     return genotype, tuple(changes)
+
+
+register_strategy(
+    NAME,
+    ask,
+    title="Fast-DENSER's (1+λ) evolution strategy",
+    defaults={"population": 4},  # λ
+    settings={  # under Fast-DENSER's names
+        "add_layer": chance(0.25, "of one more unit, tried once or twice in a module"),
+        "reuse_layer": chance(0.15, "that the added unit is a replica"),
+        "remove_layer": chance(0.25, "of one unit less, tried once or twice in a module"),
+        "add_connection": chance(0.15, "that a unit gains a skip connection"),
+        "remove_connection": chance(0.15, "that a unit loses one"),
+        "dsge_layer": chance(0.15, "that a unit's genes mutate"),
+        "macro_layer": chance(0.3, "that the learning unit's genes mutate"),
+        "train_longer": chance(0.2, "that a child is its parent, trained on", needs_weights=True),
+        "levels_back": Setting(
+            DEFAULT_LEVELS_BACK,
+            "how far a skip connection reaches back; 1 allows none",
+            type=LevelsBack,
+        ),
+    },
+    schedule=Schedule(rivals, resumes=True),
+    steps=[
+        "Select. The fittest becomes the one parent, and is trained again.",
+        "Mutate. Its children differ from it, or train on from its weights.",
+    ],
+    operators=[*MUTATIONS, *SKIP_MUTATIONS],
+)

@@ -5,71 +5,67 @@ Nothing else is remembered, so a stored generation is all that resuming needs.
 """
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from random import Random
+from typing import Annotated
 
-from denser.genotype import CROSSOVERS, MUTATIONS, Change, Genotype, stream
-from denser.grammar import Grammar
+from pydantic import Field
+
+from denser.genotype import CROSSOVERS, MUTATIONS
 from denser.search import random_search
-from denser.search.candidate import Candidate, Member, Origin, Tournament
-from denser.search.settings import Settings
-from denser.search.space import Space
+from denser.search.breeding import copy_of, cross, mutate_by_chance, named, tournament
+from denser.search.candidate import Candidate, rank
+from denser.search.search import Search
+from denser.search.setting import Setting, chance
+from denser.search.strategy import register_strategy
 
 
-def ask(
-    space: Space, settings: Settings, generation: int, last: Sequence[Member]
-) -> list[Candidate]:
-    """The elite of the `last` generation, and its children up to the population's size."""
-    if not last:
-        return random_search.ask(space, settings, generation, last)
+def ask(search: Search) -> list[Candidate]:
+    """DENSER's genetic algorithm: tournaments, crossover, mutation, and a small elite."""
+    if not search.latest:
+        return random_search.ask(search)
 
     # A population of one would never change if its only place went to the elite.
-    places = min(math.ceil(round(settings.elite * settings.population, 6)), settings.population - 1)
-    elite = sorted(last, key=rank)[:places]
-    candidates = [Candidate(member.genotype, Origin("elite", (member.id,))) for member in elite]
-    for index in range(len(elite), settings.population):
-        rng = stream(settings.seed, generation, index, "breed")
-        candidates.append(space.first_valid(partial(breed, space.grammar, settings, last, rng)))
+    size = search.settings.population
+    places = min(math.ceil(round(search.settings.elite * size, 6)), size - 1)
+    candidates = [search.keep(member) for member in sorted(search.latest, key=rank)[:places]]
+    for index in range(len(candidates), size):
+        rng = search.stream(index, "breed")
+        candidates.append(search.space.first_valid(partial(breed, search, rng)))
     return candidates
 
 
-def rank(member: Member) -> tuple[float, int]:
-    """Sorts the best first, and the older first among equals."""
-    return -member.score, member.id
-
-
-def breed(grammar: Grammar, settings: Settings, last: Sequence[Member], rng: Random) -> Candidate:
+def breed(search: Search, rng: Random) -> Candidate:
     """Select, cross, mutate: one child."""
-    parent, tournament = select(last, settings.tournament, rng)
-    genotype, tournaments, crossover = parent.genotype, [tournament], None
+    grammar, settings = search.space.grammar, search.settings
+    parent = tournament(search.latest, settings.tournament, rng)
+    child = copy_of(parent)
 
     if rng.random() < settings.crossover_rate:
-        mate, tournament = select(last, settings.tournament, rng)
-        cross = rng.choice(list(CROSSOVERS.values()))
-        if children := cross(grammar, parent.genotype, mate.genotype, rng):
-            genotype, crossover = children[0]
-            tournaments.append(tournament)
+        mate = tournament(search.latest, settings.tournament, rng)
+        child = cross(grammar, settings, parent, mate, rng)
 
-    genotype, mutations = mutate(grammar, genotype, settings.mutation_rate, rng)
-    parents = tuple(tournament.winner for tournament in tournaments)
-    return Candidate(genotype, Origin("bred", parents, tuple(tournaments), crossover, mutations))
+    chances = dict.fromkeys(MUTATIONS, settings.mutation_rate) | named(settings)
+    return mutate_by_chance(grammar, child, chances, rng)
 
 
-def select(last: Sequence[Member], size: int, rng: Random) -> tuple[Member, Tournament]:
-    """A tournament: a few members meet at random, and the fittest wins."""
-    entrants = rng.sample(last, min(size, len(last)))
-    winner = min(entrants, key=rank)
-    return winner, Tournament(tuple(member.id for member in entrants), winner.id)
-
-
-def mutate(
-    grammar: Grammar, genotype: Genotype, rate: float, rng: Random
-) -> tuple[Genotype, tuple[Change, ...]]:
-    """Give each of the six mutations its chance."""
-    changes = []
-    for mutation in MUTATIONS.values():
-        if rng.random() < rate and (mutant := mutation(grammar, genotype, rng)):
-            genotype, change = mutant
-            changes.append(change)
-    return genotype, tuple(changes)
+register_strategy(
+    "ga",
+    ask,
+    title="DENSER's genetic algorithm",
+    settings={
+        "tournament": Setting(3, "entrants in each tournament", least=1, most=100),
+        "elite": Setting(
+            0.01,
+            "share copied unchanged; above 0, one at least",
+            type=Annotated[float, Field(ge=0, lt=1)],
+        ),
+        "crossover_rate": chance(0.7, "of a second parent"),
+        "mutation_rate": chance(0.3, "of each of the six mutations"),
+    },
+    steps=[
+        "Select. Networks meet in tournaments, and the winners become parents.",
+        "Cross and mutate. Their children are the next generation.",
+    ],
+    operators=[*CROSSOVERS, *MUTATIONS],
+)

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
 
-from denser.genotype import Genotype
+from denser.genotype import Gene, Genotype, Skip, Unit
 from denser.grammar import Grammar, GrammarError
-from denser.layers import Shape
+from denser.layers import LayerKind, Shape, own_layers
 from denser.network import Fault, Limits, Network
 from denser.search.candidate import Candidate
 
@@ -13,15 +15,40 @@ MOST_DRAWS = 100
 REASONS_KEPT = 3
 
 
+class Outline(NamedTuple):
+    """What the search needs to know of a network before it is trained."""
+
+    phenotype: str
+    layers: int
+    parameters: int
+    flops: int
+    fault: Fault | None  # the reason not to train it, if there is one
+
+
 @dataclass(frozen=True)
 class Space:
+    """The networks that a search can try.
+
+    Args:
+        grammar: The rules that give the networks.
+        input_shape: The shape of one example, such as (28, 28, 1).
+        outputs: The number of classes, or 1 to predict a number.
+        limits: The sizes above which a network is not trained.
+    """
+
     grammar: Grammar
     input_shape: Shape
     outputs: int
     limits: Limits = field(default_factory=Limits)
 
     def network(self, genotype: Genotype) -> Network:
+        """Decode a genotype, and fit it to the data's shape."""
         return Network.decode(self.grammar, genotype, self.input_shape, self.outputs)
+
+    def outline(self, genotype: Genotype) -> Outline:
+        """A genotype's phenotype, sizes and fault. Equal genes are decoded only once."""
+        genes = tuple(unit.genes for unit in genotype.units)
+        return outline_of(self, genes, genotype.skips, own_layers())
 
     def require_fit(self) -> None:
         """Raise a `GrammarError` if the grammar has layers that cannot work on such data."""
@@ -30,10 +57,11 @@ class Space:
             raise GrammarError(self.grammar.name, found)
 
     def fault(self, genotype: Genotype) -> Fault | None:
-        return self.limits.check(self.network(genotype))
+        """The reason not to train a genotype's network, if there is one."""
+        return self.outline(genotype).fault
 
     def first_valid(self, draw: Callable[[], Candidate]) -> Candidate:
-        """Draw until a network can be trained, and note why the others could not.
+        """Call `draw` until its network can be trained, and note why the others could not.
 
         If none can, the last one stands, and is recorded as a failure without being trained.
         """
@@ -44,7 +72,22 @@ class Space:
             if not fault:
                 break
             reasons.append(fault.reason)
+        if not reasons:
+            return candidate
         origin = replace(
             candidate.origin, redraws=len(reasons), rejections=tuple(reasons[:REASONS_KEPT])
         )
         return Candidate(candidate.genotype, origin)
+
+
+@lru_cache(maxsize=10_000)
+def outline_of(
+    space: Space,
+    genes: tuple[tuple[Gene, ...], ...],
+    skips: frozenset[Skip],
+    layers: tuple[LayerKind, ...],  # what the genes mean depends on the user's own layers
+) -> Outline:
+    units = tuple(Unit(id, own) for id, own in enumerate(genes))
+    network = space.network(Genotype((units,), skips))
+    sizes = len(network.layers), network.parameters, network.flops
+    return Outline(str(network.phenotype), *sizes, space.limits.check(network))

@@ -1,6 +1,7 @@
 """A run on disk: one SQLite file, and `models/` for the few trained models that are kept."""
 
 import sqlite3
+import threading
 from collections.abc import Container, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from importlib import resources
@@ -9,8 +10,8 @@ from typing import Any
 
 from denser.errors import DenserError
 from denser.store.address import sqlite_address
+from denser.store.migrations import FORMAT, format_of, upgrade
 
-FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"DNSR")
 FILE, MODELS = "run.sqlite", "models"
 PROGRAMS = "SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger') OR sql LIKE '%virtual%'"
@@ -18,6 +19,9 @@ PROGRAMS = "SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger') OR sql
 
 class Store:
     """Each use opens a connection of its own, so any thread may read or write."""
+
+    _copy: tuple[object, sqlite3.Connection] | None = None  # of an earlier format, upgraded
+    _copying = threading.RLock()
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -33,18 +37,53 @@ class Store:
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         """All or nothing, and one consistent view. The journal is SQLite's rollback journal:
-        a write-ahead log needs shared memory, which network drives do not have."""
+        a write-ahead log needs shared memory, which network drives do not have.
+
+        A run of an earlier format is upgraded by its first write, in the same transaction. Until
+        then, readers get an upgraded copy in memory.
+        """
         try:
             with self.connect(write) as database:
                 database.row_factory = sqlite3.Row
                 database.execute("PRAGMA trusted_schema = OFF")
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield database
+                if not 0 < format_of(database) < FORMAT:
+                    yield database
+                elif write:
+                    self._require_a_run(database)
+                    upgrade(database)
+                    yield database
+                else:
+                    with self._copying:
+                        yield self._upgraded_copy(database)
                 database.execute("COMMIT")
         except sqlite3.Error as error:
             if write:
                 raise self.write_error(error) from None
             raise DenserError(f"Cannot read {self.file}: {error}. It was left as it is.") from None
+
+    def _upgraded_copy(self, database: sqlite3.Connection) -> sqlite3.Connection:
+        status = self.file.stat()
+        stamp = status.st_mtime_ns, status.st_size
+        if not self._copy or self._copy[0] != stamp:
+            self._require_a_run(database)
+            copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            copy.row_factory = sqlite3.Row
+            database.backup(copy)
+            upgrade(copy)
+            self._copy = stamp, copy
+        return self._copy[1]
+
+    def _require_a_run(self, database: sqlite3.Connection) -> None:
+        if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise DenserError(f"{self.file} is not a denser run. It was left as it is.")
+        if (found := format_of(database)) > FORMAT:
+            raise DenserError(
+                f"{self.folder} has format {found}, and this denser reads up to {FORMAT}."
+                " Upgrade denser to open it."
+            )
+        if database.execute(PROGRAMS).fetchone():
+            raise DenserError(f"{self.file} holds more than plain tables. It was not opened.")
 
     def write_error(self, error: Exception) -> DenserError:
         return DenserError(
@@ -59,15 +98,7 @@ class Store:
         with self.transaction() as database:
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 return None
-            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise DenserError(f"{self.file} is not a denser run. It was left as it is.")
-            if (found := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-                raise DenserError(
-                    f"{self.folder} has format {found}, and this denser reads up to {FORMAT}."
-                    " Upgrade denser to open it."
-                )
-            if database.execute(PROGRAMS).fetchone():
-                raise DenserError(f"{self.file} holds more than plain tables. It was not opened.")
+            self._require_a_run(database)
             return (database.execute("SELECT description FROM run").fetchone() or [""])[0]
 
     @contextmanager

@@ -4,49 +4,19 @@ import platform
 import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cache, cached_property
 from importlib import metadata
-from typing import Any
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from denser.data import Data, DataInfo
+from denser.data import DataInfo
 from denser.grammar import Grammar
-from denser.layers import own_layers, stand_in
-from denser.layers.kind import plain
-from denser.search import Settings, Space, budget
-from denser.training import Metric, find_metric
+from denser.layers import stand_in
+from denser.search import Settings, Space
+from denser.store.choices import Choices
+from denser.store.objective import Objective
 from denser.wording import compact, counted
-from denser.workers.machine import cores, gigabytes_per_training
-
-
-class Objective(BaseModel):
-    """What fitness measures, and its direction."""
-
-    model_config = ConfigDict(frozen=True)
-
-    name: str = "accuracy"
-    maximise: bool = True
-    is_share: bool = True  # from 0 to 1, and shown in percent
-
-    @classmethod
-    def of(cls, metric: Metric) -> "Objective":
-        return cls(name=metric.name, maximise=metric.maximise, is_share=bool(metric.for_classes))
-
-    def score(self, fitness: float) -> float:
-        """The fitness, turned so that higher is better."""
-        return fitness if self.maximise else -fitness
-
-    def show(self, fitness: float | None, digits: int = 1) -> str:
-        if fitness is None:
-            return ""
-        if self.is_share:
-            return f"{fitness:.{digits}%}"
-        return f"{fitness:,.0f}" if 1e4 <= abs(fitness) < 1e12 else f"{fitness:.4g}"
-
-    @property
-    def title(self) -> str:
-        return {"rmse": "RMSE", "f1": "F1"}.get(self.name, self.name.replace("-", " "))
 
 
 class BranchPoint(BaseModel):
@@ -58,6 +28,26 @@ class BranchPoint(BaseModel):
     misfits: dict[int, str]  # the trunk's individuals that could not come along, with the reason
 
 
+class EvaluatorInfo(BaseModel):
+    """Where a run's scores come from. Of a user's function, only the name is stored."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["training", "function", "landscape"] = "training"
+    name: str = ""
+    source: str | None = None  # a landscape's shipped name, or its path
+    about: str = ""  # a landscape's own words on how its scores were measured
+
+    @property
+    def trains(self) -> bool:
+        """Whether the run trains its networks."""
+        return self.kind == "training"
+
+    def __str__(self) -> str:
+        return "training" if self.trains else f"the {self.kind} {self.name}"
+
+
+@cache
 def library_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for name in ("denser", "keras", "tensorflow", "torch", "jax", "numpy", "scikit-learn"):
@@ -67,13 +57,17 @@ def library_versions() -> dict[str, str]:
 
 
 class Description(BaseModel):
+    """A run's grammar, data, evaluator and settings, and how it came to be."""
+
     model_config = ConfigDict(frozen=True)
 
     grammar_name: str
     grammar_text: str
-    settings: Settings
-    data: DataInfo
-    objective: Objective = Objective()
+    choices: Choices
+    data: DataInfo  # without training: only the input's shape, the outputs and a fingerprint
+    evaluator: EvaluatorInfo = EvaluatorInfo()
+    objective: Objective = Objective()  # the fitness
+    objectives: tuple[Objective, ...] = ()  # those of the setting `objectives`
     own_layers: dict[str, list[str]] = {}  # the user's kinds in the grammar, with their keys
     branched_from: BranchPoint | None = None
     imported_from: str | None = None  # the name of Fast-DENSER's folder
@@ -81,40 +75,30 @@ class Description(BaseModel):
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     versions: dict[str, str] = Field(default_factory=library_versions)
 
-    @classmethod
-    def new(
-        cls, grammar: Grammar, data: DataInfo, given: dict[str, Any], minutes: float = 0
-    ) -> "Description":
-        """What is not given follows from the grammar, the data, the machine and the `minutes`."""
-        settings = Settings.read(given)
-        metric = find_metric(settings.fitness, data.outputs)
-        gigabytes = settings.max_gigabytes or gigabytes_per_training()
-        settings = settings.model_copy(update={"fitness": metric.name, "max_gigabytes": gigabytes})
-        space = Space(grammar, data.shape, data.outputs, settings.limits)
-        space.require_fit()
-        typical = partial(budget.flops_quantile, space)
-        used = {plain(word.value) for word in grammar.layer_words}
-        return cls(
-            grammar_name=grammar.name,
-            grammar_text=grammar.text,
-            settings=budget.fill(settings, data.sizes[0], typical, minutes * cores()),
-            data=data,
-            objective=Objective.of(metric),
-            own_layers={
-                k.name: [key.name for key in k.keys] for k in own_layers() if k.name in used
-            },
-        )
+    @cached_property
+    def settings(self) -> Settings:
+        """Those that are in force. Reading them does not need the run's strategy."""
+        return Settings(**self.choices.values)
 
     @cached_property
     def space(self) -> Space:
+        """The networks that the run can try."""
         for name, keys in self.own_layers.items():
             stand_in(name, keys)
         grammar = Grammar.parse(self.grammar_text, self.grammar_name)
         return Space(grammar, self.data.shape, self.data.outputs, self.settings.limits)
 
     @property
+    def trade_off(self) -> tuple[Objective, ...]:
+        """The objectives of the run's Pareto front. With only one, the second is its weights."""
+        usual = self.objective, Objective.of_size("parameters")
+        return self.objectives if len(self.objectives) > 1 else usual
+
+    @property
     def budget(self) -> str:
-        """In words."""
+        """What each network gets, in words."""
+        if not self.evaluator.trains:
+            return f"scored by {self.evaluator}"
         settings = self.settings
         length = [counted(settings.epochs, "epoch")] if settings.epochs else []
         length += [f"{settings.seconds:g} s"] if settings.seconds else []
@@ -128,27 +112,3 @@ class Description(BaseModel):
         if settings.budget_flops:
             text += f", and less above {compact(settings.budget_flops)} FLOPs"
         return text
-
-    def contradictions(
-        self, grammar: Grammar | None, data: Data | None, settings: dict[str, Any]
-    ) -> list[str]:
-        """How these arguments differ from the stored run. What is not given does not differ."""
-        found = []
-        if grammar:
-            found += [f"in the grammar, {d}" for d in self.space.grammar.differences(grammar)]
-        if data and data.info.fingerprint != self.data.fingerprint:
-            same_name = str(data.info) == str(self.data)
-            now = "has other examples or splits" if same_name else f"is {data.info}"
-            found.append(f"the data was {self.data} and now {now}")
-        stored = self.settings.model_dump()
-        settings = {name: value for name, value in settings.items() if value is not None}
-        asked = Settings.read(stored | settings).model_dump()
-        asked["examples"] = min(asked["examples"] or 0, self.data.sizes[0]) or None
-        if asked["fitness"] != stored["fitness"]:
-            asked["fitness"] = find_metric(asked["fitness"], self.data.outputs).name
-        found += [
-            f"{name} was {stored[name]} and is now {asked[name]}"
-            for name in settings
-            if asked[name] != stored[name]
-        ]
-        return found

@@ -1,95 +1,47 @@
 """The individuals of a run in memory, kept in step with the store."""
 
 import threading
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from typing import NamedTuple
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from denser.errors import DenserError
-from denser.search import Candidate, es, racing
+from denser.search import Candidate
 from denser.store.database import Store, insert
 from denser.store.description import Description
 from denser.store.individual import Evaluation, Individual
 
+# While results are gathered, a commit waits until this many seconds of work stand behind it.
+GATHERING_SECONDS = 0.2
 
-class Assignment(NamedTuple):
-    """A training that is due."""
-
-    individual: Individual
-    effort: int  # the budgets that it will then have had
-    start: Individual | None  # whose weights it goes on from
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether an earlier result of the same network will do in its place."""
-        return self.effort == 1 and self.individual.origin.kind != "parent"
+Row = dict[str, Any]
 
 
 class History:
-    """Everything is written to the store first and then read back, so the two cannot differ."""
+    """A run's individuals and their results. Memory is built from the rows that are stored."""
 
     def __init__(self, store: Store, description: Description) -> None:
-        self.store = store
-        self.space = description.space
-        self.objective = description.objective
+        self.store, self.description = store, description
+        self.space, self.objective = description.space, description.objective
+        self.lock = threading.RLock()
+        self._saved_at: float | None = None  # while results are gathered
+        self._forget()
+
+    def _forget(self) -> None:
         self.individuals: list[Individual] = []
         self.generations: list[list[Individual]] = []
-        self.results: dict[str, Evaluation] = {}  # by phenotype: what a repeat takes over
+        self.first_id: dict[str, int] = {}  # by phenotype
+        self.results: dict[str, Evaluation] = {}  # by phenotype: the first that it had
+        self.evaluated = 0  # distinct networks that an evaluator has given a result
         self._champions: list[Individual | None] = []  # the best up to each generation
-        self.description = description
-        self.lock = threading.RLock()
         self._last_evaluation = 0
-        self._second_round: tuple[object, list[Assignment]] = None, []
+        self._unsaved: list[tuple[str, Row]] = []
 
     @property
     def version(self) -> tuple[int, int]:
         """Changes whenever the history does."""
         return len(self.individuals), self._last_evaluation
-
-    def refresh(self) -> None:
-        """Read what has been stored since, by this process or another."""
-        with self.lock:
-            with self.store.transaction() as database:
-                query = "SELECT * FROM {} WHERE id > ? ORDER BY id"
-                last_id = len(self.individuals) - 1
-                born = database.execute(query.format("individuals"), [last_id]).fetchall()
-                results = database.execute(query.format("evaluations"), [self._last_evaluation])
-                evaluated = [dict(row) for row in results]
-            try:
-                for row in born:
-                    self._take_individual(Individual(row, self.space, self.objective))
-                for fields in evaluated:
-                    number = fields.pop("id")
-                    self._take_evaluation(Evaluation(**fields))
-                    self._last_evaluation = number
-            except (IndexError, ValueError, TypeError) as error:
-                raise DenserError(f"{self.store.file} is damaged: {error}.") from None
-
-    def _take_individual(self, individual: Individual) -> None:
-        if individual.id != len(self.individuals):
-            raise ValueError(f"individual {len(self.individuals)} is missing")
-        if individual.generation == len(self.generations):
-            self.generations.append([individual])
-        else:
-            self.generations[individual.generation].append(individual)
-        self.individuals.append(individual)
-
-    def _take_evaluation(self, evaluation: Evaluation) -> None:
-        individual = self.individuals[evaluation.individual]
-        if not isinstance(evaluation.fitness, float | None):
-            raise ValueError(f"the fitness of individual {individual.id} is no number")
-        individual.evaluations.append(evaluation)
-        self.results.setdefault(individual.phenotype, evaluation)
-        if self.description.settings.racing > 1 and individual.evaluations[1:]:  # its final
-            self.results[individual.phenotype] = evaluation
-
-        champions, generation = self._champions, individual.generation
-        champions += [self.best] * (generation + 1 - len(champions))
-        rivals = [champions[generation], individual]
-        if individual.evaluations[1:]:  # its new result may be worse than its old one
-            rivals = [*champions[:generation][-1:], *self.generations[generation]]
-        trained = [one for one in rivals if one and one.fitness is not None]
-        champions[generation] = min(trained, key=self.rank, default=None)
 
     @property
     def best(self) -> Individual | None:
@@ -106,36 +58,58 @@ class History:
         latest = self.generations[-1] if self.generations else []
         return [individual for individual in latest if not individual.evaluations]
 
-    @property
-    def assignments(self) -> list[Assignment]:
-        """The trainings that the latest generation still needs, one round at a time."""
-        if pending := self.pending:
-            return [self._first_training(individual) for individual in pending]
-        if self._second_round[0] != self.version:
-            self._second_round = self.version, self._after_first_round()
-        return [due for due in self._second_round[1] if not due.individual.evaluations[1:]]
+    # Reading
 
-    def _after_first_round(self) -> list[Assignment]:
-        """Under `es`, rivals go on from their weights. A race's finalists start afresh."""
-        settings, everyone = self.description.settings, self.individuals
-        is_es = settings.strategy == "es"
-        if not self.generations or not (is_es or settings.racing > 1):
-            return []
-        trained = [one for one in list(self.generations[-1]) if one.evaluations]
-        members = [member for one in trained if (member := one.member(0))]
-        if is_es:
-            rivals = es.rivals(members).items()
-            return [Assignment(everyone[id], effort, everyone[id]) for id, effort in rivals]
-        new = [
-            m for m in members if m.effort == 1 and everyone[m.id].evaluations[0].repeats is None
-        ]
-        finalists = racing.finalists(new, settings.racing).items()
-        return [Assignment(everyone[id], effort, None) for id, effort in finalists]
+    def refresh(self) -> None:
+        """Read what has been stored since, by this process or another."""
+        with self.lock:
+            if self._saved_at is not None:
+                return  # this process is the one writer, and memory is ahead
+            with self.store.transaction() as database:
+                query = "SELECT * FROM {} WHERE id > ? ORDER BY id"
+                last_id = len(self.individuals) - 1
+                born = database.execute(query.format("individuals"), [last_id]).fetchall()
+                results = database.execute(query.format("evaluations"), [self._last_evaluation])
+                evaluated = [dict(row) for row in results]
+            try:
+                for row in born:
+                    self._take_individual(row)
+                for row in evaluated:
+                    self._take_evaluation(row)
+            except (IndexError, ValueError, TypeError) as error:
+                raise DenserError(f"{self.store.file} is damaged: {error}.") from None
 
-    def _first_training(self, individual: Individual) -> Assignment:
-        origin = individual.origin
-        start = self.individuals[origin.parents[0]] if origin.resumes else None
-        return Assignment(individual, origin.effort, start)
+    def _take_individual(self, row: Mapping[str, Any]) -> None:
+        individual = Individual(row, self.space, self.objective)
+        if individual.id != len(self.individuals):
+            raise ValueError(f"individual {len(self.individuals)} is missing")
+        if individual.generation == len(self.generations):
+            self.generations.append([individual])
+        else:
+            self.generations[individual.generation].append(individual)
+        self.individuals.append(individual)
+        self.first_id.setdefault(individual.phenotype, individual.id)
+
+    def _take_evaluation(self, row: Row) -> None:
+        evaluation = Evaluation(**{name: value for name, value in row.items() if name != "id"})
+        individual = self.individuals[evaluation.individual]
+        if not isinstance(evaluation.fitness, float | None):
+            raise ValueError(f"the fitness of individual {individual.id} is no number")
+        individual.evaluations.append(evaluation)
+        self._last_evaluation = row["id"]
+        if individual.phenotype not in self.results:
+            self.results[individual.phenotype] = evaluation
+            self.evaluated += evaluation.was_attempted
+
+        champions, generation = self._champions, individual.generation
+        champions += [self.best] * (generation + 1 - len(champions))
+        rivals = [champions[generation], individual]
+        if individual.evaluations[1:]:  # its new result may be worse than its old one
+            rivals = [*champions[:generation][-1:], *self.generations[generation]]
+        trained = [one for one in rivals if one and one.fitness is not None]
+        champions[generation] = min(trained, key=self.rank, default=None)
+
+    # Writing
 
     def add(self, generation: int, candidates: Sequence[Candidate]) -> list[Individual]:
         """Store the candidates together, as a new generation or as more of the latest."""
@@ -152,11 +126,53 @@ class History:
             return self.individuals[first:]
 
     def record(self, evaluations: Iterable[Evaluation]) -> None:
-        self._store("evaluations", [asdict(evaluation) for evaluation in evaluations])
+        """Store these results together."""
+        with self.lock:
+            numbered = enumerate(evaluations, start=self._last_evaluation + 1)
+            self._store("evaluations", [one.row() | {"id": id} for id, one in numbered])
 
-    def _store(self, table: str, rows: Sequence[dict]) -> None:
-        if rows:
-            with self.store.transaction(write=True) as database:
-                for row in rows:
-                    insert(database, table, row)
-            self.refresh()
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """Commit several times a second, for results that cost less than a commit each.
+
+        The caller must hold the writer's lock. A slow result is still committed as it arrives.
+        """
+        self.refresh()
+        self._saved_at = time.monotonic()
+        try:
+            yield
+        finally:
+            with self.lock:
+                self._saved_at = None
+                self.save()
+
+    def _store(self, table: str, rows: Sequence[Row]) -> None:
+        self._unsaved += [(table, row) for row in rows]
+        if self._saved_at is None or time.monotonic() - self._saved_at > GATHERING_SECONDS:
+            self.save()
+        for row in rows:
+            self._take_individual(row) if table == "individuals" else self._take_evaluation(row)
+
+    def save(self) -> None:
+        """Commit what has been gathered. If that fails, memory goes back to what is stored."""
+        with self.lock:
+            rows, self._unsaved = self._unsaved, []
+            if not rows:
+                return
+            try:
+                with self.store.transaction(write=True) as database:
+                    for table, row in rows:
+                        insert(database, table, row)
+            except BaseException:
+                self._saved_at = None
+                if self._is_ahead_of(rows[0]):
+                    self._forget()
+                self.refresh()
+                raise
+            if self._saved_at is not None:
+                self._saved_at = time.monotonic()
+
+    def _is_ahead_of(self, unsaved: tuple[str, Row]) -> bool:
+        table, row = unsaved
+        last = len(self.individuals) - 1 if table == "individuals" else self._last_evaluation
+        return row["id"] <= last

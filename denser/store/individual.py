@@ -3,15 +3,15 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 from denser.errors import DenserError
 from denser.genotype import Genotype
-from denser.network import Network
-from denser.search import Candidate, Member, Origin, Space
-from denser.store.description import Objective
+from denser.network import Fault, Network
+from denser.search import Candidate, Origin, Space
+from denser.store.objective import Objective
 from denser.training import Point
 
 
@@ -30,6 +30,21 @@ class Evaluation:
     seconds: float = 0.0
     curve: str = "[]"
     repeats: int | None = None
+    scores: str = "{}"
+
+    def row(self) -> dict[str, Any]:
+        """Its columns, for the store."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def was_attempted(self) -> bool:
+        """Whether an evaluator worked on it. An invalid or too large network costs nothing."""
+        return self.status not in ("invalid", "too-large")
+
+    @property
+    def named_scores(self) -> dict[str, float]:
+        """All that was measured, by name."""
+        return json.loads(self.scores)
 
     @cached_property
     def effort(self) -> int:
@@ -38,11 +53,22 @@ class Evaluation:
 
     @property
     def points(self) -> list[Point]:
+        """Its learning curve."""
         return [Point(*point) for point in json.loads(self.curve)]
 
 
 class Individual:
-    """One network of one generation. The elite are copied, so each copy has an id of its own."""
+    """One network of one generation. The elite are copied, so each copy has an id of its own.
+
+    Attributes:
+        id: Its number in the run, from 0.
+        generation: The generation that it belongs to, from 0.
+        phenotype: The network and its learning unit, as text.
+        layers: How many layers it has.
+        parameters: Its trainable weights.
+        flops: The operations of one example's forward pass.
+        evaluations: Its results. A schedule can give it a second, and the latest counts.
+    """
 
     def __init__(self, row: Mapping[str, Any], space: Space, objective: Objective) -> None:
         self.id: int = int(row["id"])
@@ -58,23 +84,26 @@ class Individual:
 
     @staticmethod
     def row(candidate: Candidate, space: Space, **place: int) -> dict[str, Any]:
-        network = space.network(candidate.genotype)
+        """A candidate's columns for the store. `place` has its id, generation and position."""
+        network = space.outline(candidate.genotype)
         return place | {
             "genotype": json.dumps(candidate.genotype.to_json(), separators=(",", ":")),
-            "origin": json.dumps(asdict(candidate.origin), separators=(",", ":")),
-            "phenotype": str(network.phenotype),
-            "layers": len(network.layers),
+            "origin": json.dumps(candidate.origin.to_json(), separators=(",", ":")),
+            "phenotype": network.phenotype,
+            "layers": network.layers,
             "parameters": float(network.parameters),
             "flops": float(network.flops),
         }
 
     @property
     def genotype(self) -> Genotype:
+        """Its genes."""
         with self._reading():
             return Genotype.from_json(json.loads(self._row["genotype"]))
 
     @cached_property
     def origin(self) -> Origin:
+        """How it came to be: its parents, tournaments and operators."""
         with self._reading():
             return Origin.from_json(json.loads(self._row["origin"]))
 
@@ -87,12 +116,20 @@ class Individual:
 
     @property
     def parents(self) -> tuple[int, ...]:
+        """The ids of its parents."""
         return self.origin.parents
 
     @property
     def network(self) -> Network:
+        """Its layers, with their shapes and costs. It draws itself in a notebook."""
         with self._reading():
             return self.space.network(self.genotype)
+
+    @property
+    def fault(self) -> Fault | None:
+        """The reason not to evaluate it, if it is invalid or too large."""
+        with self._reading():
+            return self.space.fault(self.genotype)
 
     @property
     def evaluation(self) -> Evaluation:
@@ -106,6 +143,7 @@ class Individual:
 
     @property
     def fitness(self) -> float | None:
+        """Its score on validation data; None unless its status is `ok`."""
         return self.evaluations[-1].fitness if self.evaluations else None
 
     @property
@@ -115,23 +153,31 @@ class Individual:
 
     @property
     def reason(self) -> str:
+        """Why it failed, or had less training than others; else empty."""
         return self.evaluation.reason
 
     def model_name(self, evaluation: int = -1) -> str:
-        """The file in which the `es` strategy keeps the weights that an evaluation ended with."""
+        """The file for the weights that an `evaluation` ended with, where a schedule keeps them."""
         number = evaluation if evaluation >= 0 else len(self.evaluations) + evaluation
         return f"individual-{self.id}-{number}.keras"
 
-    def member(self, evaluation: int = -1) -> Member | None:
-        """As a strategy sees it after one of its evaluations; None if that one failed."""
-        result = self.evaluations[evaluation]
-        if result.fitness is None:
-            return None
-        return Member(self.id, self.genotype, self.objective.score(result.fitness), result.effort)
+    @property
+    def scores(self) -> dict[str, float]:
+        """All its validation scores by name, the fitness among them."""
+        with self._reading():
+            return {name: float(value) for name, value in self.evaluation.named_scores.items()}
+
+    def value(self, objective: Objective) -> float | None:
+        """Its size or its score for an `objective`; None if it has no such score."""
+        if objective.is_size:
+            return getattr(self, objective.name)
+        if objective.name == self.objective.name:
+            return self.fitness
+        return self.scores.get(objective.name)
 
     def summary(self) -> dict[str, Any]:
         """Its row in `run.table()`."""
-        return {
+        row = {
             "id": self.id,
             "generation": self.generation,
             "status": self.status,
@@ -150,6 +196,8 @@ class Individual:
             "reason": self.reason,
             "phenotype": self.phenotype,
         }
+        others = {name: v for name, v in self.scores.items() if name != self.objective.name}
+        return row | {f"score_{name}" if name in row else name: v for name, v in others.items()}
 
     def __repr__(self) -> str:
         result = self.status if self.fitness is None else f"fitness {self.fitness:.4f}"

@@ -1,6 +1,7 @@
--- Format 1 of a stored run. Columns marked JSON hold plain JSON text.
+-- Format 2 of a stored run. Columns marked JSON hold plain JSON text.
 
--- One row: JSON with the grammar's text, the settings, the data's description and versions.
+-- One row: JSON with the grammar's text, the settings (given, derived and default),
+-- the description of the data and of the evaluator, and versions.
 CREATE TABLE run (description TEXT NOT NULL);
 
 -- Rows of these two tables are only ever added, so a reader follows a run by their ids.
@@ -28,7 +29,8 @@ CREATE TABLE evaluations (
     device      TEXT NOT NULL,
     seconds     REAL NOT NULL,
     curve       TEXT NOT NULL,       -- JSON
-    repeats     INTEGER REFERENCES individuals  -- whose result was taken over, without training
+    repeats     INTEGER REFERENCES individuals, -- whose result was taken over, without training
+    scores      TEXT NOT NULL DEFAULT '{}'      -- JSON: every score by its name, the fitness too
 );
 
 CREATE TABLE retrainings (
@@ -44,4 +46,17 @@ CREATE TABLE trials (
     split       TEXT NOT NULL,       -- test or validation
     copies      INTEGER NOT NULL,    -- augmented copies of each example; 1 for none
     report      TEXT NOT NULL        -- JSON
+);
+
+-- What the user has marked as the run's result. The latest row counts.
+CREATE TABLE marks (
+    id          INTEGER PRIMARY KEY,
+    members     TEXT NOT NULL        -- JSON: the retrainings' ids; none takes the mark back
+);
+
+-- Each test of a network on a landscape, which looks its recorded test scores up.
+CREATE TABLE lookups (
+    id          INTEGER PRIMARY KEY,
+    individual  INTEGER NOT NULL REFERENCES individuals,
+    scores      TEXT NOT NULL        -- JSON
 );

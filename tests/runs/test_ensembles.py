@@ -52,7 +52,7 @@ def test_a_retraining_that_was_cut_short_goes_on_from_its_checkpoint(run, worker
     first.cancel()
     assert again.retrainings[0].resumable
     resumed = again.retrain(epochs=9)
-    assert (resumed.id, again.evolution.compute.workers.tasks[0].resume) == (1, b"half way")
+    assert (resumed.id, again.compute.workers.tasks[0].resume) == (1, b"half way")
     assert [path.name for path in (again.path / "models").iterdir()] == ["retraining-1.keras"]
 
 

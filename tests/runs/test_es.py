@@ -16,7 +16,7 @@ def run(tmp_path, workers):
 
 
 def test_lambda_is_four_unless_given():
-    assert (Settings(strategy="es").population, Settings().population) == (4, 12)
+    assert (Settings.read({"strategy": "es"}).population, Settings().population) == (4, 12)
 
 
 def test_the_fittest_is_the_one_parent_and_is_trained_again_from_scratch(run):
@@ -50,9 +50,9 @@ def test_rivals_get_the_winners_budget_before_the_parent_is_replaced(run):
     def members(*efforts):
         return [Member(id, None, score, effort) for id, (score, effort) in enumerate(efforts)]
 
-    assert es.rivals(members((0.5, 1), (0.9, 1))) == {}
-    assert es.rivals(members((0.5, 2), (0.9, 3), (0.6, 1), (0.7, 1))) == {0: 3, 3: 3}
-    assert es.rivals(members((0.9, 2), (0.8, 3), (0.6, 1))) == {2: 2}
+    assert es.rivals(members((0.5, 1), (0.9, 1)), run.settings) == {}
+    assert es.rivals(members((0.5, 2), (0.9, 3), (0.6, 1), (0.7, 1)), run.settings) == {0: 3, 3: 3}
+    assert es.rivals(members((0.9, 2), (0.8, 3), (0.6, 1)), run.settings) == {2: 2}
     caught_up = [one for one in run.individuals if one.evaluations[1:]]
     assert caught_up and all(
         one.evaluations[1].effort > one.evaluations[0].effort for one in caught_up

@@ -6,6 +6,7 @@ from samples import DATA, GRAMMAR, SETTINGS, edited, history, small_run
 
 from denser import DenserError, Grammar
 from denser.genotype import vary
+from denser.runs.evolution import Goal
 from denser.training import Result
 from denser.workers import Crashed
 
@@ -213,7 +214,7 @@ def test_interrupting_a_cell_stops_the_jobs_and_leaves_the_run_usable(run, worke
 
     workers.hold()
     with pytest.raises(KeyboardInterrupt):
-        run.evolution.evolve(3, on_tick=interrupt)
+        run.evolution.evolve(Goal(3), on_tick=interrupt)
     assert not run.playing and all(job.done() for job in workers.jobs)
     workers.release()
     run.evolve(3)

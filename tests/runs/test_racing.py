@@ -42,7 +42,9 @@ def test_a_race_has_one_history_at_any_worker_count_and_across_reopening(raced, 
 
 def test_a_long_search_races_unless_it_is_told_otherwise():
     def racing(core_minutes, **given):
-        return budget.fill(Settings(**given), 55_000, lambda share: 5 * 10**6, core_minutes).racing
+        return budget.fill(
+            Settings.read(given), 55_000, lambda share: 5 * 10**6, core_minutes
+        ).racing
 
     assert racing(10) == racing(10, strategy="random") > 1
     assert racing(0) == racing(10, racing=1) == racing(10, epochs=3) == 1

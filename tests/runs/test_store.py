@@ -95,7 +95,7 @@ def test_arguments_that_contradict_the_run_are_named_with_the_two_ways_on(
 def test_before_its_first_generation_a_run_can_change_and_keeps_its_data_and_workers(run, workers):
     assert Run(run.path, population=3) is run
     assert run.data is DATA
-    assert run.evolution.compute.workers is workers
+    assert run.compute.workers is workers
     run.step()
     assert len(run.individuals) == 3
 

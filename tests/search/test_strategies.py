@@ -5,26 +5,30 @@ from samples import GRAMMAR, SETTINGS
 
 from denser import DenserError, Settings, Space
 from denser.genotype import random_genotype
-from denser.search import STRATEGIES, Member, budget
+from denser.search import STRATEGIES, Member, Search, budget, next_generation
 
 SPACE = Space(GRAMMAR, (8, 8, 1), 3)
 
 
 def ask(last=(), generation=1, space=SPACE, **changes):
-    settings = Settings(**SETTINGS | changes)
-    return STRATEGIES[settings.strategy](space, settings, generation, last)
+    settings = Settings.read(SETTINGS | changes)
+    return next_generation(Search(space, settings, generation, history=last, latest=last))
 
 
 @pytest.fixture
 def last():
     """The higher the id, the fitter."""
-    return [Member(id, one.genotype, id / 10) for id, one in enumerate(ask(generation=0))]
+    first = enumerate(ask(generation=0))
+    return [
+        Member(id, one.genotype, id / 10, phenotype=str(id), objectives=(id, 0))
+        for id, one in first
+    ]
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_a_strategy_is_a_pure_function_of_its_arguments(last, strategy):
     answer = ask(last, strategy=strategy)
-    assert len(answer) == SETTINGS["population"] + (strategy == "es")
+    assert len(answer) == {"es": 7, "aging": 4, "nsga2": 12}.get(strategy, SETTINGS["population"])
     assert answer == ask(last, strategy=strategy)
     assert answer != ask(last, strategy=strategy, seed=2)
     assert answer != ask(last, strategy=strategy, generation=2)
@@ -91,7 +95,7 @@ def test_first_networks_are_short_unless_full_lengths_are_asked_for():
         ({"population": 0}, "population cannot be 0"),
         ({"population": "2**3"}, r"population cannot be '2\*\*3'"),
         ({"mutation_rate": float("nan")}, "mutation_rate cannot be nan"),
-        ({"strategy": "best"}, "'ga'"),
+        ({"strategy": "best"}, "not registered.*Known: .*ga"),
     ],
 )
 def test_a_bad_setting_is_named(values, message):

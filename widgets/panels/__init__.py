@@ -10,6 +10,7 @@ from .explore import Explore
 from .inspect import Inspect
 from .operators import Operators
 from .panel import Panel
+from .scores import Scores
 
 __all__ = [
     "Bench",
@@ -22,4 +23,5 @@ __all__ = [
     "Inspect",
     "Operators",
     "Panel",
+    "Scores",
 ]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from denser import DenserError, Run
-from denser.runs.estimate import search_seems_long
 from denser.store.database import FILE
 from denser.training import backend_name
 from denser.wording import counted, duration
@@ -41,17 +40,20 @@ class Controls(Panel):
             return notice
         if not run or not run.individuals:
             if self.view.has("evolve"):
-                return "Press Step to draw a first generation from the grammar and train it."
+                verb = "train" if workspace.evaluator_info.trains else "score"
+                return f"Press Step to draw a first generation from the grammar and {verb} it."
             return f"Networks for {workspace.info}."
         if training := sum(bool(one.job) for one in run.retrainings):
             return f"Retraining {counted(training, 'network')}."
-        if run.evolution.ending:
-            return run.evolution.ending
+        if run.activity.ending:
+            return run.activity.ending
         done = counted(run.generations, "generation")
-        best = f" The best is #{run.best.id}, at {run.best.shown}." if run.history.best else ""
-        waiting = len(run.history.pending)
+        best = f" The best is #{run.best.id}, at {run.best.shown}." if run.best_so_far else ""
+        if run.description.objectives[1:]:
+            best += f" The front has {counted(len(run.front), 'network')}."
+        waiting = len(run.pending)
         timed = " Not exactly repeatable: it has a time budget." if run.settings.seconds else ""
-        return f"{done} done.{best}" + (f" {waiting} not yet trained." if waiting else timed)
+        return f"{done} done.{best}" + (f" {waiting} not yet evaluated." if waiting else timed)
 
     @action
     def open_tab(self, name: str) -> None:
@@ -79,6 +81,10 @@ class Controls(Panel):
     def retrain(self, individual: int) -> None:
         self.view.panels["bench"].do("retrain", [individual])
         self.view.tab = "bench"
+
+    @action
+    def test(self, individual: int) -> None:
+        self.workspace.the_run.test(individual)
 
     @action
     def open_run(self, name: str) -> None:
@@ -122,7 +128,7 @@ class Controls(Panel):
             shown = Workspace.of(run)
             shown.rewound = None
             try:
-                if not shown.generation_seconds and search_seems_long(run.evolution, 1):
+                if not shown.generation_seconds and run.seems_long(1):
                     shown.generation_seconds = run.estimate(run.generations + 1)
                 go(run)
             finally:
@@ -133,22 +139,23 @@ class Controls(Panel):
 
 
 def describe_training(run: Run) -> str:
-    background, evaluator = run.evolution.background, run.evolution.evaluator
-    if background.stopping.is_set():
+    activity = run.activity
+    if activity.stopping:
         return "Stopping…"
-    jobs = list(evaluator.running) if evaluator else []
-    if not (evaluator and jobs):
+    if not run.description.evaluator.trains:
+        return f"Generation {run.latest_generation}: {counted(run.evaluations, 'network')} so far."
+    if not (jobs := activity.jobs.values()):
         return "Making the next generation…"
     if all(job.worker is None for job in jobs):
         if any(one.job for one in run.retrainings):
             return "Waiting for the workers, which are retraining…"
         return f"Loading {BACKENDS[backend_name()]}. That happens only once…"
-    size, left = len(run.population()), evaluator.seconds_left()
-    state = f"{size - len(run.history.pending)} of {size} done"
-    if run.settings.racing > 1 and not run.history.pending:
+    size, left = len(run.population()), activity.seconds_left
+    state = f"{size - len(run.pending)} of {size} done"
+    if run.settings.racing > 1 and not run.pending:
         state = "the fittest get the whole budget"
     return (
-        f"Generation {len(run.history.generations) - 1}: {state}"
+        f"Generation {run.latest_generation}: {state}"
         + (f", about {duration(left)} left." if left else ".")
-        + (" Then it pauses." if background.pausing.is_set() else "")
+        + (" Then it pauses." if activity.pausing else "")
     )

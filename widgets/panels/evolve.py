@@ -1,27 +1,17 @@
 """The stepper: one generation at a time, phase by phase, with the settings and branching."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from denser import Config, Settings
+from denser import Config
 from denser.runs.config import PRESETS
 from denser.search import STRATEGIES
-from denser.training import METRICS
 
+from .. import form
 from ..buffers import Buffer, Document
-from ..page import Page
+from ..page import Page, Plot
 from ..workspace import devices
 from .panel import Panel, Rows, action
-
-
-class Field(NamedTuple):
-    """One row of the settings form."""
-
-    name: str
-    value: Any
-    help: str
-    options: tuple[str, ...]
-    changed: bool
 
 
 def configs() -> list[str]:
@@ -45,52 +35,48 @@ class Evolve(Panel):
 
         members = run.population(workspace.generation)
         phases = run.phases(workspace.generation)
-        latest = workspace.generation == len(run.history.generations) - 1
+        latest = workspace.generation == run.latest_generation
         reached = run.phase if latest and run.phase in phases else "evaluate"
-        evaluator = run.evolution.evaluator
-        jobs = dict(evaluator.running) if evaluator else {}
+        jobs = run.activity.jobs
         return self.selection(page) | {
             "begun": True,
             **(self.form_context() if self.form else {}),
             "rows": Rows.of(members, self.first_row),
             "phases": phases,
             "shown": phases[: phases.index(reached) + 1],
-            "jobs": {due.individual.id: job for job, due in jobs.items() if job.worker is not None},
+            "jobs": {id: job for id, job in jobs.items() if job.worker is not None},
+            "front": self.front_plot(page, workspace.generation),
             "fitness": page.plot(
                 "fitness",
-                (run.description.uid, run.history.version),
+                run.version,
                 lambda charts, size: charts.fitness_chart(run, size),
                 workspace.individual,
             ),
         }
 
-    def form_context(self) -> dict[str, Any]:
-        return {"fields": self.fields(), "configs": configs(), "devices": devices()}
+    def front_plot(self, page: Page, generation: int) -> Plot | None:
+        """For a run with several objectives: its front after the generation on show."""
+        run = self.workspace.the_run
+        if not run.description.objectives[1:]:
+            return None
+        return page.plot(
+            "front",
+            (run.version, generation),
+            lambda charts, size: charts.front_chart(run, size, generation),
+            self.workspace.individual,
+        )
 
-    def fields(self) -> list[Field]:
-        changed, outputs = self.workspace.draft.saved.settings, self.workspace.info.outputs
-        suitable = [m.name for m in METRICS.values() if m.for_classes in (None, outputs > 1)]
-        choices = {
-            "strategy": tuple(STRATEGIES),
-            "fitness": tuple(suitable),
-            "flip": ("False", "True"),
-            "lengths": ("short", "full"),
+    def form_context(self) -> dict[str, Any]:
+        return {
+            "fields": form.fields(self.workspace),
+            "strategy": STRATEGIES.get(self.workspace.settings.strategy),
+            "configs": configs(),
+            "devices": devices(),
         }
-        described = Settings.model_fields
-        return [
-            Field(
-                name,
-                value,
-                described[name].description or "",
-                choices.get(name, ()),
-                name in changed,
-            )
-            for name, value in self.workspace.settings.in_use.items()
-        ]
 
     @action
     def rewind(self, generation: str) -> None:
-        latest = len(self.workspace.the_run.history.generations) - 1
+        latest = self.workspace.the_run.latest_generation
         self.workspace.rewound = max(int(generation), 0) if int(generation) < latest else None
 
     @action
@@ -99,14 +85,7 @@ class Evolve(Panel):
 
     @action
     def set(self, name: str, text: str) -> None:
-        """An empty field, or the original value, takes the change back."""
-        workspace = self.workspace
-        changed = {key: old for key, old in workspace.draft.saved.settings.items() if key != name}
-        if text.strip():
-            value = getattr(Settings.read({name: text.strip()}), name)
-            if value != getattr(Settings.read(workspace.original_settings), name):
-                changed[name] = value
-        workspace.draft.change(settings=changed)
+        self.workspace.draft.change(settings=form.with_entry(self.workspace, name, text))
 
     @action
     def set_device(self, device: str) -> None:
@@ -122,7 +101,9 @@ class Evolve(Panel):
         draft.open(buffer.document)
         draft.change(settings=config.settings)
         workspace.notice = " ".join([f"Took the settings of {source}.", *config.notes])
-        if (data := config.arguments.data) and not workspace.run:
+        if (evaluator := config.arguments.evaluator) and not workspace.evaluator:
+            workspace.notice += f' For its evaluator, begin with Lab(evaluator="{evaluator}").'
+        if (data := config.arguments.data) and workspace.data:
             options = config.options.model_dump()
             workspace.later(f"Loading {data}", lambda: workspace.load_data(data, **options))
 

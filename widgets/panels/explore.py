@@ -42,13 +42,13 @@ class Explore(Panel):
         if not run or not run.individuals:
             return {"begun": False}
         parts = {"population": self.population, "family": self.family, "genes": self.genes}
-        version = run.description.uid, run.history.version
+        version = run.version
         return {"begun": True} | parts[self.part](page, run, version)
 
     def population(self, page: Page, run: Run, version: Any) -> dict[str, Any]:
         one, cost = self.workspace.individual, self.cost
         if self._sorted[0] != (key := (version, self.order, self.reverse)):
-            order = ORDERS.get(self.order, run.history.rank)
+            order = ORDERS.get(self.order, run.rank)
             self._sorted = key, sorted(run.individuals, key=order, reverse=self.reverse)
         return self.selection(page) | {
             "files": FILES,

@@ -5,6 +5,8 @@ from typing import Any
 from denser.figures.network import draw_difference, draw_network
 from denser.genotype import CROSSOVERS, MUTATIONS, OPERATORS, Change, Genotype, vary
 from denser.genotype.skips import SKIP_MUTATIONS
+from denser.search import STRATEGIES
+from denser.user_code import CodeFault
 
 from ..page import Page
 from ..workspace import Specimen
@@ -32,12 +34,12 @@ class Operators(Panel):
             return {s.name: s for s in samples if s.space == first.space} | {first.name: first}
         run = workspace.the_run
         members = [first.individual, *map(run.__getitem__, workspace.ticked)]
-        members += sorted(run.population(first.individual.generation), key=run.history.rank)[:ROWS]
-        return {f"#{one.id}": one for one in sorted(members, key=run.history.rank)}
+        members += sorted(run.population(first.individual.generation), key=run.rank)[:ROWS]
+        return {f"#{one.id}": one for one in sorted(members, key=run.rank)}
 
     def parents(self, candidates: dict[str, Any]) -> list[Specimen]:
         first = self.workspace.specimen
-        if self.operator not in CROSSOVERS:
+        if OPERATORS[self.operator].parents == 1:
             return [first]
         unlike = (specimen(one) for one in candidates.values() if one.genotype != first.genotype)
         fertile = (mate for mate in unlike if self.children([first, mate]))
@@ -47,17 +49,34 @@ class Operators(Panel):
         genotypes = [parent.genotype for parent in parents]
         return vary(parents[0].space.grammar, self.operator, genotypes, self.seed)
 
+    def groups(self) -> dict[str, list[str]]:
+        """The operators on offer. Skip connections are there if the strategy uses them."""
+        settings = self.workspace.settings
+        strategy = STRATEGIES.get(settings.strategy)
+        in_use = {*settings.operators, *(strategy.operators if strategy else ())}
+        more = {
+            "Skip connections": list(SKIP_MUTATIONS) if in_use & SKIP_MUTATIONS.keys() else [],
+            "Your own": [name for name, operator in OPERATORS.items() if not operator.shipped],
+        }
+        return GROUPS | {title: names for title, names in more.items() if names}
+
     def context(self, page: Page) -> dict[str, Any]:
-        parents = self.parents(candidates := self.candidates())
-        space, skips = parents[0].space, self.workspace.settings.strategy == "es"
+        candidates, failure = self.candidates(), ""
+        try:
+            parents = self.parents(candidates)
+            offspring = self.children(parents)
+        except CodeFault as error:  # the buttons must stay, to choose another operator
+            parents, offspring, failure = [self.workspace.specimen], [], str(error)
+        space = parents[0].space
         graphs, children = [draw_network(parent.network) for parent in parents], []
-        for n, (genotype, change) in enumerate(self.children(parents)):
+        for n, (genotype, change) in enumerate(offspring):
             network = space.network(genotype)
             graphs[n], graph = draw_difference(parents[n].network, network)
             children.append((change, network, space.limits.check(network), page.svg(graph)))
         return {
-            "groups": GROUPS | ({"Skip connections": list(SKIP_MUTATIONS)} if skips else {}),
-            "summary": (OPERATORS[self.operator].__doc__ or "").partition("\n")[0],
+            "groups": self.groups(),
+            "failure": failure,
+            "summary": OPERATORS[self.operator].summary,
             "candidates": {name: getattr(one, "shown", "") for name, one in candidates.items()},
             "parents": list(zip(parents, map(page.svg, graphs), strict=True)),
             "children": children,

@@ -1,0 +1,93 @@
+"""Describing a new run: what is not given follows from the grammar, the evaluator and the time."""
+
+from collections.abc import Callable
+from functools import partial
+
+from denser.errors import DenserError
+from denser.evaluation.evaluator import Evaluator
+from denser.genotype import find_operator
+from denser.grammar import Grammar
+from denser.layers import own_layers
+from denser.layers.kind import plain
+from denser.search import Settings, Space, budget, find_strategy
+from denser.search.settings import COMMON, SIZES
+from denser.store.choices import Choices
+from denser.store.description import Description
+from denser.store.objective import Objective
+from denser.workers.machine import gigabytes_per_training
+
+# These have no effect unless networks are trained.
+ONLY_FOR_TRAINING = (*sorted(budget.TRAINING_SETTINGS - {"fitness"}), "max_stall", "threads")
+
+
+def describe(
+    grammar: Grammar,
+    evaluator: Evaluator,
+    choices: Choices,
+    core_minutes: Callable[[Settings], float] = lambda settings: 0,
+) -> Description:
+    """`core_minutes(settings)` says how much computing the search is meant to take, if known."""
+    asked, data = Settings.read(choices.values), evaluator.data
+    for name in asked.operators:
+        find_operator(name)
+    fitness, objectives = objectives_of(asked, evaluator)
+    names = {"fitness": fitness.name, "objectives": tuple(one.name for one in objectives)}
+    settings = asked.model_copy(update=names)
+
+    if evaluator.info.trains:
+        gigabytes = settings.max_gigabytes or gigabytes_per_training()
+        settings = settings.model_copy(update={"max_gigabytes": gigabytes})
+    space = Space(grammar, data.shape, data.outputs, settings.limits)
+    space.require_fit()
+    if evaluator.info.trains:
+        typical = partial(budget.flops_quantile, space)
+        settings = budget.fill(settings, data.sizes[0], typical, core_minutes(settings))
+    else:
+        settings = without_training(settings, evaluator)
+
+    used = {plain(word.value) for word in grammar.layer_words}
+    return Description(
+        grammar_name=grammar.name,
+        grammar_text=grammar.text,
+        choices=choices.sorted_as(asked, settings),
+        data=data,
+        evaluator=evaluator.info,
+        objective=fitness,
+        objectives=objectives,
+        own_layers={k.name: [key.name for key in k.keys] for k in own_layers() if k.name in used},
+    )
+
+
+def objectives_of(
+    settings: Settings, evaluator: Evaluator
+) -> tuple[Objective, tuple[Objective, ...]]:
+    """The fitness, and all the objectives. The first of them that is a score is the fitness."""
+    if settings.fitness in SIZES:
+        raise DenserError(
+            f"The fitness is a score, and {settings.fitness} is a size. To have both count, give"
+            f' objectives=["fitness", "{settings.fitness}"].'
+        )
+
+    def find(name: str) -> Objective:
+        if name.lower() in SIZES:
+            return Objective.of_size(name.lower())
+        try:
+            return evaluator.objective(settings.fitness if name == "fitness" else name)
+        except DenserError as error:
+            raise DenserError(f"{error} An objective can also be: {', '.join(SIZES)}.") from None
+
+    objectives = tuple(dict.fromkeys(map(find, settings.objectives)))
+    scores = [one for one in objectives if not one.is_size]
+    fitness = evaluator.objective(settings.fitness or next((one.name for one in scores), None))
+    if objectives and fitness not in scores:
+        listed = ", ".join(settings.objectives)
+        raise DenserError(f"The objectives ({listed}) must include the fitness, {fitness.name}.")
+    return fitness, objectives
+
+
+def without_training(settings: Settings, evaluator: Evaluator) -> Settings:
+    for name in ONLY_FOR_TRAINING:
+        if getattr(settings, name) != COMMON[name].default:
+            raise DenserError(f"{name} has no effect, since {evaluator.info} trains nothing.")
+    own = find_strategy(settings.strategy).settings
+    return settings.model_copy(update={name: 0 for name in own if own[name].needs_weights})

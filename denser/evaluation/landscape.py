@@ -1,0 +1,213 @@
+"""A landscape: networks that were trained once, with their scores, to be looked up from then on."""
+
+import csv
+import hashlib
+import io
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from denser.errors import DenserError
+from denser.evaluation.direct import direction_of, read_directions
+from denser.evaluation.evaluator import without_data
+from denser.grammar import SHIPPED_FOLDER, Grammar
+from denser.layers import Shape
+from denser.network import Network
+from denser.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUFFIX = ".landscape"
+SPLITS = ("validation", "test")
+LARGEST_FILE = 100_000_000  # bytes, once unpacked
+
+Scores = dict[str, dict[str, float]]  # by phenotype, and then by the score's name
+
+
+class Header(BaseModel):
+    """The member `landscape.json` of the file."""
+
+    input_shape: Shape
+    outputs: int
+    maximise: dict[str, bool]  # for each score. The first is the usual fitness.
+    about: str = ""
+    data: str | None = None
+
+
+class Landscape:
+    """Networks with their recorded scores: `Run(path, evaluator=landscape)` needs no training.
+
+    A search gets only the validation scores. `run.test()` looks a test score up.
+
+    Args:
+        grammar: The grammar whose networks the table holds.
+        table: A DataFrame with a row for each network. The column `phenotype` has its text, and
+            `validation_NAME` and `test_NAME` each score, such as `validation_accuracy`.
+        input_shape: The shape of one example, such as (40, 1).
+        outputs: The number of classes, or 1 to predict a number.
+        better: "higher" or "lower" for each score that is not named like a metric.
+        about: A sentence or two on how the scores were measured, for the Lab and for reports.
+        data: The named set that the networks were trained on, so that one can be retrained.
+
+    Example:
+        >>> Landscape("my.grammar", table, input_shape=(40, 1), outputs=10).save("my.landscape")
+    """
+
+    name, source = "landscape", None  # until it is saved or loaded
+
+    def __init__(
+        self,
+        grammar: Grammar | str | Path,
+        table: "pd.DataFrame",
+        *,
+        input_shape: Shape,
+        outputs: int,
+        better: Mapping[str, str] | None = None,
+        about: str = "",
+        data: str | None = None,
+    ) -> None:
+        without_data(self.name, input_shape, outputs, "")  # refuses a faulty shape
+        columns = [str(name) for name in table.columns]
+        names = [
+            name.removeprefix("validation_") for name in columns if name.startswith("validation_")
+        ]
+        if "phenotype" not in columns or not names:
+            raise DenserError(
+                "A landscape's table needs the column phenotype, and one such as"
+                f" validation_accuracy. It has {', '.join(columns) or 'none'}."
+            )
+        declared = read_directions(better or {})
+        maximise = {name: direction_of(name, declared) for name in names}
+        header = Header(
+            input_shape=input_shape, outputs=outputs, maximise=maximise, about=about, data=data
+        )
+        phenotypes = []
+        for row, text in table["phenotype"].items():
+            try:  # as a run spells it
+                phenotypes.append(str(Network(str(text), input_shape, outputs).phenotype))
+            except DenserError as error:
+                raise DenserError(f"The phenotype in row {row} has a fault. {error}") from None
+        scores = [f"{split}_{name}" for split in SPLITS for name in names]
+        kept = table[[name for name in scores if name in columns]].assign(phenotype=phenotypes)
+        self._take(Grammar.load(grammar), header, kept.to_csv(index=False, lineterminator="\n"))
+
+    def _take(self, grammar: Grammar, header: Header, text: str) -> None:
+        self.grammar, self.header, self._text = grammar, header, text
+        self.validation: Scores = {}
+        self._test: Scores = {}
+        for row in csv.DictReader(io.StringIO(text)):
+            if (phenotype := row["phenotype"]) in self.validation:
+                raise DenserError(f"This network stands in the table twice: {phenotype}")
+            for split, scores in zip(SPLITS, (self.validation, self._test), strict=True):
+                cells = {name: row.get(f"{split}_{name}") for name in header.maximise}
+                try:
+                    scores[phenotype] = {
+                        name: float(cell or math.nan) for name, cell in cells.items()
+                    }
+                except ValueError as error:
+                    raise DenserError(f"A {split} score is no number: {error}.") from None
+        if not self.validation:
+            raise DenserError("The landscape's table has no rows.")
+
+    @classmethod
+    def load(cls, source: "str | Path | Landscape") -> "Landscape":
+        """Read a shipped landscape by its name, or a `.landscape` file by its path."""
+        if isinstance(source, Landscape):
+            return source
+        shipped = shipped_landscapes().get(source) if isinstance(source, str) else None
+        path = shipped or Path(source).expanduser().resolve()
+        try:
+            landscape = read_file(path, path.stat().st_mtime_ns)
+        except OSError as error:
+            raise DenserError(f"Cannot read the landscape {source}: {error.strerror}.") from None
+        landscape.name, landscape.source = path.stem, path.stem if shipped else str(path)
+        return landscape
+
+    def save(self, path: str | Path) -> Path:
+        """Write it to `path`, which ends in `.landscape`: a zip of the grammar and the table."""
+        path = Path(path).expanduser()
+        if path.suffix != SUFFIX:
+            raise DenserError(f"A landscape's file ends in {SUFFIX}, and {path.name} does not.")
+        members = {
+            "landscape.json": self.header.model_dump_json(indent=2),
+            "networks.grammar": self.grammar.text,
+            "scores.csv": self._text,
+        }
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, text in members.items():  # without a date, so that equal tables are equal
+                archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+        try:
+            path.write_bytes(packed.getvalue())
+        except OSError as error:
+            raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
+        self.name, self.source = path.stem, str(path.resolve())
+        return path
+
+    def table(self) -> "pd.DataFrame":
+        """All its networks with their scores, the test scores too: not for a strategy's eyes."""
+        import pandas as pd
+
+        table = pd.read_csv(io.StringIO(self._text), float_precision="round_trip")
+        return table[["phenotype", *table.columns.drop("phenotype")]]
+
+    def test_scores(self, phenotype: str) -> dict[str, float]:
+        """The recorded test scores of the network with this `phenotype`, by name."""
+        found = self._test.get(phenotype, {})
+        return {name: score for name, score in found.items() if math.isfinite(score)}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two landscapes with the same networks and scores."""
+        return hashlib.sha256(self._text.encode()).hexdigest()[:16]
+
+    def __len__(self) -> int:
+        return len(self.validation)
+
+    def __repr__(self) -> str:
+        scores = ", ".join(self.header.maximise)
+        return f"<Landscape {self.name}: {counted(len(self), 'network')}, with {scores}>"
+
+
+def shipped_landscapes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED_FOLDER.glob(f"*{SUFFIX}"))}
+
+
+@lru_cache(maxsize=4)
+def read_file(path: Path, modified: int) -> Landscape:
+    """All runs of a study share one reading, until the file is `modified`."""
+    landscape = Landscape.__new__(Landscape)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
+                raise DenserError("Unpacked, it is past the limit of 100 MB.")
+            header, grammar, scores = (
+                archive.read(name).decode("utf-8-sig")
+                for name in ("landscape.json", "networks.grammar", "scores.csv")
+            )
+        landscape._take(
+            Grammar.parse(grammar, path.stem), Header.model_validate_json(header), scores
+        )
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        csv.Error,
+        KeyError,
+        ValueError,
+        EOFError,
+        RuntimeError,
+    ):
+        raise DenserError(
+            f"{path} is not a landscape, or it is damaged. denser.Landscape(grammar, table, ...)"
+            " makes one from a table, and its save() writes the file."
+        ) from None
+    except DenserError as error:
+        raise DenserError(f"{path}: {error}") from None
+    return landscape

@@ -1,0 +1,59 @@
+"""The Pareto front of a run with several objectives, as it moves over the generations."""
+
+import numpy as np
+
+from denser.figures.canvas import DEFAULT_SIZE, Chart, Size, log_axis, new_chart, score_axis
+from denser.figures.palette import COLOURS
+from denser.runs import Run
+from denser.store.individual import Individual
+
+EARLIER_FRONTS = 4
+
+
+def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = None) -> Chart:
+    """The front after a `generation` of `run`, by default the latest, with some earlier fronts.
+
+    It shows the fitness against the first other objective. The axes are those of the whole run, so
+    that the fronts of two generations can be compared.
+    """
+    up, objectives = run.objective, run.description.trade_off
+    across = next(objective for objective in objectives if objective != up)
+    last = run.latest_generation if generation is None else generation
+    low = size[1] < 180  # no room for a label below
+    title = f"{up.title[0].upper()}{up.title[1:]} against {across.title}"
+    chart = new_chart(size, title, "" if low else across.title)
+
+    def place(one: Individual) -> tuple[float, float]:
+        return one.value(across) or 0, one.fitness or 0
+
+    chart.place = place
+    everyone = run.fittest()
+    score_axis(chart, up)
+    if across.is_size and across.name != "layers":
+        log_axis(chart.axes, [place(one)[0] for one in everyone])
+    if everyone:
+        chart.axes.update_datalim([place(one) for one in everyone])
+    front = run.statistics.front(last)
+    chart.scatter([one for one in everyone if one.generation <= last] + front)
+
+    def draw(members: list[Individual], marker: str, **style: object) -> None:
+        x, y = np.reshape(sorted(map(place, members)), (-1, 2)).T
+        line = "-" if len(objectives) == 2 else ""  # with more, it is no line in these two
+        where = "pre" if across.maximise else "post"
+        chart.axes.step(x, y, marker + line, where=where, **style)  # type: ignore[arg-type]
+
+    if len(objectives) == 2:
+        earlier = sorted({last * n // EARLIER_FRONTS for n in range(EARLIER_FRONTS)} - {last})
+        for number in earlier:
+            label = "earlier" if number == 0 else None
+            draw(
+                run.statistics.front(number),
+                "",
+                color=COLOURS["warn"],
+                alpha=0.5,
+                lw=1,
+                label=label,
+            )
+    draw(front, "D", ms=4, color=COLOURS["accent"], label="front")
+    chart.legend()
+    return chart

@@ -1,0 +1,40 @@
+"""Checking that a user's strategy and operators still give the run that they once gave.
+
+A run stores only their names. Whoever edits a strategy and runs her cell again would otherwise be
+shown the old strategy's results as the new one's. A mended fault changes no stored generation, so
+it passes.
+"""
+
+from denser.errors import DenserError
+from denser.genotype import OPERATORS
+from denser.search import STRATEGIES, Settings, next_generation
+from denser.store.history import History
+from denser.store.members import Members
+
+REPLAYED = 20  # generations from the beginning, and as many from the end
+
+
+def users_code(settings: Settings) -> list[object]:
+    """The user's own strategy and operators, as they are registered now; none if one is not."""
+    parts = [STRATEGIES.get(settings.strategy), *map(OPERATORS.get, settings.operators)]
+    return [part for part in parts if part and not part.shipped] if all(parts) else []
+
+
+def require_same_history(history: History, members: Members) -> None:
+    """Ask the strategy again for stored generations, and raise if it answers differently."""
+    description = history.description
+    numbers = range(1 if description.branched_from else 0, len(history.generations))
+    for number in sorted({*numbers[:REPLAYED], *numbers[-REPLAYED:]}):
+        stored = [one for one in history.generations[number] if one.origin.kind != "by-hand"]
+        asked = next_generation(members.search(number))
+        if [(c.genotype, c.origin.parents) for c in asked] != [
+            (s.genotype, s.parents) for s in stored
+        ]:
+            settings = description.settings
+            operators = f" with {', '.join(settings.operators)}" * bool(settings.operators)
+            raise DenserError(
+                f"The strategy {settings.strategy}{operators} no longer gives generation {number}"
+                f" of {history.store.folder}. Its code has been edited since, or it remembers"
+                " something between calls, or has random numbers of its own beside search.rng.\n"
+                "The run stays as it is. Start a new run in another folder, or go on in a branch."
+            )

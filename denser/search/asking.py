@@ -1,0 +1,56 @@
+"""Asking a strategy for the next generation, and checking its answer."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from denser.errors import DenserError
+from denser.genotype import Genotype
+from denser.genotype.checking import as_stored
+from denser.search.candidate import Candidate, Member, Origin
+from denser.search.search import Search
+from denser.search.strategy import find_strategy
+from denser.user_code import naming_the_line, seeded_globals
+
+LARGEST_GENERATION = 20_001  # the largest population, with as many children and a parent
+
+
+def next_generation(search: Search) -> list[Candidate]:
+    """What the strategy that `search.settings` names asks for."""
+    strategy = find_strategy(search.settings.strategy)
+    if strategy.shipped:
+        return list(strategy.ask(search))
+
+    # She may have declared more settings since the run was made.
+    defaults = {name: setting.default for name, setting in strategy.settings.items()}
+    settings = search.settings.model_copy(update=defaults | search.settings.own, deep=True)
+    search = replace(search, settings=settings)
+    with (
+        naming_the_line(f"strategy {strategy.name}", strategy.ask),
+        seeded_globals(strategy.ask, search.stream("globals")),
+    ):
+        answer = strategy.ask(search)
+        if isinstance(answer, Candidate | Member) or not isinstance(answer, Iterable):
+            found = "None" if answer is None else f"one {type(answer).__name__}"
+            raise DenserError(f"It returned {found}. Return a list: the next generation.")
+        candidates = [candidate(search, one) for one in islice(answer, LARGEST_GENERATION + 1)]
+        if not 1 <= len(candidates) <= LARGEST_GENERATION:
+            size = "no network" if not candidates else f"over {LARGEST_GENERATION:,} networks"
+            raise DenserError(f"It returned {size} for generation {search.generation}.")
+        return candidates
+
+
+def candidate(search: Search, answer: Any) -> Candidate:
+    """A member is kept as it is, and a bare genotype is a network without parents."""
+    match answer:
+        case Member():
+            return search.keep(answer)
+        case Genotype():
+            return Candidate(as_stored(search.space.grammar, answer), Origin("built"))
+        case Candidate(Genotype() as genotype, Origin() as origin):
+            return Candidate(as_stored(search.space.grammar, genotype), origin)
+    raise DenserError(
+        f"Its list holds {answer!r:.60}."
+        " It takes what search.random, search.mutate, search.cross and search.keep return."
+    )

@@ -1,0 +1,100 @@
+"""The steps that strategies breed with: selection, crossover and mutation, each with its record."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from denser.errors import DenserError
+from denser.genotype import CROSSOVERS, MUTATIONS, find_operator
+from denser.genotype.operators import Operator
+from denser.grammar import Grammar
+from denser.search.candidate import Candidate, Member, Origin, Tournament, rank
+from denser.search.settings import Settings
+
+
+def tournament(
+    members: Sequence[Member], size: int, rng: Random, key: Callable[[Member], Any] | None = None
+) -> Member:
+    """A few members meet at random. The fittest wins, or the one with the highest `key`."""
+    entrants = rng.sample(members, min(size, len(members)))
+    winner = max(entrants, key=key) if key else min(entrants, key=rank)
+    return winner._replace(won=Tournament(tuple(member.id for member in entrants), winner.id))
+
+
+def bred_from(parents: Sequence[Member]) -> Origin:
+    """The origin of a child of these parents, with the tournaments that chose them."""
+    tournaments = tuple(parent.won for parent in parents if parent.won)
+    return Origin("bred", tuple(parent.id for parent in parents), tournaments)
+
+
+def copy_of(parent: Member | Candidate) -> Candidate:
+    """A child that is still the same as its parent."""
+    if isinstance(parent, Member):
+        return Candidate(parent.genotype, bred_from([parent]))
+    if not isinstance(parent, Candidate):
+        raise DenserError(f"A parent is one member of the history, not {parent!r:.60}.")
+    if parent.origin.kind == "elite":
+        return Candidate(parent.genotype, Origin("bred", parent.origin.parents))
+    return parent
+
+
+def cross(
+    grammar: Grammar,
+    settings: Settings,
+    first: Member,
+    second: Member,
+    rng: Random,
+    crossover: Operator | None = None,
+) -> Candidate:
+    """A child of both; or a copy of the first, if the crossover finds nothing to exchange."""
+    crossover = crossover or choose_crossover(settings, rng)
+    if crossover and crossover.parents != 2:
+        raise DenserError(f"{crossover.name} is a mutation, and has one parent.")
+    if crossover and (children := crossover(grammar, [first.genotype, second.genotype], rng)):
+        genotype, change = children[0]
+        return Candidate(genotype, replace(bred_from([first, second]), crossover=change))
+    return copy_of(first)
+
+
+def choose_crossover(settings: Settings, rng: Random) -> Operator | None:
+    """Each that the settings name has its chance. Otherwise it is one of DENSER's two."""
+    for name, chance in named(settings, parents=2).items():
+        if rng.random() < chance:
+            return find_operator(name)
+    others = [name for name in CROSSOVERS if name not in settings.operators]
+    return find_operator(rng.choice(others)) if others else None
+
+
+def named(settings: Settings, parents: int = 1) -> dict[str, float]:
+    """The mutations in the setting `operators`, or the crossovers, each with its chance."""
+    chances = sorted(settings.operators.items())
+    return {name: chance for name, chance in chances if find_operator(name).parents == parents}
+
+
+def mutated(grammar: Grammar, child: Candidate, mutation: Operator, rng: Random) -> Candidate:
+    """The child after one more mutation; or the same child, if that has nothing to work on."""
+    for genotype, change in mutation(grammar, [child.genotype], rng):
+        return Candidate(
+            genotype, replace(child.origin, mutations=(*child.origin.mutations, change))
+        )
+    return child
+
+
+def mutate_by_chance(
+    grammar: Grammar, child: Candidate, chances: Mapping[str, float], rng: Random
+) -> Candidate:
+    """Give each of these mutations its chance."""
+    for name, chance in chances.items():
+        if rng.random() < chance:
+            child = mutated(grammar, child, find_operator(name), rng)
+    return child
+
+
+def mutate_once(grammar: Grammar, settings: Settings, child: Candidate, rng: Random) -> Candidate:
+    """One of DENSER's mutations. Those that the settings name then have their own chances."""
+    usual, mutant = [name for name in MUTATIONS if name not in settings.operators], child
+    for name in rng.sample(usual, len(usual)):
+        if (mutant := mutated(grammar, child, find_operator(name), rng)) is not child:
+            break
+    return mutate_by_chance(grammar, mutant, named(settings), rng)

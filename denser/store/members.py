@@ -1,0 +1,123 @@
+"""The stored history as a strategy sees it: read-only, and only of those that have a result."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from types import MappingProxyType
+from typing import Any
+
+from denser.search import Member, Search
+from denser.store.history import History
+from denser.store.individual import Evaluation, Individual
+
+
+class Members:
+    """Turns a history's individuals into `Member`s."""
+
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self._born: dict[Individual, int] = {}
+        self._remembered = lru_cache(maxsize=4096)(self._member)  # reading genes takes a while
+
+    def search(self, generation: int) -> Search:
+        """The run as it was when this generation was asked for."""
+        history = self.history
+        later = history.generations[generation:]
+        end = later[0][0].id if later else len(history.individuals)
+        latest = history.generations[generation - 1] if generation else []
+
+        def member(one: Individual) -> Member:
+            return self.member(one, one.evaluation, generation)
+
+        return Search(
+            history.space,
+            history.description.settings,
+            generation,
+            history=OnDemand(lambda: with_results(history.individuals[:end]), member),
+            latest=tuple(map(member, with_results(latest))),
+            tried=Tried(history.first_id, end),
+        )
+
+    def after_first_round(self) -> list[Member]:
+        """The latest generation with its first results, for a schedule."""
+        firsts = [
+            (one, one.evaluations[0]) for one in self.history.generations[-1] if one.evaluations
+        ]
+        return [
+            self.member(one, first, one.generation)
+            for one, first in firsts
+            if first.fitness is not None
+        ]
+
+    def member(self, one: Individual, result: Evaluation, now: int) -> Member:
+        return self._remembered(one, result)._replace(age=now - self.born(one))
+
+    def _member(self, one: Individual, result: Evaluation) -> Member:
+        description, fitness = self.history.description, result.fitness or 0.0
+        scores = result.named_scores | {description.objective.name: fitness}
+        values = [
+            objective.score(
+                getattr(one, objective.name) if objective.is_size else scores[objective.name]
+            )
+            for objective in description.objectives or [description.objective]
+        ]
+        return Member(
+            one.id,
+            one.genotype,
+            description.objective.score(fitness),
+            result.effort,
+            generation=one.generation,
+            phenotype=one.phenotype,
+            layers=one.layers,
+            parameters=one.parameters,
+            flops=one.flops,
+            scores=MappingProxyType(result.named_scores),
+            objectives=tuple(values),
+            parents=one.parents,
+            is_repeat=result.repeats is not None,
+        )
+
+    def born(self, one: Individual) -> int:
+        """The generation of its birth. An unchanged copy has that of its original."""
+        original = one
+        while original not in self._born and original.origin.kind in ("elite", "parent"):
+            original = self.history.individuals[min(original.parents[0], original.id - 1)]
+        return self._born.setdefault(one, self._born.get(original, original.generation))
+
+
+def with_results(individuals: Sequence[Individual]) -> list[Individual]:
+    return [one for one in individuals if one.fitness is not None]
+
+
+class OnDemand(Sequence[Member]):
+    """A list of members that are made when they are read: a history can be very long."""
+
+    def __init__(
+        self, find: Callable[[], list[Individual]], member: Callable[[Individual], Member]
+    ) -> None:
+        self._find, self._member = find, member
+
+    @cached_property
+    def _individuals(self) -> list[Individual]:
+        return self._find()
+
+    def __len__(self) -> int:
+        return len(self._individuals)
+
+    def __getitem__(self, at: Any) -> Any:
+        found = self._individuals[at]
+        return list(map(self._member, found)) if isinstance(at, slice) else self._member(found)
+
+    def __repr__(self) -> str:
+        return f"<A history of {len(self):,} members>"
+
+
+@dataclass(frozen=True)
+class Tried:
+    """The phenotypes of the individuals before the id `end`."""
+
+    first_id: dict[str, int]
+    end: int
+
+    def __contains__(self, phenotype: object) -> bool:
+        return self.first_id.get(str(phenotype), self.end) < self.end

@@ -1,0 +1,53 @@
+"""A named score or size, and the direction in which it is better."""
+
+from pydantic import BaseModel, ConfigDict
+
+from denser.search.settings import SIZES
+from denser.training import Metric
+from denser.wording import compact
+
+TITLES = {"rmse": "RMSE", "f1": "F1", "flops": "FLOPs"}
+
+
+class Objective(BaseModel):
+    """What a search optimises: its fitness, or another of its objectives."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str = "accuracy"
+    maximise: bool = True
+    is_share: bool = True  # from 0 to 1, and shown in percent
+
+    @classmethod
+    def of(cls, metric: Metric) -> "Objective":
+        """The objective of a training's `metric`."""
+        return cls(name=metric.name, maximise=metric.maximise, is_share=bool(metric.for_classes))
+
+    @classmethod
+    def of_size(cls, name: str) -> "Objective":
+        """The objective to have few "parameters", "flops" or "layers"."""
+        return cls(name=name, maximise=False, is_share=False)
+
+    @property
+    def is_size(self) -> bool:
+        """Whether it follows from the network alone."""
+        return self.name in SIZES
+
+    def score(self, fitness: float) -> float:
+        """The fitness, turned so that higher is better."""
+        return fitness if self.maximise else -fitness
+
+    def show(self, fitness: float | None, digits: int = 1) -> str:
+        """A value as text. A share is in percent, with so many `digits` after the point."""
+        if fitness is None:
+            return ""
+        if self.is_share:
+            return f"{fitness:.{digits}%}"
+        if self.is_size:
+            return compact(fitness)
+        return f"{fitness:,.0f}" if 1e4 <= abs(fitness) < 1e12 else f"{fitness:.4g}"
+
+    @property
+    def title(self) -> str:
+        """Its name, as a sentence has it."""
+        return TITLES.get(self.name, self.name.replace("-", " "))
