@@ -1,5 +1,7 @@
 """A run as one zip file. It opens in memory, so that nothing is unpacked or written."""
 
+import io
+import shutil
 import sqlite3
 import threading
 import zipfile
@@ -13,6 +15,8 @@ from denser.errors import DenserError
 from denser.store.database import FILE, MODELS, Store
 
 LARGEST_MEMBER = 1_000_000_000
+MOST_GROWTH = 50  # how many times its packed size a member may be; a real store is 10 to 20
+SMALL_ENOUGH = 50_000_000  # bytes, to which any member may unpack
 
 
 def store_at(path: Path) -> Store:
@@ -56,10 +60,23 @@ class PackedStore(Store):
         return {str(p.relative_to(*roots)): m for p, m in paths.items() if p.is_relative_to(*roots)}
 
     def read(self, name: str) -> bytes:
-        if self.members[name].file_size > LARGEST_MEMBER:
-            raise DenserError(f"{name} in {self.file} is past the limit of 1 GB. Unpack it first.")
-        with self.archive() as archive:
-            return archive.read(self.members[name])
+        """A member's contents, unless they are out of all proportion to the file."""
+        member, what = self.members[name], f"{name} in {self.file}"
+        if member.file_size > LARGEST_MEMBER:
+            raise DenserError(f"{what} is past the limit of 1 GB. Unpack it first.")
+        # Only these two can be unpacked a piece at a time.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise DenserError(f"{what} is compressed in an unusual way. Unpack it first.")
+        with self.archive() as archive, archive.open(member) as file:
+            packed = min(member.compress_size, self.file.stat().st_size)
+            if member.file_size > max(SMALL_ENOUGH, MOST_GROWTH * packed):
+                raise DenserError(
+                    f"{what} unpacks to {member.file_size / 1e6:,.0f} MB, past the limit of"
+                    f" {MOST_GROWTH} times its packed size. If you trust it, unpack it first."
+                )
+            content = io.BytesIO()
+            shutil.copyfileobj(file, content)
+            return content.getvalue()
 
     @cached_property
     def database(self) -> sqlite3.Connection:

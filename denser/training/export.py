@@ -35,11 +35,21 @@ def table_input(columns: Sequence[Column]) -> tuple[Any, Any]:
         dtype = "string" if column.categories else "float32"
         cells = inputs[column.name] = keras.Input((1,), dtype=dtype, name=name)
         if column.categories:
-            words = list(column.categories)
-            parts.append(keras.layers.StringLookup(vocabulary=words, output_mode="one_hot")(cells))
+            parts.append(one_hot(cells, column))
         else:
             parts.append(filled(cells, [column.fill]))
     return inputs, keras.layers.Concatenate()(parts) if parts[1:] else parts[0]
+
+
+def one_hot(cells: Any, column: Column) -> Any:
+    """An input for any other value, and one for each category, however that is spelled."""
+    words = [*column.categories, *dict(column.aliases)]
+    x = keras.layers.StringLookup(vocabulary=words, output_mode="one_hot")(cells)
+    if not column.aliases:
+        return x
+    places = [1 + column.categories.index(category) for _, category in column.aliases]
+    merging = np.eye(column.width, dtype=np.float32)[[*range(column.width), *places]]
+    return keras.ops.matmul(keras.ops.cast(x, "float32"), merging)
 
 
 def filled(x: Any, fills: list[float]) -> Any:

@@ -22,6 +22,8 @@ from denser.training.model import (
     predict,
     save_model,
     setting,
+    standardised_model,
+    standardised_targets,
 )
 from denser.training.recipes import learning_rate
 from denser.training.steps import fastest_step
@@ -122,7 +124,7 @@ class Training:
         if self.task.weights:
             load_weights(self.model, self.task.weights)
         if self.network.predicts_number:  # learn standardised numbers, before they are scaled back
-            core = keras.Model(self.model.inputs[0], self.model.layers[-1].input)
+            core = standardised_model(self.model)
         pays = backend.current.bfloat16 and self.network.flops >= MIXED_FROM_FLOPS
         mixed = pays if self.task.mixed is None else self.task.mixed
         first, last = of_type(core, keras.layers.Normalization), of_type(core, keras.layers.Dense)
@@ -177,9 +179,7 @@ class Training:
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         if self.network.predicts_number:
-            scale = self.model.layers[-1]
-            mean, variance = (keras.ops.convert_to_numpy(v) for v in (scale.mean, scale.variance))
-            return ((y[:, np.newaxis] - mean) / np.sqrt(variance)).astype(np.float32)
+            return standardised_targets(self.model, y)
         smoothing, classes = self.learning["label_smoothing"], self.data.outputs
         targets = np.full((len(y), classes), smoothing / classes, dtype=np.float32)
         targets[np.arange(len(y)), y] += 1 - smoothing

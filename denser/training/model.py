@@ -1,6 +1,8 @@
 """The reference model: a network in stock Keras layers, for any backend."""
 
+import json
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
@@ -17,6 +19,10 @@ from denser.network import IMAGE, Network
 from denser.wording import dimensions
 
 CALIBRATION_EXAMPLES = 512
+LONGEST_CONFIG = 100_000_000  # bytes
+# Keras's Normalization takes any spread below 1e-7 for that, and its variance overflows above 1e19.
+# So two Rescaling layers change the units of such data. For all other data their scale is 1.
+INPUT_UNITS, OUTPUT_UNITS = "input_units", "output_units"
 
 
 def build_model(network: Network, examples: Split | None = None) -> keras.Model:
@@ -25,9 +31,10 @@ def build_model(network: Network, examples: Split | None = None) -> keras.Model:
     model = keras.Model(inputs, tensors[-1])
     if examples is not None:
         first, *others = of_type(model, keras.layers.Normalization)
-        standardise(first, examples.x, network.entry_shape[-1])
+        units = standardise(first, examples.x, network.entry_shape[-1])
+        model.get_layer(INPUT_UNITS).scale = 1.0 if (units == 1).all() else (1 / units).tolist()
         if network.predicts_number:
-            standardise(others[-1], examples.y, 1)
+            model.get_layer(OUTPUT_UNITS).scale = standardise(others[-1], examples.y, 1).item()
     return model
 
 
@@ -38,6 +45,7 @@ def connect(keras: Any, network: Network) -> tuple[Any, list[Any]]:
     inputs = x = keras.Input(network.input_shape)
     if network.entry_shape != network.input_shape:
         x = keras.layers.Reshape(network.entry_shape)(x)
+    x = keras.layers.Rescaling(1.0, name=INPUT_UNITS)(x)
     outputs = {IMAGE: keras.layers.Normalization()(x)}
     for layer in network.layers:
         x = join(keras, [outputs[source] for source in layer.inputs])
@@ -49,15 +57,36 @@ def connect(keras: Any, network: Network) -> tuple[Any, list[Any]]:
             )
     tensors = [outputs[layer.index] for layer in network.layers]
     if network.predicts_number:
-        tensors[-1] = keras.layers.Normalization(invert=True)(tensors[-1])
+        x = keras.layers.Normalization(invert=True)(tensors[-1])
+        tensors[-1] = keras.layers.Rescaling(1.0, name=OUTPUT_UNITS)(x)
     return inputs, tensors
 
 
-def standardise(layer: Any, values: np.ndarray, channels: int) -> None:
+def standardise(layer: Any, values: np.ndarray, channels: int) -> np.ndarray:
+    """Fit a Normalization to the values, and give the unit in which it wants each channel."""
     sample = values[:: max(values.size // 2_000_000, 1)].reshape(-1, channels)
     mean, variance = sample.mean(axis=0, dtype=float), sample.var(axis=0, dtype=float)
-    layer.set_weights([mean, np.where(variance > 0, variance, 1), np.array(0)])
+    variance = np.where(variance > 0, variance, 1)
+    spread = np.sqrt(variance)
+    units = np.where((spread < 1e-6) | (spread > 1e15), 2 ** np.log2(spread).round(), 1)
+    layer.set_weights([mean / units, variance / units**2, np.array(0)])
     layer.finalize_state()
+    return units
+
+
+def standardised_model(model: keras.Model) -> keras.Model:
+    """A regression's model up to its standardised answer, which is what training fits."""
+    return keras.Model(model.inputs[0], of_type(model, keras.layers.Normalization)[-1].input)
+
+
+def standardised_targets(model: keras.Model, y: np.ndarray) -> np.ndarray:
+    """What the `standardised_model` should answer, for the model to answer `y`."""
+    layer, unit = (
+        of_type(model, keras.layers.Normalization)[-1],
+        model.get_layer(OUTPUT_UNITS).scale,
+    )
+    mean, variance = (keras.ops.convert_to_numpy(v) for v in (layer.mean, layer.variance))
+    return ((y[:, np.newaxis] / unit - mean) / np.sqrt(variance)).astype(np.float32)
 
 
 def join(keras: Any, tensors: list[Any]) -> Any:
@@ -148,12 +177,23 @@ def save_model(model: keras.Model) -> bytes:
 
 
 def load_weights(model: keras.Model, saved: bytes) -> keras.Model:
-    """Only the weights are read. The layers come from the phenotype, so the file runs no code."""
+    """Only numbers are read. The layers come from the phenotype, so the file runs no code."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.keras"
         path.write_bytes(saved)
         try:
             model.load_weights(path)
+            load_units(model, path)
         except Exception as error:
             raise DenserError(f"A stored model is damaged: {str(error)[:200]}") from None
     return model
+
+
+def load_units(model: keras.Model, path: Path) -> None:
+    """Keras stores a Rescaling's scale among the layers' settings, and not with the weights."""
+    with zipfile.ZipFile(path) as archive, archive.open("config.json") as file:
+        layers = json.loads(file.read(LONGEST_CONFIG))["config"]["layers"]
+    stored = {layer["name"]: layer["config"].get("scale") for layer in layers}
+    for layer in model.layers:
+        if layer.name in (INPUT_UNITS, OUTPUT_UNITS):  # a model of format 1 has neither
+            layer.scale = np.array(stored.get(layer.name, 1.0), float).tolist()

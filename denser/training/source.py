@@ -16,6 +16,7 @@ from denser.training.model import connect
 PROGRAM = '''"""A network that was evolved with denser. It needs only Keras 3."""
 
 import keras
+import numpy as np
 
 CLASSES = {classes}
 {inputs_note}
@@ -29,10 +30,19 @@ def build_model(x_train=None, y_train=None):
     model = keras.Model({inputs}, {outputs})
     scalers = [layer for layer in model.layers if isinstance(layer, keras.layers.Normalization)]
     if x_train is not None:
-        scalers[0].adapt(x_train.reshape(-1, *scalers[0].input.shape[1:]))
+        model.get_layer("input_units").scale = (1 / centre(scalers[0], x_train)).tolist()
     if y_train is not None and not CLASSES:
-        scalers[-1].adapt(y_train.reshape(-1, 1))
+        model.get_layer("output_units").scale = centre(scalers[-1], y_train).tolist()
     return model
+
+
+def centre(normalization, values):
+    """Give each channel's spread, and fit the layer to values that are divided by it."""
+    values = np.asarray(values, float).reshape(-1, normalization.input.shape[-1])
+    spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
+    normalization.set_weights([values.mean(axis=0) / spread, np.ones_like(spread), np.array(0)])
+    normalization.finalize_state()
+    return spread
 
 
 if __name__ == "__main__":
