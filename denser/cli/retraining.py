@@ -52,7 +52,7 @@ def retrain(
     if count == 1:
         ensemble = Ensemble([run.retrain(*subjects, seed=seed, **plan)])
     else:
-        ensemble = run.retrain_many(subjects, seeds=seeds, **plan)
+        ensemble = run.retrain_many(subjects, seeds=seeds, seed=seed, **plan)
 
     first, objective = ensemble.members[0], ensemble.objective
     validation = first.record.validation if count == 1 else ensemble.validate().scores

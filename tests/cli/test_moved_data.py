@@ -60,3 +60,8 @@ def test_a_configs_options_apply_to_a_path_that_is_given_to_it(denser):
     FRAME.to_csv("pets.csv", index=False)
     Path("my.toml").write_text('target = "kind"')
     assert Config.load("my.toml").run("run", data="pets.csv").data.classes == ("cat", "dog")
+
+
+def test_several_retrainings_begin_at_the_given_seed(denser, info):
+    denser("retrain run --data new.csv --epochs 1 --seed 5 --seeds 2")
+    assert [one.record.seed for one in Run.open("run").retrainings] == [5, 6]
