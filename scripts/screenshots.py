@@ -67,7 +67,7 @@ class Tour:
     def look_around(self) -> None:
         self.press("Retrain", "tab")
         self.shoot("bench")
-        self.widget.locator("#retraining-1 button").last.click()
+        self.widget.locator("#retraining-1").get_by_role("button", name="Test").click()
         expect(self.widget.locator("#report")).to_be_visible()
         self.idle()
         self.shoot("report")

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from denser.cli import doctor, files, grammars, lab, retraining, runs
+from denser.cli import doctor, files, grammars, lab, results, retraining, runs
 from denser.errors import DenserError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ for command in (
     runs.run,
     runs.show,
     retraining.retrain,
+    results.mark,
+    results.remove,
     runs.compare,
     files.export,
     doctor.doctor,

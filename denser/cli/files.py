@@ -8,8 +8,7 @@ import typer
 from denser import exports, runs
 from denser.cli.options import AsJson, Folder, read_shape
 from denser.cli.runs import show
-from denser.errors import DenserError
-from denser.exports.files import Subject, latest_retraining
+from denser.exports.files import Subject
 from denser.retraining import Ensemble
 from denser.runs import Run
 from denser.wording import dimensions
@@ -21,18 +20,17 @@ def export(
     id: Annotated[int | None, typer.Argument(help="An individual; else the best.")] = None,
     retraining: Annotated[
         list[int] | None,
-        typer.Option(help="For .keras; several give an ensemble. Else the latest."),
+        typer.Option(help="For .keras; several give an ensemble. Else the marked or the latest."),
     ] = None,
     figure: Annotated[str, typer.Option(help=f"{', '.join(exports.FIGURES)}.")] = "network",
     models: Annotated[bool, typer.Option("--models", help="Put the models into a .zip.")] = False,
 ) -> None:
     """Write a model, a program, a figure, the table, a report, or the packed run."""
     run = Run.open(folder)
-    if missing := set(retraining or ()) - run.retrainer.retrainings.keys():
-        raise DenserError(f"There is no retraining {min(missing)}. `denser show` lists them.")
-    members = [run.retrainer.retrainings[number] for number in retraining or ()]
+    members = [run.retraining(number) for number in dict.fromkeys(retraining or ())]
     if output.suffix.lower() == ".keras" and not members:
-        members = [latest_retraining(run, id)]
+        chosen = exports.model_to_export(run, id)
+        members = chosen.members if isinstance(chosen, Ensemble) else [chosen]
     subject: Subject = Ensemble(members) if members[1:] else members[0] if members else run
     exports.export(subject, output, id, figure=figure, models=models)
     print(f"Wrote {output}", *(str(one).strip("<>") for one in members), sep="\n  ")

@@ -67,6 +67,8 @@ def retrain(
         "test_accuracy": report and report.accuracy,
         "validation": validation,
         "test": report and report.scores,
+        "data": first.record.data.name,
+        "warning": ensemble.warning,
         "spread": spreads(ensemble, report, copies),
     }
     if as_json:
@@ -74,7 +76,7 @@ def retrain(
         return
     whose = "ensemble's " * (count > 1)
     rows = [("networks", ", ".join(dict.fromkeys(one.record.name for one in ensemble.members)))]
-    rows += [(name, str(result[name])) for name in ("learning", "epochs", "device")]
+    rows += [(name, str(result[name])) for name in ("data", "learning", "epochs", "device")]
     rows.append(
         (f"{whose}validation {objective.title}", objective.show(validation[objective.name], 2))
     )
@@ -83,6 +85,7 @@ def retrain(
     for split in ("validation", "test")[: (count > 1) * (1 + test)]:
         for name, spread in ensemble.spread(split, copies if split == "test" else 1).items():
             rows.append((f"{name}, {split} over {spread.seeds} seeds", spread.show(objective)))
+    rows += [("warning", one.warning) for one in ensemble.members if one.warning]
     chosen = "".join(f" --retraining {one.id}" for one in ensemble.members)
     print_table([*rows, ("to export", f"denser export {folder}{chosen} -o model.keras")], "<<")
 

@@ -97,7 +97,7 @@ def run(
 def show(folder: Folder, as_json: AsJson = False) -> None:
     """Summarise a run."""
     run = Run.open(folder)
-    best, settings, description = run.history.best, run.settings, run.description
+    best, settings, description = run.best_so_far, run.settings, run.description
     if run.data_trouble:
         print(run.data_trouble, file=sys.stderr)
     if as_json:
@@ -109,6 +109,7 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
                 "repeatable": not settings.seconds,
                 "generations": run.generations,
                 "best": best.id if best else None,
+                "result": run.result.summary() if run.result else None,
                 "individuals": [individual.summary() for individual in run.individuals],
             }
         )
@@ -131,15 +132,21 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
     if best:
         print_leaders(run)
     for retraining in run.retrainings:
-        test = retraining.tested
-        print(str(retraining).strip("<>") + (f", test {str(test).strip('<>')}" if test else ""))
+        print(str(retraining).strip("<>"))
+    for test in run.tests:
+        report, data = test.report, run.retraining(test.members[0]).record.data
+        copies = f", over {test.copies} augmented copies" * (test.copies > 1)
+        figure = f"{report.objective.title} {report.objective.show(report.score, 2)}"
+        print(f"Test of {test.name} on {data.name}: {figure}{copies}")
+    if run.result:
+        print(str(run.result).strip("<>"))
 
 
 def print_leaders(run: Run) -> None:
     trained = [one for one in run.individuals if one.status == "ok"]
     distinct = [one for one in trained if one.evaluation.repeats is None]
     rows: list[tuple] = [("id", "generation", run.objective.title, "layers", "parameters", "FLOPs")]
-    for one in sorted(distinct, key=run.history.rank)[:5]:
+    for one in sorted(distinct, key=run.rank)[:5]:
         sizes = one.layers, compact(one.parameters), compact(one.flops)
         rows.append((one.id, one.generation, run.objective.show(one.fitness, 2), *sizes))
     print()
@@ -168,5 +175,5 @@ def compare(
     for row, one in zip(rows, comparison.runs.values(), strict=True):
         row |= {name: one.objective.show(row[name], 2) for name in ("best", "test")}
         row["parameters"] = compact(row["parameters"] or 0)
-    print_table([list(rows[0]), *(list(row.values()) for row in rows)], "<<><>>>>>")
+    print_table([list(rows[0]), *(list(row.values()) for row in rows)], "<<><>>>>><<>")
     print(f"\n{comparison}")

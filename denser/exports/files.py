@@ -9,11 +9,10 @@ from typing import Any
 
 from denser.analysis import Comparison
 from denser.errors import DenserError
+from denser.exports.protection import require_replaceable
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Run
 from denser.store.individual import Individual
-from denser.store.packing import pack
-from denser.training import ExportModel, ExportSource
 from denser.wording import suggest
 
 PICTURES = (".svg", ".pdf", ".png")
@@ -31,22 +30,34 @@ def export(
     figure: str = "network",
     models: bool = False,
 ) -> Path:
-    """Write a file, whole or not at all.
+    """Write a file, whole or not at all. Its extension says what it holds.
 
-    A run gives any of the formats: for `.keras` its latest retraining, of `individual` if one is
-    named; for `.py` and pictures of a network, the best or that individual. `models` puts the
-    retrained ones into a `.zip`. A retraining or an ensemble gives `.keras`, and a comparison
-    gives a picture or `.csv`.
+    A file of that name is replaced, unless a run needs it: its data, its models, or the zip that
+    it was opened from.
+
+    Args:
+        subject: A run gives any format. A retraining gives `.keras` or `.py`, an ensemble
+            `.keras`, and a comparison a picture or `.csv`.
+        path: `.keras` for a trained model, `.py` for a network as a program, `.svg`, `.pdf` or
+            `.png` for a picture, `.csv` for the table, `.html` for the report, `.zip` for the run.
+        individual: For a run: whose network or model to write. By default the best network; and
+            the model that is marked as the result, or else the latest.
+        figure: For a picture of a run: network, fitness, pareto, diversity or curves.
+        models: Whether a `.zip` holds the retrained models.
+
+    Returns:
+        The path of the file.
     """
     path = Path(path).expanduser()
     if (suffix := path.suffix.lower()) not in FORMATS:
         raise DenserError(f"Cannot tell what {path.name} should hold. {suggest(suffix, FORMATS)}")
+    runs = subject.runs.values() if isinstance(subject, Comparison) else [subject]
     try:
+        require_replaceable(path, [needed for run in runs for needed in run.depends_on])
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".denser-") as folder:
             draft = Path(folder) / path.name
             if isinstance(subject, Run) and suffix == ".zip":
-                kept = [one.model_name for one in subject.retrainings if models]
-                pack(subject.history.store, draft, kept)
+                subject.pack(draft, models)
             else:
                 draft.write_bytes(content(subject, suffix, individual, figure))
             draft.replace(path)
@@ -60,18 +71,13 @@ def content(
 ) -> bytes:
     match subject, suffix:
         case Run() as run, ".keras":
-            return model_file([latest_retraining(run, individual)])
-        case Retraining() as one, ".keras":
-            return model_file([one])
-        case Ensemble() as ensemble, ".keras":
-            return model_file(ensemble.members)
+            return model_to_export(run, individual).keras_file()
+        case Retraining() | Ensemble() as trained, ".keras":
+            return trained.keras_file()
         case Retraining() as one, ".py":
-            task = ExportSource(one.record.phenotype, one.record.data)
-            return one.retrainer.ask([task], None)[0].encode()
+            return one.program().encode()
         case Run() as run, ".py":
-            chosen = run.best if individual is None else run[individual]
-            task = ExportSource(chosen.phenotype, run.description.data)
-            return run.retrainer.ask([task], None)[0].encode()
+            return run.program(individual).encode()
         case Run() as run, ".csv":
             return table(one.summary() for one in run.individuals)
         case Comparison() as comparison, ".csv":
@@ -85,19 +91,28 @@ def content(
     raise DenserError(f"A {type(subject).__name__.lower()} cannot be written as {suffix}.")
 
 
-def latest_retraining(run: Run, individual: int | Individual | None) -> Retraining:
+def model_to_export(run: Run, individual: int | Individual | None = None) -> Retraining | Ensemble:
+    """The model that `export(run, "model.keras", individual)` writes.
+
+    It is the marked result, or else the latest retraining. Where an unmarked result is another
+    model than the latest, either could be meant, and a `DenserError` names both.
+    """
     id = None if individual is None else run[individual].id
     done = [one for one in run.retrainings if one.status == "ok" and id in (None, one.individual)]
     if not done:
         command = f"denser retrain {run.path}" + ("" if id is None else f" {id}")
         raise DenserError(f"A search keeps no finished model. Retrain first: {command}")
-    return done[-1]
-
-
-def model_file(members: list[Retraining]) -> bytes:
-    """Built anew from phenotypes and weights, so nothing else in a stored file is handed on."""
-    first, trained = members[0], tuple((one.record.phenotype, one.weights) for one in members)
-    return first.retrainer.ask([ExportModel(trained, first.record.data)], None, first)[0]
+    latest, result = done[-1], run.result
+    if not result or not set(result.members) <= set(done):
+        return latest
+    if result.marked or result.members == (latest,):
+        return result.trained
+    options = " ".join(f"--retraining {id}" for id in result.ids)
+    raise DenserError(
+        f"Which model? The run's result is {result.name}, and its latest is R{latest.id}, on"
+        f" {latest.record.data.name}. Export run.result.trained or run.retraining({latest.id});"
+        f" in a command, add {options} or --retraining {latest.id}."
+    )
 
 
 def table(rows: Iterable[Mapping[str, Any]]) -> bytes:
@@ -135,7 +150,8 @@ def picture(
     if isinstance(subject, Comparison):
         chart = charts.comparison_chart(subject, (640, 320))
     elif figure == "curves":
-        chart = charts.curves_chart(subject.retrainings)
+        own = [one for one in subject.retrainings if one.on_own_data]
+        chart = charts.curves_chart(own or subject.retrainings)
     else:
         chart = getattr(charts, f"{figure}_chart")(subject)
     file = io.BytesIO()

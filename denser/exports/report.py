@@ -6,9 +6,11 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from denser import wording
+from denser.exports.names import run_name
 from denser.figures import charts
 from denser.figures.family import draw_family
 from denser.figures.network import draw_network
+from denser.retraining import Retraining
 from denser.runs import Run
 from denser.search import STRATEGIES, Settings
 from denser.wording import counted
@@ -17,10 +19,12 @@ SIZE = (440, 250)
 
 
 def report(run: Run) -> str:
+    """The HTML of the `run`'s report."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters.update(compact=wording.compact, duration=wording.duration)
+    environment.filters["retraining"] = run.retraining
     template = (resources.files("denser.exports") / "report.html").read_text("utf-8")
-    best, pictures = run.history.best, {}
+    best, pictures = run.best_so_far, {}
     if best:
         pictures = {
             "fitness": charts.fitness_chart(run, SIZE).svg(),
@@ -28,11 +32,15 @@ def report(run: Run) -> str:
             "family": draw_family(run, best, 900, min(40 + 24 * len(run.population()), 420)),
             "network": draw_network(best.network),
         }
-    if run.retrainings:
-        pictures["curves"] = charts.curves_chart(run.retrainings[-8:], size=SIZE).svg()
+    by_data: dict[str, list[Retraining]] = {}
+    for one in run.retrainings:
+        by_data.setdefault(one.record.data.fingerprint, []).append(one)
+    curves = [charts.curves_chart(alike[-8:], size=SIZE).svg() for alike in by_data.values()]
     return environment.from_string(template).render(
         run=run,
+        name=run_name(run),
         best=best,
+        curves=map(Markup, curves),
         methods=methods(run),
         pictures={name: Markup(svg) for name, svg in pictures.items()},
     )
@@ -43,11 +51,12 @@ def methods(run: Run) -> str:
     description, settings, data = run.description, run.settings, run.description.data
     trainings = len(run.statistics.progress())
     if description.imported_from:
-        return (
+        origin = (
             f"This run was imported from Fast-DENSER's folder {description.imported_from}: "
             f"{counted(trainings, 'record')} in {counted(run.generations, 'generation')}."
             " Its grammar and its lineage are inferred."
         )
+        return " ".join([origin, *result_sentences(run)])
     strategy = describe_strategy(settings)
     train, validation, test = data.sizes
     sentences = [
@@ -66,20 +75,12 @@ def methods(run: Run) -> str:
         sentences.append(f"It began with generation {point.generation} of the run {point.run}.")
     if by_hand := sum(one.origin.kind == "by-hand" for one in run.individuals):
         sentences.append(f"{counted(by_hand, 'individual')} came in by hand.")
-    if best := run.history.best:
+    if best := run.best_so_far:
         sentences.append(
             f"The fittest network ({best.parameters:,} trainable parameters) reached {best.shown},"
             " a figure that selection flatters."
         )
-    tested = [one for one in run.retrainings if one.tested]
-    if tested and (found := tested[-1].tested):
-        record = tested[-1].record
-        sentences.append(
-            f"Network {record.name} was retrained on {record.data.name} for"
-            f" {tested[-1].curve[-1].epoch:g} epochs with the recipe {record.recipe}, and reached a"
-            f" test {found.objective.title} of {found.objective.show(found.score, 2)}."
-            f" {counted(len(tested), 'model')} had been tested by then."
-        )
+    sentences += result_sentences(run)
     libraries = ("denser", "keras")
     versions = [f"{name} {v}" for name, v in description.versions.items() if name in libraries]
     return " ".join([*sentences, f"Software: {', '.join(versions)}."])
@@ -92,3 +93,33 @@ def describe_strategy(settings: Settings) -> str:
     values |= {f"the operator {name} at": chance for name, chance in settings.operators.items()}
     listed = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items())
     return f"{known.title if known else f'the strategy {settings.strategy}'} ({listed})"
+
+
+def result_sentences(run: Run) -> list[str]:
+    """How the run's result was trained and chosen, what it reached, and the count of tests."""
+    result, tests = run.result, len(run.tests)
+    if not result:
+        made = f"The run has no result on its own data, after {counted(tests, 'test')}."
+        return [made] if tests else []
+    trainings = "; ".join(dict.fromkeys(map(training_of, result.members)))
+    how = "marked by hand" if result.marked else "the best by validation of those tested"
+    sentences = [
+        f"The result is {result.name}, {how}: {trainings}, on {result.data.name}.",
+        "It has not been tested.",
+    ]
+    if test := result.test:
+        copies = f", over {result.copies} augmented copies of each example" * (result.copies > 1)
+        score = test.objective.show(test.score, 2)
+        sentences[1] = f"It reached a test {test.objective.title} of {score}{copies}."
+    if tests:
+        elsewhere = f", and {tests - result.tests} on other data" * (tests > result.tests)
+        sentences.append(
+            f"In all, the run made {counted(result.tests, 'test')} on these examples{elsewhere}."
+        )
+    return [*sentences, result.warning] if result.warning else sentences
+
+
+def training_of(one: Retraining) -> str:
+    epochs = f"{one.curve[-1].epoch if one.curve else 0:g}"
+    length = f"{epochs} {'epoch' if epochs == '1' else 'epochs'}"
+    return f"network {one.record.name}, retrained for {length} with the recipe {one.record.recipe}"

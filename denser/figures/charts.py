@@ -143,9 +143,18 @@ def curves_chart(
     measure: str = "validation",
     size: Size = DEFAULT_SIZE,
 ) -> Chart:
-    """Learning curves together: the "validation" score, or the training "loss"."""
-    objective = retrainings[-1].record.objective if retrainings else Objective()
+    """Learning curves together: the "validation" score, or the training "loss".
+
+    One chart holds one data set: that of the last of the `retrainings`. Its title names it.
+    """
+    latest = retrainings[-1].record if retrainings else None
+    objective = latest.objective if latest else Objective()
+    data = latest and latest.data.fingerprint
+    shown = [one for one in retrainings if one.record.data.fingerprint == data]
     title = f"Validation {objective.title}" if measure == "validation" else "Training loss"
+    title += f" on {latest.data.name[:24]}" if latest else ""
+    if left_out := len(retrainings) - len(shown):
+        title += f" (without {left_out} on other data)"
     chart = new_chart(size, title, "epoch", left=46, right=66)
     if measure == "validation":
         score_axis(chart, objective)
@@ -154,17 +163,16 @@ def curves_chart(
             f"R{one.id} · {one.record.name[:5]}",
             [(p.epoch, getattr(p, measure)) for p in one.curve if getattr(p, measure) is not None],
         )
-        for one in retrainings
-        if one.record.objective == objective
+        for one in shown
     ]
     draw_lines(chart, lines)
-    ends = [(one.record.epochs or 1) for one in retrainings] + [chart.axes.get_xlim()[1]]
+    ends = [(one.record.epochs or 1) for one in shown] + [chart.axes.get_xlim()[1]]
     chart.axes.set_xlim(0, max(ends) * 1.01)
     return chart
 
 
 def comparison_chart(comparison: Comparison, size: Size = DEFAULT_SIZE) -> Chart:
-    """Each group's mean with its 95% interval. Groups on other data than the first are left out."""
+    """Each group's mean with its 95% interval. Groups on other data than most are left out."""
     groups = comparison.comparable[: len(SERIES)]
     objective = groups[0].runs[0].objective if groups else Objective()
     title = f"Best {objective.title} so far, with 95% intervals"

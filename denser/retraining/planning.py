@@ -8,6 +8,7 @@ from denser.errors import DenserError
 from denser.evaluation.trainings import augmented
 from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
 from denser.network.phenotype import read_parts
+from denser.retraining.bad_training import guessing_scores
 from denser.retraining.measurement import metrics_for
 from denser.retraining.retraining import RetrainingRecord
 from denser.search.budget import CORE_PACE, STEP_COST
@@ -48,12 +49,16 @@ def plan(
         raise DenserError(f"{name} cannot be trained on {data.info}. {fault.reason}")
     if epochs is None and minutes is None:
         epochs = phenotype.learning.properties["epochs"] or default_epochs(len(data.train))
+    # The score of a function or of a landscape is no metric that a training could measure.
+    objective = description.objective if description.evaluator.trains else None
+    metrics = metrics_for(objective, data.outputs)
     return RetrainingRecord(
         name=name,
         recipe=recipe,
         phenotype=str(network.phenotype),
         data=data.info,
-        objective=Objective.of(metrics_for(settings.fitness, data.outputs)[0]),
+        objective=Objective.of(metrics[0]),
+        guessing=guessing_scores(data, metrics),
         epochs=epochs,
         minutes=minutes,
         seed=seed,

@@ -1,43 +1,45 @@
-"""All the retrainings of a run: starting them, storing them, and bounding their models."""
+"""All the retrainings of a run: starting, storing, measuring and removing them."""
 
 import json
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from denser.data import Data, DataInfo
+from denser.data import NAMED, Data, DataInfo
 from denser.errors import DenserError, Stopped, UnusableCheckpoint
 from denser.evaluation.trainings import result_of, watch_for
 from denser.genotype import stream
-from denser.retraining.measurement import TestReport, metrics_for
+from denser.retraining.measurement import Measurement, TestReport, metrics_for
+from denser.retraining.measurements import Key, Measurements
 from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.store.database import insert
 from denser.store.history import History
-from denser.training import Predict, Result, Train
+from denser.training import ExportModel, ExportSource, Predict, Result, Train
 from denser.workers import Job, Workers, submitted
 from denser.workers.compute import Compute
 
-MODELS_KEPT = 20
 CHECKPOINT_SECONDS = 15
-
-Trial = tuple[tuple[int, ...], str, int]  # the retrainings, the split, and the augmented copies
 
 
 class Retrainer:
+    """Does the work behind the calls of `Retraining` and `Ensemble`, for one run."""
+
     def __init__(
         self, history: History, data: Callable[[], Data], compute: Callable[[], Compute]
     ) -> None:
         """`data` and `compute` give the run's own data, and its present choice of workers."""
+        self.history = history
         self.store, self.settings = history.store, history.description.settings
         self.own_data, self.data, self.compute = history.description.data, data, compute
-        self.retrainings: dict[int, Retraining] = {}
-        self.trials: dict[Trial, TestReport] = {}
+        self.retrainings: dict[int, Retraining] = {}  # with the removed ones
+        self.measurements = Measurements()
+        self.marked: tuple[int, ...] = ()  # the retrainings that the user made the run's result
         self._stored: dict[int, str] = {}
-        self._last_trial = 0
         self._lock = threading.RLock()
 
     def refresh(self) -> None:
@@ -46,14 +48,24 @@ class Retrainer:
                 for id, individual, text in database.execute("SELECT * FROM retrainings"):
                     if self._stored.get(id) != text:
                         record = RetrainingRecord.model_validate_json(text)
-                        self.retrainings.setdefault(id, Retraining(self, id, individual, record))
+                        if id not in self.retrainings:
+                            self.retrainings[id] = Retraining(self, id, individual, record)
                         self.retrainings[id].record, self._stored[id] = record, text
-                new = database.execute("SELECT * FROM trials WHERE id > ?", [self._last_trial])
-                for self._last_trial, members, split, copies, text in new:
-                    key = tuple(json.loads(members)), split, copies
-                    self.trials[key] = TestReport.model_validate_json(text)
+                self.measurements.read(database)
+                mark = database.execute("SELECT members FROM marks ORDER BY id DESC").fetchone()
+                self.marked = tuple(json.loads(mark[0])) if mark else ()
+                named = {id for ids, _, _ in self.measurements.reports for id in ids}
+                if not {*named, *self.marked} <= self.retrainings.keys():
+                    raise ValueError("There is no such retraining.")
             except (ValueError, TypeError):
                 raise DenserError(f"{self.store.file} is damaged: its retrainings.") from None
+
+    @property
+    def depends_on(self) -> list[Path]:
+        """The run's folder or zip, and the files and folders of its data and its landscape."""
+        infos = [self.own_data, *(one.record.data for one in list(self.retrainings.values()))]
+        sources = {self.history.description.evaluator.source, *(info.source for info in infos)}
+        return [self.store.folder, *(Path(one) for one in sources if one and one not in NAMED)]
 
     def data_for(self, info: DataInfo) -> Data:
         if info.fingerprint == self.own_data.fingerprint:
@@ -72,7 +84,7 @@ class Retrainer:
         return compute.start(threads=self.settings.threads)
 
     def workers_for(self, retraining: Retraining | None) -> Workers:
-        """Those that trained it, which are warm."""
+        """The workers that trained it, since they have Keras loaded already; else new ones."""
         workers = retraining and retraining.workers
         if workers and not workers.closed:
             return workers
@@ -88,13 +100,18 @@ class Retrainer:
     # Training
 
     def find(self, record: RetrainingRecord, reuse: bool) -> Retraining | None:
-        """One with this plan that was cut short; with `reuse`, also one done or under way."""
+        """One with this plan that was cut short; with `reuse`, also one done or under way.
+
+        If another process is training this plan, it raises a `DenserError`.
+        """
         self.refresh()
         for one in reversed(list(self.retrainings.values())):
-            usable = one.job or (one.status == "ok" and self.store.has_model(one.model_name))
-            cut_short = one.resumable and one.status != "not-resumed"
-            if one.record.same_plan(record) and (cut_short or (reuse and usable)):
-                return one
+            if one.record.same_plan(record):
+                if one.training_elsewhere:
+                    raise one.lock.refusal()
+                usable = one.job or (one.status == "ok" and self.store.has_model(one.model_name))
+                if (one.resumable and one.status != "not-resumed") or (reuse and usable):
+                    return one
         return None
 
     def add(self, individual: int | None, record: RetrainingRecord) -> Retraining:
@@ -110,9 +127,10 @@ class Retrainer:
             raise DenserError(f"epochs must be 1 or more, not {epochs}.")
         earlier.require_model()
         data = earlier.data  # it may be gone, and then no retraining is added
+        metrics_for(earlier.record.objective, data.outputs)  # and so may its metric
         record = RetrainingRecord(
             **earlier.record.model_dump(
-                include={"name", "recipe", "phenotype", "data", "objective"}
+                include={"name", "recipe", "phenotype", "data", "objective", "guessing"}
             ),
             epochs=epochs,
             minutes=None,
@@ -125,7 +143,30 @@ class Retrainer:
     def submit(
         self, retraining: Retraining, data: Data, workers: Workers, since: float | None = None
     ) -> Retraining:
-        """Its minutes count from the time `since`, or else from when a worker takes it."""
+        """Start it, unless it has been started or finished meanwhile.
+
+        Its minutes count from the time `since`, or else from when a worker takes it.
+        """
+        with self._lock:
+            if retraining.job or retraining.lock.held_here:
+                return retraining
+            retraining.lock.acquire()  # `_finish` releases it
+        try:
+            self.refresh()
+            if retraining.status == "removed":
+                raise DenserError(f"Retraining {retraining.id} was removed.")
+            if retraining.status == "ok":
+                retraining.lock.release()
+            else:
+                self._start(retraining, data, workers, since)
+        except BaseException:
+            retraining.lock.release()
+            raise
+        return retraining
+
+    def _start(
+        self, retraining: Retraining, data: Data, workers: Workers, since: float | None
+    ) -> None:
         record, settings = retraining.record, self.settings
         task = Train(
             record.phenotype,
@@ -133,8 +174,8 @@ class Retrainer:
             record.epochs,
             seconds=record.minutes and 60 * record.minutes,
             since=since,
-            weights=self.retrainings[record.continues].weights if record.continues else None,
-            metrics=metrics_for(record.objective.name, data.outputs),
+            weights=retraining.earlier.weights if retraining.earlier else None,
+            metrics=metrics_for(record.objective, data.outputs),
             keep=True,
             follow=True,
             checkpoints=CHECKPOINT_SECONDS,
@@ -151,7 +192,6 @@ class Retrainer:
         job = retraining.job = workers.submit(task, data.for_training())
         job.on_checkpoint = keep
         job.add_done_callback(lambda _: self._finish(retraining, job, task))
-        return retraining
 
     def _finish(self, retraining: Retraining, job: Job, task: Train) -> None:
         try:
@@ -171,11 +211,11 @@ class Retrainer:
             self._update(retraining, validation=scores, **outcome)
             if result.status in ("ok", "diverged"):
                 self.store.drop_models(retraining.checkpoint_name)
-            self._drop_old_models()
         except DenserError as error:  # the store cannot be written, so say it here
             failure = {"status": "failed", "reason": str(error)}
             retraining.record = retraining.record.model_copy(update=failure)
         finally:
+            retraining.lock.release()
             retraining.job = None
             retraining.ended.set()
 
@@ -187,38 +227,93 @@ class Retrainer:
                 database.execute(statement, [text, retraining.id])
             self.refresh()
 
-    def _drop_old_models(self) -> None:
-        """The latest models stay, and so do the best and the latest of those that were tested."""
-        everyone = list(self.retrainings.values())
-        done = [one for one in everyone if one.record.status == "ok"]
-        own = [one for one in done if one.record.data.fingerprint == self.own_data.fingerprint]
-        best = sorted(own, key=lambda one: one.record.objective.score(one.validation or 0))[-1:]
-        tested = [one for one in done if one.tested][-MODELS_KEPT:]
-        for one in set(done[:-MODELS_KEPT]) - {*best, *tested}:
-            self.store.drop_models(one.model_name)
-        for one in [one for one in everyone if one.resumable][:-MODELS_KEPT]:
-            self.store.drop_models(one.checkpoint_name)
+    def remove(self, retraining: Retraining) -> None:
+        """Its row stays, so that its id and its tests keep their meaning."""
+        with self._lock:
+            self.refresh()
+            self.require_removable(retraining)
+            retraining.lock.acquire()
+            try:
+                self._update(retraining, status="removed")
+                self.store.drop_models(f"retraining-{retraining.id}.*")
+            finally:
+                retraining.lock.release()
+
+    def require_removable(self, retraining: Retraining) -> None:
+        name = f"Retraining {retraining.id}"
+        if retraining.job:
+            raise DenserError(f"{name} is still training. Cancel it first.")
+        if retraining.id in self.marked:
+            raise DenserError(f"{name} is marked as the run's result. Take the mark back first.")
+        for one in self.retrainings.values():
+            if one.earlier is retraining and (one.job or one.resumable or one.training_elsewhere):
+                raise DenserError(
+                    f"{name} has the weights that retraining {one.id} goes on from."
+                    " Finish or remove that one first."
+                )
 
     # Finished models
 
-    def trial(self, members: Sequence[Retraining], split: str, copies: int) -> TestReport:
-        """The members' figures together. Those of each alone are stored on the way."""
+    def mark(self, members: Sequence[Retraining]) -> None:
+        """Make these the run's result. With none, take the mark back."""
+        self.refresh()
+        for one in members:
+            if one.retrainer is not self:
+                raise DenserError(f"Retraining {one.id} belongs to another run.")
+            if one.status != "ok":
+                raise DenserError(f"Retraining {one.id} cannot be the result: {one.status}.")
+        with self.store.transaction(write=True) as database:
+            insert(database, "marks", {"members": json.dumps([one.id for one in members])})
+        self.refresh()
+
+    @property
+    def tests(self) -> list[Measurement]:
+        """The measurements on a test split that were asked for, the earliest first."""
+        keys = [key for key in list(self.measurements.asked) if key[1] == "test"]
+        return [Measurement(*key, self.report(key)) for key in keys]
+
+    def report(self, key: Key) -> TestReport:
+        """The stored figures of a measurement, with the warnings of its retrainings."""
+        warnings = filter(None, (self.retrainings[id].warning for id in key[0]))
+        return self.measurements.reports[key].model_copy(update={"warning": " ".join(warnings)})
+
+    def measure(self, members: Sequence[Retraining], split: str, copies: int) -> TestReport:
+        """The members' figures together. They are stored, and measured only once."""
+        self.refresh()
+        ids, known = tuple(one.id for one in members), self.measurements
+        key = ids, split, copies
+        if key not in known.reports:
+            check_measurement(members, split, copies)
+            if split == "test" and members[1:]:  # the run's result is chosen by validation
+                self.measure(members, "validation", 1)
+            self._measure_anew(members, split, copies)
+        elif key not in known.asked:  # so far it was only scored as a member of an ensemble
+            # A run that can only be read still gives the figures that it has.
+            with suppress(DenserError), self.store.transaction(write=True) as database:
+                known.write(database, key, known.reports[key], asked=True)
+        self.refresh()
+        return self.report(key)
+
+    def _measure_anew(self, members: Sequence[Retraining], split: str, copies: int) -> None:
         ids, first = tuple(one.id for one in members), members[0]
-        if (ids, split, copies) not in self.trials:
-            check_trial(members, split, copies)
-            tasks = [Predict(one.record.phenotype, one.weights, copies) for one in members]
-            examples = first.data.examples(split)
-            outputs = self.ask(tasks, examples, first)
-            metrics = metrics_for(first.record.objective.name, examples.outputs)
-            alone = {(id,): one for id, one in zip(ids, outputs, strict=True)}
-            with self.store.transaction(write=True) as database:
-                for group, answers in (alone | {ids: np.mean(outputs, axis=0)}).items():
-                    if (group, split, copies) not in self.trials:
-                        report = TestReport.of(answers, examples.split.y, metrics).model_dump_json()
-                        row = {"members": json.dumps(group), "split": split, "copies": copies}
-                        insert(database, "trials", row | {"report": report})
-            self.refresh()
-        return self.trials[ids, split, copies]
+        metrics = metrics_for(first.record.objective, first.record.data.outputs)
+        tasks = [Predict(one.record.phenotype, one.weights, copies) for one in members]
+        examples = first.data.examples(split)
+        outputs = self.ask(tasks, examples, first)
+        alone = {(id,): one for id, one in zip(ids, outputs, strict=True)}
+        with self.store.transaction(write=True) as database:
+            for group, answers in (alone | {ids: np.mean(outputs, axis=0)}).items():
+                if (key := (group, split, copies)) not in self.measurements.reports:
+                    report = TestReport.of(answers, examples.split.y, metrics)
+                    self.measurements.write(database, key, report, asked=group == ids)
+
+    def keras_file(self, members: Sequence[Retraining]) -> bytes:
+        """Built anew from phenotypes and weights, so nothing else in a stored file is handed on."""
+        trained = tuple((one.record.phenotype, one.weights) for one in members)
+        return self.ask([ExportModel(trained, members[0].record.data)], None, members[0])[0]
+
+    def program(self, phenotype: str, data: DataInfo) -> str:
+        return self.ask([ExportSource(phenotype, data)], None)[0]
 
     def keras_model(self, members: Sequence[Retraining]) -> Any:
         from denser.training.export import finished_model
@@ -227,7 +322,7 @@ class Retrainer:
         return finished_model(trained, members[0].record.data)
 
 
-def check_trial(members: Sequence[Retraining], split: str, copies: int) -> None:
+def check_measurement(members: Sequence[Retraining], split: str, copies: int) -> None:
     if split not in ("test", "validation"):
         raise DenserError(f"split must be test or validation, not {split}.")
     if not 1 <= copies <= 1000:

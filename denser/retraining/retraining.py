@@ -1,7 +1,9 @@
 """Training a network again from scratch, for longer, and only then testing it."""
 
+import sys
 import threading
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
@@ -10,6 +12,8 @@ from denser.data import Data, DataInfo, Examples
 from denser.errors import DenserError, Stopped
 from denser.network import Network
 from denser.progress import progress_bar
+from denser.retraining.bad_training import warning_for
+from denser.retraining.lock import RetrainingLock
 from denser.retraining.measurement import TestReport
 from denser.store.objective import Objective
 from denser.training import Insight, LookInside, Point, Progress
@@ -38,21 +42,32 @@ class RetrainingRecord(BaseModel):
     reason: str = ""
     curve: tuple[Point, ...] = ()
     validation: dict[str, float] = {}  # by metric
+    guessing: dict[str, float] = {}  # the validation scores of one answer for all, by metric
     seconds: float = 0.0
     device: str = ""
 
+    def same_training(self, other: "RetrainingRecord") -> bool:
+        """Whether both have the same network, recipe, data and length."""
+        mine, theirs = ((one.phenotype, one.data.fingerprint, one.epochs) for one in (self, other))
+        # A command's minutes are what is left of them, so they never repeat exactly.
+        return mine == theirs and abs((self.minutes or -1) - (other.minutes or -1)) < 0.2
+
     def same_plan(self, other: "RetrainingRecord") -> bool:
-        """A command's minutes are what is left of them, so they never repeat exactly."""
-        mine, theirs = (
-            (one.phenotype, one.data.fingerprint, one.epochs, one.seed, one.continues)
-            for one in (self, other)
-        )
-        close = abs((self.minutes or -1) - (other.minutes or -1)) < 0.2
-        return mine == theirs and close
+        """Whether both have the same training, and also the same starting weights."""
+        same_start = (self.seed, self.continues) == (other.seed, other.continues)
+        return same_start and self.same_training(other)
 
 
 class Retraining:
-    """One retraining: queued, training, or ended."""
+    """One network, trained from scratch on all the training examples: queued, training, or ended.
+
+    `run.retrain` makes one, and `run.retrainings` lists them.
+
+    Attributes:
+        id: Its number in the run, from 1. It is shown as R1, R2 and so on, and is never reused.
+        individual: The id of the individual whose network it is; None for a phenotype.
+        record: What is stored of it, such as `.recipe`, `.data`, `.epochs`, `.seed` and `.device`.
+    """
 
     def __init__(
         self, retrainer: "Retrainer", id: int, individual: int | None, record: RetrainingRecord
@@ -62,16 +77,18 @@ class Retraining:
         self.job: Job | None = None  # while this process trains it
         self.workers: Workers | None = None
         self.ended = threading.Event()
+        self.lock = RetrainingLock(retrainer.store, id)
 
     @property
     def status(self) -> str:
-        """`queued`, `training`, `ok`, `cancelled`, `unfinished`, or the kind of failure."""
+        """`queued`, `training`, `ok`, `cancelled`, `unfinished`, `removed`, or a failure's kind."""
         if job := self.job:
             return "queued" if job.worker is None else "training"
         return self.record.status
 
     @property
     def progress(self) -> Progress | None:
+        """How far it has come, while this process trains it; else None."""
         return job.progress if (job := self.job) else None
 
     @property
@@ -89,42 +106,109 @@ class Retraining:
 
     @property
     def validation_accuracy(self) -> float | None:
+        """Its accuracy on the validation split; None until it has ended, and in a regression."""
         return self.record.validation.get("accuracy")
 
     @property
+    def on_own_data(self) -> bool:
+        """Whether it is on the data that the run searched on, with the same splits."""
+        return self.record.data.fingerprint == self.retrainer.own_data.fingerprint
+
+    @property
+    def search_fitness(self) -> float | None:
+        """Its network's fitness in the search; None unless that had the same data and metric."""
+        individuals = self.retrainer.history.individuals  # another process may have added more
+        if self.individual is None or self.individual >= len(individuals) or not self.on_own_data:
+            return None
+        evolved = individuals[self.individual]
+        return evolved.fitness if evolved.objective == self.record.objective else None
+
+    @property
+    def warning(self) -> str:
+        """Says so if it ended no better than guessing, or far worse than its search fitness.
+
+        It is empty for a normal result. The model is kept either way.
+        """
+        found = warning_for(self.record, self.search_fitness)
+        return found and f"R{self.id} trained badly: {found}"
+
+    @property
+    def earlier(self) -> "Retraining | None":
+        """The retraining whose weights it began from, if `further` made it."""
+        return self.retrainer.retrainings.get(self.record.continues or 0)
+
+    @property
+    def seeds(self) -> tuple[int, ...]:
+        """Its seed, after those of the retrainings that it continues."""
+        return (*(self.earlier.seeds if self.earlier else ()), self.record.seed)
+
+    def trained_like(self, other: "Retraining") -> bool:
+        """Whether `other` has the same network, recipe, data and length, whatever its seed."""
+        if not self.record.same_training(other.record):
+            return False
+        if self.earlier and other.earlier:
+            return self.earlier.trained_like(other.earlier)
+        return self.earlier is other.earlier
+
+    @property
     def network(self) -> Network:
+        """The network as it is trained: fitted to the data, with the recipe's learning unit."""
         return Network(self.record.phenotype, self.record.data.shape)
 
     @property
     def augmented(self) -> bool:
+        """Whether its recipe shifts or flips the examples, which `test(copies=...)` needs."""
         learning = self.network.phenotype.learning.properties
         return bool(learning["shift"] or learning["flip"]) and len(self.record.data.shape) > 1
 
     @cached_property
     def data(self) -> Data:
+        """The data that it is trained on, read again if need be."""
         return self.retrainer.data_for(self.record.data)
 
     def cancel(self) -> None:
+        """Stop it, if this process trains it. `resume` goes on from its last checkpoint."""
         if job := self.job:
             job.stop()
+
+    def remove(self) -> None:
+        """Delete its model and its checkpoint for good, and take it off `run.retrainings`.
+
+        Its id is not used again, and its tests still count. It is refused while the retraining
+        trains, is marked as the result, or has weights that an unfinished `further` needs.
+        """
+        self.retrainer.remove(self)
+
+    @property
+    def training_elsewhere(self) -> bool:
+        """Whether another process is training it now."""
+        return self.status != "ok" and not self.job and self.lock.held_elsewhere
 
     @property
     def resumable(self) -> bool:
         """Whether it was cut short, and has a checkpoint."""
         return (
-            self.status != "ok"
+            self.status not in ("ok", "removed")
             and not self.job
             and self.retrainer.store.has_model(self.checkpoint_name)
+            and not self.training_elsewhere
         )
 
     def resume(self, *, wait: bool = True, progress: bool = True) -> "Retraining":
-        """Go on from its last checkpoint; without one, from its beginning."""
+        """Go on from its last checkpoint; without one, from its beginning. Returns the retraining.
+
+        It is refused while another process trains it. With `wait=False` the call returns at once,
+        and `progress` shows a bar while it waits.
+        """
         if self.status != "ok" and not self.job:
             self.retrainer.submit(self, self.data, self.retrainer.pool(None, alone=wait))
         return self.wait(progress) if wait else self
 
     def wait(self, progress: bool = True) -> "Retraining":
-        """Return when it has ended, or raise with the reason if it failed."""
+        """Return the retraining when it has ended, or raise with the reason if it failed.
+
+        `progress` shows a bar meanwhile. An interrupt cancels it.
+        """
         with progress_bar(progress) as show:
             try:
                 while self.job and not self.ended.wait(0.1):
@@ -135,6 +219,8 @@ class Retraining:
             if self.status == "ok":
                 show(1, self._line())
         self._require_success()
+        if self.warning:
+            print(self.warning, file=sys.stderr)
         return self
 
     def _line(self) -> str:
@@ -147,10 +233,15 @@ class Retraining:
     def _require_success(self) -> None:
         if self.status == "cancelled":
             raise Stopped(f"Retraining {self.id} was cancelled.")
+        if self.status == "removed":
+            raise DenserError(f"Retraining {self.id} was removed.")
+        if self.training_elsewhere:
+            raise self.lock.refusal()
         if self.status != "ok":
             raise DenserError(f"Retraining {self.id}: {self.status}. {self.record.reason}".strip())
 
     def require_model(self) -> None:
+        """Raise a `DenserError` with the cause, unless its finished model is at hand."""
         self._require_success()
         if not self.retrainer.store.has_model(self.model_name):
             raise DenserError(f"The model of retraining {self.id} is no longer kept. Retrain it.")
@@ -166,8 +257,25 @@ class Retraining:
         """The Keras model, which takes raw inputs. This imports Keras into the calling process."""
         return self.retrainer.keras_model([self])
 
+    def keras_file(self) -> bytes:
+        """The content of a `.keras` file of `model`, as `denser.export` writes it."""
+        return self.retrainer.keras_file([self])
+
+    def program(self) -> str:
+        """Python code that builds its network in plain Keras, without the weights."""
+        return self.retrainer.program(self.record.phenotype, self.record.data)
+
+    @property
+    def depends_on(self) -> list[Path]:
+        """The files and folders that its run needs: its own, and those of its data."""
+        return self.retrainer.depends_on
+
     def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
-        """Go on from these weights, with the recipe's schedule run anew over `epochs`."""
+        """A new retraining that goes on from these weights. This one stays as it is.
+
+        The recipe's schedule is run anew over `epochs`. With `wait=False` the call returns at
+        once, and `progress` shows a bar while it waits.
+        """
         more = self.retrainer.continue_from(self, epochs)
         return more.wait(progress) if wait else more
 
@@ -176,15 +284,19 @@ class Retraining:
 
         With `copies`, each answer is the mean over that many augmented copies of the example.
         """
-        return self.retrainer.trial([self], "test", copies)
+        return self.retrainer.measure([self], "test", copies)
 
     @property
     def tested(self) -> TestReport | None:
-        """The plain test's figures, if it has been made."""
-        return self.retrainer.trials.get(((self.id,), "test", 1))
+        """The figures of `test()`, if that has been called. An ensemble's test does not count."""
+        key = (self.id,), "test", 1
+        return self.retrainer.report(key) if key in self.retrainer.measurements.asked else None
 
     def look_inside(self, example: int = 0) -> list[Insight]:
-        """Each convolution's filters, and its feature maps for one validation example."""
+        """For each convolution: its filters, and its feature maps for one validation example.
+
+        `example` is that example's row in the validation split.
+        """
         data = self.data
         if not 0 <= example < len(data.validation):
             raise DenserError(f"example must be from 0 to {len(data.validation) - 1}.")
@@ -195,5 +307,7 @@ class Retraining:
     def __repr__(self) -> str:
         objective = self.record.objective
         score = f"validation {objective.title} {objective.show(self.validation, digits=2)}"
-        result = self.status if self.validation is None else score
-        return f"<Retraining {self.id} of {self.record.name}: {result}>"
+        result = score if self.status == "ok" else self.status
+        data = "" if self.on_own_data else f" on {self.record.data.name}"
+        text = f"Retraining {self.id} of {self.record.name}{data}: {result}"
+        return f"<{text}. {self.warning}>" if self.warning else f"<{text}>"

@@ -101,8 +101,8 @@ class ReadingCalls(StoredRun):
 
     @property
     def retrainings(self) -> list[Retraining]:
-        """All that were begun, the oldest first."""
-        return list(self.retrainer.retrainings.values())
+        """All that were begun, the oldest first, without those that were removed."""
+        return [one for one in [*self.retrainer.retrainings.values()] if one.status != "removed"]
 
     @property
     def lookups(self) -> list[Lookup]:

@@ -7,23 +7,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from denser.data import Data
+from denser.data import NAMED, Data
 from denser.errors import DenserError, limit
 from denser.network import Network
-from denser.retraining.ensemble import Ensemble
+from denser.retraining import Ensemble, Measurement, RunResult
 from denser.retraining.planning import Subject, plan
-from denser.retraining.retrainer import MODELS_KEPT
+from denser.retraining.result import find_result
 from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.runs import estimate
 from denser.runs.looking import ReadingCalls
 from denser.store.individual import Individual
+from denser.store.packing import pack
 from denser.training import DEFAULT_RECIPE, Demand
 from denser.wording import duration
 from denser.workers import Workers
 
+MOST_MEMBERS = 20  # of one `retrain_many`
+
 
 class RetrainingCalls(ReadingCalls):
-    """The part of `Run` that trains chosen networks for longer."""
+    """The part of `Run` that trains chosen networks for longer, and hands them on."""
 
     def retrain(
         self,
@@ -40,12 +43,26 @@ class RetrainingCalls(ReadingCalls):
     ) -> Retraining:
         """Train the best, another individual or a phenotype from scratch, on all training data.
 
-        If the same retraining was cut short, it goes on from its checkpoint. With `wait=False` it
-        joins the queue of the search's workers, and the call returns at once.
+        If the same retraining was cut short, it goes on from its checkpoint. Its model is kept
+        until you `remove()` it.
+
+        Args:
+            network: An individual or its id; a phenotype as text or as a file; or "talk".
+            epochs: How long to train. By default 10, and more on a small data set.
+            minutes: Plan the training to end in this time.
+            recipe: "modern", "paper", "as-evolved", or a learning unit written out.
+            data: Other data to train on, or the new place of the run's own.
+            device: "cpu", "gpu" or "gpu:N", where it is not to be the run's.
+            seed: Another seed gives other starting weights.
+            wait: With False it joins the queue of the search's workers, and the call returns.
+            progress: Whether to show a bar while it waits.
+
+        Returns:
+            The `Retraining`, with its `validation`, `curve`, `test()` and `model`.
         """
         called = time.time()
         workers = self.retrainer.pool(device, alone=wait)
-        data = Data.load(data) if data else self.data
+        data = self._data_to_retrain_on(data)
         id, record = self._plan(network, data, recipe, epochs, minutes, seed)
         if wait and progress:
             announce(workers, [record], data)
@@ -69,13 +86,22 @@ class RetrainingCalls(ReadingCalls):
     ) -> Ensemble:
         """Retrain each network, by default the best, from several seeds, in `minutes` for all.
 
-        The seeds count up from `seed`. The same call again takes over what is done, and resumes
-        what was cut short.
+        The same call again takes over what is done, and resumes what was cut short.
+
+        Args:
+            networks: Individuals, their ids, or phenotypes. Networks × seeds is 20 at most.
+            seeds: How many trainings of each network.
+            seed: The first seed; the others count up from it.
+            epochs, recipe, data, device, wait, progress: As in `retrain`.
+            minutes: Plan all the trainings together to end in this time.
+
+        Returns:
+            Their `Ensemble`, with its `members`, `spread()`, `validate()` and `test()`.
         """
         subjects: list[int | Subject | None] = [*networks] or [None]
-        if not 1 <= (count := len(subjects) * seeds) <= MODELS_KEPT:
-            raise DenserError(f"Networks × seeds must be from 1 to {MODELS_KEPT}, not {count}.")
-        data = Data.load(data) if data else self.data
+        if not 1 <= (count := len(subjects) * seeds) <= MOST_MEMBERS:
+            raise DenserError(f"Networks × seeds must be from 1 to {MOST_MEMBERS}, not {count}.")
+        data = self._data_to_retrain_on(data)
         _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
         workers = self.retrainer.pool(device, alone=count == 1)
         demand = Demand.of_network(Network(first.phenotype, data.shape, data.outputs))
@@ -108,12 +134,83 @@ class RetrainingCalls(ReadingCalls):
         device: str | None = None,
         wait: bool = True,
     ) -> float:
-        """The seconds that `retrain` or `retrain_many` would take here, from a few real steps."""
-        data = Data.load(data) if data else self.data
+        """The seconds that `retrain` or `retrain_many` would take here, from a few real steps.
+
+        The arguments are those of these calls. Nothing is stored.
+        """
+        data = self._data_to_retrain_on(data)
         plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]
         records = [record for _, record in plans] * seeds
         workers = self.retrainer.pool(device, alone=wait and len(records) == 1)
         return estimate.retraining_seconds(workers, records, data)
+
+    def retraining(self, id: int) -> Retraining:
+        """The retraining with this `id`, which the Lab and the report show as R1, R2 and so on."""
+        self.retrainer.refresh()
+        if not (found := self.retrainer.retrainings.get(id)):
+            raise DenserError(f"There is no retraining {id}. `denser show` lists them.")
+        return found
+
+    @property
+    def tests(self) -> list[Measurement]:
+        """Every test that was made, the earliest first, also on other data or of removed models."""
+        return self.retrainer.tests
+
+    @property
+    def result(self) -> RunResult | None:
+        """The one model or ensemble that comparisons and the report show for this run.
+
+        It is the one that `mark_result` named. Without a mark, it is the best by validation among
+        those tested on the run's own data; None if there is none. A test score never chooses it.
+        """
+        return find_result(self.retrainer)
+
+    def mark_result(self, trained: Retraining | Ensemble | int | None) -> RunResult | None:
+        """Choose the run's `result`. Choose by validation, and best before the test.
+
+        Args:
+            trained: A finished retraining or its id, or an ensemble. None takes the mark back.
+
+        Returns:
+            The run's `result` from now on.
+        """
+        if isinstance(trained, int):
+            trained = self.retraining(trained)
+        if isinstance(trained, Ensemble):
+            self.retrainer.mark(trained.members)
+        elif isinstance(trained, Retraining | None):
+            self.retrainer.mark([trained] if trained else [])
+        else:
+            raise DenserError(
+                f"A result is a retraining or an ensemble, not {type(trained).__name__}."
+                " Give what run.retrain or run.retrain_many returns."
+            )
+        return self.result
+
+    def program(self, individual: int | Individual | None = None) -> str:
+        """Python code that builds the network of an `individual`, or the best, in plain Keras."""
+        chosen = self.best if individual is None else self[individual]
+        return self.retrainer.program(chosen.phenotype, self.description.data)
+
+    def pack(self, file: Path, models: bool = False) -> None:
+        """Write the run to a new zip `file`, with the retrained `models` if they are asked for.
+
+        `denser.export(run, "run.zip")` does this too, and can replace an earlier export.
+        """
+        if file.exists():
+            raise DenserError(f"{file} exists already.")
+        pack(self.retrainer.store, file, [one.model_name for one in self.retrainings if models])
+
+    @property
+    def depends_on(self) -> list[Path]:
+        """The run's folder or zip, and the files and folders of all its data."""
+        self.retrainer.refresh()
+        source = self._data.source if self._data else None  # its new place, if it has moved
+        moved = [Path(source)] if source and source not in NAMED else []
+        return self.retrainer.depends_on + moved
+
+    def _data_to_retrain_on(self, data: Data | str | Path | None) -> Data:
+        return Data.load_like(self.description.data, data) if data else self.data
 
     def _plan(
         self,

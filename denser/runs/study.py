@@ -22,7 +22,18 @@ def repeat(
     progress: bool = True,
     **arguments: Any,
 ) -> list[Run]:
-    """The same search from several seeds, in `folder/seed-N`. `arguments` are those of `Run`."""
+    """The same search from several seeds. The same call again resumes.
+
+    Args:
+        folder: Where the runs go, as `seed-0`, `seed-1` and so on.
+        seeds: How many, counted from 0; or the seeds themselves.
+        generations: How far each run evolves, as in `Run.evolve`.
+        progress: Whether to show a bar.
+        arguments: Those of `Run`, such as `grammar`, `data` and `strategy`.
+
+    Returns:
+        The runs, one for each seed.
+    """
     runs = []
     for seed in range(seeds) if isinstance(seeds, int) else seeds:
         runs.append(Run(Path(folder) / f"seed-{seed}", seed=seed, **arguments))
@@ -31,7 +42,14 @@ def repeat(
 
 
 def compare(*sources: Source) -> Comparison:
-    """Runs, packed runs, and folders that hold them. Those that differ only in seed are a group."""
+    """Compare runs. Those that differ only in their seed are a group.
+
+    Args:
+        sources: Runs, the paths of runs or of packed runs, folders that hold them, or lists.
+
+    Returns:
+        A `Comparison`. What cannot be read is named in its `warnings`.
+    """
     runs: dict[str, Run] = {}
     unreadable = {}
     for name, source in find_runs(sources):

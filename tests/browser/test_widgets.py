@@ -113,6 +113,11 @@ def test_the_bench_queues_cancels_goes_further_and_tests(show):
     press(widget.locator("#retraining-4"), "Test")
     expect(widget.locator("#report")).to_contain_text("Test accuracy 75.0%")
     expect(widget.locator(".dn-mistakes img")).to_have_count(12)
+    press(widget, "‹ Back")
+    expect(widget.locator("#result")).to_contain_text("Result: R4")
+    press(widget, "Remove R3")
+    press(widget.locator("#removal"), "Remove")
+    expect(widget.locator("#retraining-3")).to_have_count(0)
 
 
 def test_names_from_a_users_file_stay_text(lab, show):

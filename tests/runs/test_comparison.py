@@ -6,6 +6,7 @@ from scipy import stats
 
 import denser
 from denser import Data, DenserError, Grammar
+from denser.training import Result
 
 
 def runs(folder, seeds=4, grammar=GRAMMAR, data=DATA, **settings):
@@ -29,7 +30,7 @@ def test_groups_are_compared_after_equal_trainings_with_the_run_as_the_unit(tmp_
 
     a, b = np.array([[best(run) for run in group] for group in (ga, random)])
     assert found.difference == pytest.approx(a.mean() - b.mean())
-    assert found.p == stats.mannwhitneyu(a, b).pvalue
+    assert found.p == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
     assert found.effect == (a[:, None] > b).mean() + (a[:, None] == b).mean() / 2
     band = comparison.groups[0].band
     interval = stats.ttest_1samp(a, 0).confidence_interval()
@@ -64,3 +65,37 @@ def test_a_folder_of_hand_ins_is_one_table_whatever_else_it_holds(tmp_path):
     assert "<convolution> was" in comparison.differences()[0]
     with pytest.raises(DenserError, match="no run to compare"):
         denser.compare(tmp_path / "nowhere")
+
+
+def study(folder, *groups):
+    """A group for each list, with a run that reaches each of its fitnesses."""
+    for number, fitnesses in enumerate(groups):
+        for seed, fitness in enumerate(fitnesses):
+            workers = FakeWorkers(answer=lambda task, f=fitness: Result("ok", scores=(f,)))
+            settings = {"seed": seed, "population": 2 + number, "epochs": 1}
+            denser.Run(
+                folder / f"{number}-{seed}", GRAMMAR, DATA, workers=workers, **settings
+            ).step()
+    return denser.compare(folder)
+
+
+def test_too_few_runs_give_no_verdict_and_no_interval(tmp_path):
+    comparison = study(tmp_path, [0.91, 0.912, 0.913], [0.889, 0.89], [0.5])
+    pair, single = comparison.sentences()
+    assert pair.startswith("Too few runs") and "3 runs against 2" in pair and "interval" not in pair
+    assert "1 group of one seed" in single
+
+
+@pytest.mark.parametrize(("groups", "verdict"), [(2, "a difference"), (3, "no clear difference")])
+def test_verdict_interval_and_p_agree_also_after_a_correction(tmp_path, groups, verdict):
+    base = np.array([0.80, 0.81, 0.82, 0.83])
+    comparison = study(tmp_path, *[base, base + 0.025, base + 0.1][:groups])
+    assert comparison.contrasts()[0].verdict == verdict
+    for found in comparison.contrasts():
+        differs = comparison.sentence(found).startswith("A difference")
+        assert differs == (found.p < 0.05) == (not found.low <= 0 <= found.high)
+
+
+def test_groups_whose_runs_all_found_the_same_do_not_differ(tmp_path):
+    [found] = study(tmp_path, [0.7] * 4, [0.7] * 7).contrasts()
+    assert (found.verdict, found.p, found.effect) == ("no clear difference", 1, 0.5)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fakes import FakeWorkers, eventually
+from fakes import eventually
 from samples import DATA, edited, history, small_run, stripes
 
 from denser import Data, DenserError, Grammar
@@ -87,21 +87,6 @@ def test_a_model_that_cannot_be_written_is_a_clear_failure(run, monkeypatch):
     with pytest.raises(DenserError, match="No space left on device"):
         run.retrain(epochs=1)
     assert not list((run.path / "models").iterdir())
-
-
-def test_kept_models_are_bounded_to_the_latest_the_best_and_the_tested(run, workers, monkeypatch):
-    monkeypatch.setattr("denser.retraining.retrainer.MODELS_KEPT", 2)
-    accuracies = iter([0.5, 0.9, 0.5, 0.5, 0.5, 0.5])
-    workers.answer = lambda task: Result("ok", scores=(next(accuracies),), model=b"weights")
-    first = run.retrain(epochs=1)
-    first.workers = FakeWorkers()
-    first.test()
-    for _ in range(5):
-        run.retrain(epochs=1)
-    kept = sorted(path.stem for path in (run.path / "models").iterdir())
-    assert kept == [f"retraining-{id}" for id in (1, 2, 5, 6)]
-    with pytest.raises(DenserError, match="no longer kept"):
-        run.retrainings[2].further(1)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from denser import Data, Ensemble, Individual, Retraining, Run
 from denser.data import NAMED
+from denser.exports import run_name
 from denser.figures.pictures import data_uri, picture, sketch
-from denser.retraining import TestReport
-from denser.retraining.ensemble import Spread
+from denser.retraining import Spread, TestReport
 from denser.retraining.planning import default_epochs
 from denser.search import budget
 from denser.training import DEFAULT_RECIPE, RECIPE_NAMES
@@ -45,6 +45,7 @@ class Bench(Panel):
     talk = False  # whether the talk's network is ticked
     measure = "validation"
     together: frozenset[int] = frozenset()  # retrainings that are ticked for an ensemble
+    removing: int | None = None  # the retraining whose removal waits for a confirmation
     report: Report | None = None
     mistakes: tuple[str, ...] = ()
     glimpse: Glimpse | None = None
@@ -52,16 +53,16 @@ class Bench(Panel):
 
     def context(self, page: Page) -> dict[str, Any]:
         workspace, run = self.workspace, self.workspace.run
-        if not run or not run.history.best:
+        if not run or not run.best_so_far:
             return {"begun": False}
-        latest, measure = run.retrainings[-CURVES:], self.measure
+        ticked = [one for one in run.retrainings if one.id in self.together]
+        latest, measure = self.on_the_chart(run, ticked), self.measure
         key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
         chosen = workspace.ticked or ([] if self.talk else [(workspace.individual or run.best).id])
         networks: list[int | str] = [*chosen, *["talk"] * self.talk]
         estimate = None if self.talk or self.data else self.estimate(run, chosen)
         if self.timed[0] == (networks, self.seeds, self.plan):
             estimate = self.timed[1]
-        scores = [self.retraining(id).validation or 0 for id in self.together]
         return {
             "begun": True,
             "candidates": self.candidates(run),
@@ -71,10 +72,18 @@ class Bench(Panel):
             "recipes": RECIPE_NAMES,
             "data_sets": NAMED,
             "devices": devices(),
-            "spread": Spread.of(scores) if scores else None,
+            "ticked": ticked,
+            "spreads": validation_spreads(ticked),
+            "result": run.result,
+            "one_metric": all(one.record.objective == run.objective for one in run.retrainings),
             "copies": COPIES,
             "curves": page.plot("curves", key, lambda c, s: c.curves_chart(latest, measure, s)),
         }
+
+    def on_the_chart(self, run: Run, ticked: list[Retraining]) -> list[Retraining]:
+        """The latest retrainings on one data set: that of the last one ticked, or else made."""
+        data = [one.record.data.fingerprint for one in ticked or run.retrainings][-1:]
+        return [one for one in run.retrainings if one.record.data.fingerprint in data][-CURVES:]
 
     @property
     def length(self) -> int:
@@ -88,17 +97,15 @@ class Bench(Panel):
 
     def candidates(self, run: Run) -> list[Individual]:
         """The fittest distinct networks, and any that is ticked or selected."""
-        results = list(run.history.results.values())
-        trained = (run.history.individuals[result.individual] for result in results)
-        fittest = sorted((one for one in trained if one.status == "ok"), key=run.history.rank)
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
-        return sorted({*fittest[:CANDIDATES], *own}, key=run.history.rank)
+        return sorted({*run.fittest(CANDIDATES), *own}, key=run.rank)
 
     def estimate(self, run: Run, ids: list[int]) -> float | None:
         """Seconds, at the pace that these networks had in the search."""
         each = []
         for one in map(run.__getitem__, ids):
-            result = run.history.results.get(one.phenotype, one.evaluation)
+            repeats = one.evaluation.repeats
+            result = (one if repeats is None else run[repeats]).evaluation
             if not (result.seconds and run.settings.epochs and one.flops):
                 return None
             pace = result.seconds / budget.work(run.settings, one.flops, result.effort)
@@ -107,7 +114,7 @@ class Bench(Panel):
         return max(*each, sum(each) / cores())
 
     def retraining(self, id: int) -> Retraining:
-        return self.workspace.the_run.retrainer.retrainings[id]
+        return self.workspace.the_run.retraining(id)
 
     @action
     def set(self, name: str, text: str) -> None:
@@ -125,11 +132,11 @@ class Bench(Panel):
         run, plan, self.report = self.workspace.the_run, self.plan, None
 
         def queue() -> None:
-            plan["data"] = plan["data"] and Data.load(plan["data"])
+            plan["data"] = plan["data"] and Data.load_like(run.description.data, plan["data"])
             for network in networks * self.seeds:
                 name = network if isinstance(network, str) else f"#{network}"
-                new_seed = sum(one.record.name == name for one in run.retrainings)
-                run.retrain(network, seed=new_seed, **plan)
+                used = [one.record.seed for one in run.retrainings if one.record.name == name]
+                run.retrain(network, seed=max(used, default=-1) + 1, **plan)
 
         self.workspace.later("Queueing", queue)
 
@@ -161,6 +168,25 @@ class Bench(Panel):
         self.together = self.together | {id} if on else self.together - {id}
 
     @action
+    def mark(self, ids: list[int]) -> None:
+        """Make these retrainings the run's result. With none, take the mark back."""
+        members = [self.retraining(id) for id in ids]
+        result = self.workspace.the_run.mark_result(Ensemble(members) if members else None)
+        self.workspace.notice = f"The run's result is {result.name}." if result else ""
+
+    @action
+    def ask_to_remove(self, id: int | None) -> None:
+        self.removing = id
+
+    @action
+    def remove(self, id: int) -> None:
+        if self.removing == id:
+            self.removing = None
+            self.retraining(id).remove()
+            self.together -= {id}
+            self.workspace.notice = f"Removed R{id}."
+
+    @action
     def test(self, ids: list[int], copies: int = 1) -> None:
         ensemble = Ensemble([self.retraining(id) for id in ids])
         first = ensemble.members[0]
@@ -180,7 +206,7 @@ class Bench(Panel):
     def save(self, suffix: str) -> None:
         if report := self.report:
             members = report.ensemble.members
-            stem = f"{self.workspace.the_run.path.stem}-{'-'.join(f'r{one.id}' for one in members)}"
+            stem = "-".join([run_name(self.workspace.the_run), *(f"r{one.id}" for one in members)])
             self.export(report.ensemble if members[1:] else members[0], stem, suffix)
 
     @action
@@ -195,6 +221,14 @@ class Bench(Panel):
     @action
     def close_report(self) -> None:
         self.report = None
+
+
+def validation_spreads(ticked: list[Retraining]) -> dict[str, Spread]:
+    """For each network among them, over its seeds. Empty unless all are on the same data."""
+    if len({one.record.data.fingerprint for one in ticked}) != 1:
+        return {}
+    groups = Ensemble(ticked).groups().items()
+    return {name: Spread.of([one.validation or 0 for one in group]) for name, group in groups}
 
 
 def look_inside(retraining: Retraining, example: int) -> Glimpse:

@@ -19,7 +19,7 @@ class Compare(Panel):
 
         def summarise() -> tuple[list[str], list[tuple[Any, dict[str, Any]]]]:
             rows = [(run, comparison.row(name, run)) for name, run in comparison.runs.items()]
-            return [comparison.sentence(found) for found in comparison.contrasts()], rows
+            return comparison.sentences(), rows
 
         sentences, rows = page.slowly("comparison", comparison, summarise) or (None, [])
         order = self.order
@@ -28,6 +28,7 @@ class Compare(Panel):
         return {
             "comparison": comparison,
             "sentences": sentences,
+            "mixed": len(comparison.comparable) < len(comparison.groups),
             "rows": known + [row for row in rows if row[1][order] is None],
             "curves": page.plot(
                 "groups", comparison, lambda c, s: c.comparison_chart(comparison, s)

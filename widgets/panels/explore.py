@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from denser import Individual, Run
+from denser.exports import run_name
 from denser.figures.family import draw_family
 from denser.figures.network import draw_difference
 from denser.grammar import spell
@@ -107,7 +108,7 @@ class Explore(Panel):
     @action
     def save(self, suffix: str) -> None:
         run = self.workspace.the_run
-        self.export(run, run.path.stem, suffix)
+        self.export(run, run_name(run), suffix)
 
     @action
     def compare_with(self, parent: int) -> None:

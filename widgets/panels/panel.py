@@ -1,13 +1,12 @@
 """What all panels have in common."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
 from denser import DenserError, export
+from denser.exports import free_file
 from denser.figures.network import draw_network
 
 from ..page import Page
@@ -74,8 +73,7 @@ class Panel:
         """Write a file beside the notebook, under a name that is not taken."""
 
         def write() -> None:
-            names = (Path(f"{stem}{f'-{n}' * (n > 1)}{suffix}") for n in count(1))
-            path = export(subject, next(name for name in names if not name.exists()))
+            path = export(subject, free_file(stem, suffix))
             self.workspace.notice = f"Wrote {path}."
 
         self.workspace.later(f"Writing {suffix}", write)

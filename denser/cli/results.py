@@ -1,0 +1,38 @@
+"""`denser mark` and `denser remove`."""
+
+from typing import Annotated
+
+import typer
+
+from denser.cli.options import Folder
+from denser.errors import DenserError
+from denser.retraining import Ensemble
+from denser.runs import Run
+
+
+def mark(
+    folder: Folder,
+    retraining: Annotated[
+        list[int] | None, typer.Option(help="Its id; several give an ensemble.")
+    ] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the mark back.")] = False,
+) -> None:
+    """Choose the model that comparisons and the report show as the run's result."""
+    if bool(retraining) == clear:
+        raise DenserError("Give either --retraining with an id, or --clear.")
+    run = Run.open(folder)
+    members = [run.retraining(id) for id in retraining or ()]
+    result = run.mark_result(Ensemble(members) if members else None)
+    print(str(result).strip("<>") if result else "The run has no result until a model is tested.")
+
+
+def remove(
+    folder: Folder,
+    retraining: Annotated[list[int], typer.Option(help="Its id. It can be given several times.")],
+) -> None:
+    """Delete retrained models for good. Their tests still count."""
+    run = Run.open(folder)
+    # The latest goes first, since it may go on from the weights of an earlier one.
+    for one in [run.retraining(id) for id in sorted(set(retraining), reverse=True)]:
+        one.remove()
+        print(f"Removed retraining {one.id}.")

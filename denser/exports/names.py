@@ -1,0 +1,18 @@
+"""Names for the files that the Lab exports."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from denser.runs import Run
+
+
+def run_name(run: Run) -> str:
+    """The name of the run's folder, such as "lr0.01", or that of its zip without the `.zip`."""
+    return run.path.stem if run.path.suffix.lower() == ".zip" else run.path.name
+
+
+def free_file(stem: str, suffix: str) -> Path:
+    """`stem` and `suffix` as a name in the working folder, with a number if that name is taken."""
+    names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    return Path(next(name for name in names if not os.path.lexists(name)))

@@ -1,0 +1,72 @@
+"""Telling a retraining that went wrong from a normal one, by its validation scores alone."""
+
+import math
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from denser.data import Data
+from denser.errors import DenserError
+from denser.training import Metric
+
+if TYPE_CHECKING:
+    from denser.retraining.retraining import RetrainingRecord
+
+FAR = 0.1  # ten points of a share, such as accuracy; a tenth of any other score
+ADVICE = "Try more epochs, another recipe or another seed."
+
+
+def guessing_scores(data: Data, metrics: tuple[Metric, ...]) -> dict[str, float]:
+    """The validation scores of one answer for all: the classes' frequencies, or the mean."""
+    targets = data.train.y
+    if data.outputs > 1:
+        answer = np.bincount(targets, minlength=data.outputs) / len(targets)
+    else:
+        answer = np.array([targets.mean()])
+    answers, scores = np.tile(answer, (len(data.validation), 1)), {}
+    for metric in metrics:
+        if not metric.for_classes:  # the chance level of a share follows from the classes
+            with suppress(DenserError):  # a user's metric may need answers that differ
+                scores[metric.name] = metric(data.validation.y, answers)
+    return scores
+
+
+def warning_for(record: "RetrainingRecord", fitness: float | None) -> str:
+    """What is wrong with a finished retraining, in words; empty if nothing is.
+
+    `fitness` is that of its network in the search, if that was on the same data and metric.
+    """
+    objective = record.objective
+    if (score := record.validation.get(objective.name)) is None:
+        return ""
+    reached = f"its validation {objective.title}, {objective.show(score)},"
+    if at_chance(record):
+        return f"{reached} is no better than guessing. {ADVICE}"
+    if fitness is not None and far_worse(record, score, fitness):
+        return f"{reached} is far worse than the search's {objective.show(fitness)}. {ADVICE}"
+    return ""
+
+
+def at_chance(record: "RetrainingRecord") -> bool:
+    scores = record.validation
+    if not record.data.classes:
+        return scores.get("rmse", 0) > 0.99 * record.guessing.get("rmse", math.inf)
+    # Whatever the classes' sizes, guessing has a balanced accuracy of one in so many classes.
+    chance = 1 / len(record.data.classes)
+    margin = min(2 * standard_error(chance, record), FAR)
+    return scores.get("balanced-accuracy", 1) <= chance + margin
+
+
+def far_worse(record: "RetrainingRecord", score: float, fitness: float) -> bool:
+    objective = record.objective
+    lost = objective.score(fitness) - objective.score(score)
+    if objective.is_share:  # on few examples, a winner's fitness has much luck in it
+        return lost > max(FAR, 3 * standard_error((score + fitness) / 2, record))
+    gained = abs(fitness - record.guessing.get(objective.name, 0))
+    return lost > max(FAR * abs(fitness), gained / 3)
+
+
+def standard_error(share: float, record: "RetrainingRecord") -> float:
+    """Of a share that was measured on the validation examples."""
+    return math.sqrt(abs(share * (1 - share)) / max(record.data.sizes[1], 1))
