@@ -6,6 +6,9 @@ from fakes import FakeWorkers
 from samples import DATA, small_run
 
 from denser import DenserError, Run
+from denser.evaluation import EVALUATORS
+from denser.genotype import OPERATORS
+from denser.search import STRATEGIES
 from denser.training import backend, check_device
 from denser.workers import Compute, local_workers
 
@@ -68,6 +71,20 @@ def train_everything_on(monkeypatch):
         monkeypatch.setattr(Compute, "__init__", as_if_given)
 
     return train_everything_on
+
+
+@pytest.fixture
+def forget():
+    """`forget()` drops the strategies, operators and evaluators of a test, as its end does too."""
+    shipped = [(registry, dict(registry)) for registry in (STRATEGIES, OPERATORS, EVALUATORS)]
+
+    def forget():
+        for registry, before in shipped:
+            registry.clear()
+            registry.update(before)
+
+    yield forget
+    forget()
 
 
 @pytest.fixture

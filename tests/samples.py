@@ -1,5 +1,8 @@
 """A small grammar and small data, so that no test depends on the shipped defaults."""
 
+import json
+from dataclasses import asdict
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -86,3 +89,21 @@ def history(run):
         (one.generation, one.genotype, one.origin, one.status, one.fitness, one.evaluation.repeats)
         for one in run.individuals
     ]
+
+
+def digest(value):
+    return sha256(json.dumps(value).encode()).hexdigest()[:8]
+
+
+def frozen(one):
+    """One line for an individual, from its genes to the seed and the budget of each training."""
+    origin = one.origin
+    changes = [asdict(change) for change in origin.changes]
+    born = digest(
+        [one.genotype.to_json(), one.phenotype, origin.tournaments, changes, origin.redraws]
+    )
+    results = [
+        (e.fitness, e.effort, digest([e.budget, e.seed, e.weights, e.reason]), e.repeats)
+        for e in one.evaluations
+    ]
+    return f"{one.generation} {origin.kind} {list(one.parents)} {born} {results}"

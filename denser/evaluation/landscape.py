@@ -155,7 +155,7 @@ class Landscape:
         """All its networks with their scores, the test scores too: not for a strategy's eyes."""
         import pandas as pd
 
-        table = pd.read_csv(io.StringIO(self._text), float_precision="round_trip")
+        table = pd.read_csv(io.StringIO(self._text))
         return table[["phenotype", *table.columns.drop("phenotype")]]
 
     def test_scores(self, phenotype: str) -> dict[str, float]:
@@ -165,7 +165,7 @@ class Landscape:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for two landscapes with the same networks and scores."""
+        """Equal for two landscapes with the same table."""
         return hashlib.sha256(self._text.encode()).hexdigest()[:16]
 
     def __len__(self) -> int:

@@ -49,7 +49,10 @@ def create_branch(
         reasons = "\n".join(f"  #{id}: {reason}" for id, reason in misfits.items())
         raise DenserError(f"None of the chosen parents fits the branch:\n{reasons}")
 
-    carried = carried if hand_picked else carried[: settings.population]
+    # A strategy's generation can hold several populations, such as survivors and their children.
+    same_strategy = settings.strategy == trunk.settings.strategy
+    populations = max(len(members) // trunk.settings.population, 1) if same_strategy else 1
+    carried = carried if hand_picked else carried[: populations * settings.population]
     candidates = [candidate for _, candidate in carried]
     if carried and not hand_picked:
         vacant = range(len(carried), settings.population)

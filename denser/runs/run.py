@@ -273,7 +273,7 @@ class Run(RetrainingCalls):
             **settings: Those that change. With another budget, the networks are trained again.
         """
         self.refresh()
-        members = [self[parent] for parent in parents] or self.population(generation)
+        members = [self[parent] for parent in parents] or self._living(generation)
         folder = Path(path or free_folder(self.path.parent, f"{self.path.name}-branch"))
         evaluator, choices = self._evaluator(), self.description.choices.changed(settings)
         create_branch(
@@ -289,6 +289,12 @@ class Run(RetrainingCalls):
         if not evaluator.info.trains:
             branch._own_evaluator = self._own_evaluator
         return branch
+
+    def _living(self, generation: int) -> list[Individual]:
+        """A generation; and if it is smaller than the population, those born just before it."""
+        members = self.population(generation)
+        end = members[-1].id + 1 if members else 0
+        return self.individuals[:end][-max(len(members), self.settings.population) :]
 
     def test(self, individual: int | Individual | None = None) -> Lookup:
         """On a landscape: look up the recorded test scores of an `individual`, or of the best.

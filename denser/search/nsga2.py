@@ -5,11 +5,9 @@ front first, and within a front by the room around a network, which keeps the fr
 """
 
 from collections.abc import Sequence
-from functools import partial
 
 from denser.genotype import CROSSOVERS, MUTATIONS
 from denser.search import pareto
-from denser.search.breeding import copy_of, cross, mutate_once
 from denser.search.candidate import Candidate, Member
 from denser.search.search import Search
 from denser.search.setting import chance
@@ -28,7 +26,15 @@ def ask(search: Search) -> list[Candidate]:
     standing = standings(distinct)
     survivors = sorted(distinct, key=lambda member: standing[member.id], reverse=True)[:size]
     kept = [search.keep(m, f"It survived on front {-standing[m.id][0]}.") for m in survivors]
-    return kept + [search.draw(partial(breed, search, survivors, standing)) for _ in range(size)]
+
+    def select() -> Member:
+        return search.tournament(survivors, 2, key=lambda member: standing[member.id])
+
+    def breed() -> Candidate:
+        crosses = search.rng.random() < search.settings.crossover_rate
+        return search.mutate(search.cross(select(), select()) if crosses else select())
+
+    return kept + [breed() for _ in range(size)]
 
 
 def standings(members: Sequence[Member]) -> dict[int, Standing]:
@@ -39,20 +45,6 @@ def standings(members: Sequence[Member]) -> dict[int, Standing]:
         for member, room in zip(front, pareto.crowding([m.objectives for m in front]), strict=True):
             found[member.id] = -number, room
     return found
-
-
-def breed(search: Search, survivors: Sequence[Member], standing: dict[int, Standing]) -> Candidate:
-    """One child, whose parents have each won a tournament of two."""
-    grammar, settings, rng = search.space.grammar, search.settings, search.rng
-
-    def select() -> Member:
-        return search.tournament(survivors, 2, key=lambda member: standing[member.id])
-
-    if rng.random() < settings.crossover_rate:
-        child = cross(grammar, settings, select(), select(), rng)
-    else:
-        child = copy_of(select())
-    return mutate_once(grammar, settings, child, rng)
 
 
 register_strategy(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 from typing import Any
 
@@ -14,7 +14,8 @@ from denser.search.candidate import Candidate, Member, Origin, rank
 from denser.search.settings import Settings
 from denser.search.space import Space
 
-ATTEMPTS = 10  # at a network that the run has not met yet
+ATTEMPTS = 5  # at a network that the run has not had
+MOST_MUTATIONS = 4  # one after another, in search of such a network
 
 Parent = Member | Candidate
 
@@ -60,15 +61,17 @@ class Search:
         return min(self.history, key=rank)
 
     def is_new(self, network: Parent) -> bool:
-        """Whether the run has never had this `network`."""
+        """Whether no earlier generation has had this `network`."""
         return self.space.outline(network.genotype).phenotype not in self.tried
 
     def random(self) -> Candidate:
-        """A random network of the grammar."""
-        grammar, lengths = self.space.grammar, self.settings.lengths
-        return self.draw(
-            lambda: Candidate(random_genotype(grammar, self.rng, lengths), Origin("random"))
-        )
+        """A random network of the grammar; a new one, if a few attempts find one."""
+
+        def make() -> Candidate:
+            genotype = random_genotype(self.space.grammar, self.rng, self.settings.lengths)
+            return Candidate(genotype, Origin("random"))
+
+        return self._note(self._draw(make))
 
     def tournament(
         self, members: Sequence[Member], size: int = 3, key: Callable[[Member], Any] | None = None
@@ -93,45 +96,51 @@ class Search:
 
         `operator` names the crossover. By default one is chosen at random.
         """
-
-        def draw() -> Candidate:
-            chosen = find_operator(operator) if operator else None
-            return breeding.cross(
-                self.space.grammar, self.settings, first, second, self.rng, chosen
-            )
-
-        return self.space.first_valid(draw)
+        grammar, chosen = self.space.grammar, find_operator(operator) if operator else None
+        return self.space.first_valid(
+            lambda: breeding.cross(grammar, self.settings, first, second, self.rng, chosen)
+        )
 
     def mutate(self, parent: Parent, operator: str | None = None) -> Candidate:
-        """A child with one mutation.
+        """A child with one mutation; or with more, if one gives only networks that the run has had.
 
         Args:
             parent: A member, or a child of `cross` or `mutate` to change further.
-            operator: The name of the mutation. By default it is one of DENSER's six, at random,
-                and each of the run's `operators` then has its chance.
+            operator: The name of one mutation to apply, once. By default it is one of DENSER's
+                six, at random, and each of the run's `operators` then has its chance.
         """
-        start, grammar = breeding.copy_of(parent), self.space.grammar
+        grammar, rng, child = self.space.grammar, self.rng, breeding.copy_of(parent)
         if operator:
             chosen = find_operator(operator)
             if chosen.parents != 1:
                 raise DenserError(f"{operator} is a crossover. Use search.cross for it.")
-            return self.draw(lambda: breeding.mutated(grammar, start, chosen, self.rng))
-        return self.draw(lambda: breeding.mutate_once(grammar, self.settings, start, self.rng))
+            return self._note(self._draw(partial(breeding.mutated, grammar, child, chosen, rng)))
+        for _ in range(MOST_MUTATIONS):
+            child = self._draw(partial(breeding.mutate_once, grammar, self.settings, child, rng))
+            if self._is_fresh(child):
+                break
+        return self._note(child)
 
     def child(self, genotype: Genotype, parents: Sequence[Member], sentence: str) -> Candidate:
         """A `genotype` that you have built from these `parents`, with a `sentence` on how."""
         origin = breeding.bred_from(parents) if parents else Origin("built")
-        changes = (Change(self.settings.strategy, sentence),)
-        return Candidate(
-            as_stored(self.space.grammar, genotype), replace(origin, mutations=changes)
-        )
+        origin = replace(origin, mutations=(Change(self.settings.strategy, sentence),))
+        return Candidate(as_stored(self.space.grammar, genotype), origin)
 
-    def draw(self, make: Callable[[], Candidate]) -> Candidate:
-        """Call `make` until its network is valid and, if a few attempts allow, new to the run."""
+    def _draw(self, make: Callable[[], Candidate]) -> Candidate:
+        """Call `make` until its network is valid and, if a few attempts allow, fresh."""
         for _ in range(ATTEMPTS):
             candidate = self.space.first_valid(make)
-            outline = self.space.outline(candidate.genotype)
-            if outline.fault or (self.is_new(candidate) and outline.phenotype not in self._made):
+            if self._is_fresh(candidate) or self.space.fault(candidate.genotype):
                 break
-        self._made.add(outline.phenotype)
+        return candidate
+
+    def _is_fresh(self, candidate: Candidate) -> bool:
+        """Whether it is new to the run, and to this generation too."""
+        phenotype = self.space.outline(candidate.genotype).phenotype
+        return phenotype not in self.tried and phenotype not in self._made
+
+    def _note(self, candidate: Candidate) -> Candidate:
+        """Remember that this generation has its network."""
+        self._made.add(self.space.outline(candidate.genotype).phenotype)
         return candidate

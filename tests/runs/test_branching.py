@@ -1,7 +1,7 @@
 import pytest
-from samples import SETTINGS, edited
+from samples import DATA, GRAMMAR, SETTINGS, edited, small_run
 
-from denser import DenserError, Grammar
+from denser import DenserError, Grammar, Run
 
 WITHOUT_RELU = Grammar.parse(edited("act:relu | act:linear", "act:elu | act:linear"))
 
@@ -81,3 +81,24 @@ def test_parents_that_all_misfit_are_refused_and_leave_no_folder(trunk, tmp_path
 def test_a_branch_never_overwrites_a_run(trunk):
     with pytest.raises(DenserError, match="already holds a run"):
         trunk.branch(trunk.path)
+
+
+def test_other_epochs_replace_the_whole_derived_budget_and_other_changes_keep_it(tmp_path, workers):
+    (run := Run(tmp_path / "run", GRAMMAR, DATA, workers=workers, minutes=5)).step()
+    assert run.settings.budget_flops and run.settings.racing > 1
+    branch, fresh = run.branch(epochs=5), Run(tmp_path / "fresh", GRAMMAR, DATA, epochs=5)
+    assert branch.settings == fresh.settings and branch.settings.budget_flops == 0
+    assert run.branch(seconds=2).settings.epochs is None
+    same = run.branch(tournament=2)
+    assert same.description.budget == run.description.budget and not same.pending
+    assert same.branch(epochs=5).settings.budget_flops == 0
+
+
+def test_a_branch_from_es_to_ga_compares_only_equal_training(tmp_path, workers):
+    run = small_run(tmp_path / "es", workers, strategy="es", train_longer=0.6)
+    run.evolve(8)
+    assert max(one.evaluation.effort for one in run.population()) > 1
+    branch = run.branch(strategy="ga")
+    branch.evolve(2)
+    assert {result.effort for one in branch.individuals for result in one.evaluations} == {1}
+    assert branch.settings.population == 12 and "train_longer" not in branch.settings.own

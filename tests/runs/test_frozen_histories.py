@@ -1,12 +1,10 @@
 """A seed's history is a promise: a published run can be made again. The file is format 1's."""
 
 import json
-from dataclasses import asdict
-from hashlib import sha256
 
 import pytest
 from fakes import FakeWorkers
-from samples import INPUTS, small_run
+from samples import INPUTS, frozen, small_run
 
 CASES = {
     "ga": {},
@@ -14,24 +12,6 @@ CASES = {
     "race": {"racing": 3},
     "random": {"strategy": "random"},
 }
-
-
-def digest(value):
-    return sha256(json.dumps(value).encode()).hexdigest()[:8]
-
-
-def frozen(one):
-    """One line for an individual, from its genes to the seed and the budget of each training."""
-    origin = one.origin
-    changes = [asdict(change) for change in origin.changes]
-    born = digest(
-        [one.genotype.to_json(), one.phenotype, origin.tournaments, changes, origin.redraws]
-    )
-    results = [
-        (e.fitness, e.effort, digest([e.budget, e.seed, e.weights, e.reason]), e.repeats)
-        for e in one.evaluations
-    ]
-    return f"{one.generation} {origin.kind} {list(one.parents)} {born} {results}"
 
 
 def lines(folder, case):

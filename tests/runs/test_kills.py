@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 from fakes import FakeWorkers, eventually
-from samples import DATA, GRAMMAR, TEXT, history, small_run, stripes
+from samples import DATA, GRAMMAR, TEXT, history, stripes
 
 from denser import Config, Run
 from denser.search import STRATEGIES
@@ -28,9 +28,16 @@ def results(path):
 
 
 @pytest.mark.parametrize(
-    "settings", [*({"strategy": s} for s in STRATEGIES), {"racing": 3}], ids=str
+    "settings",
+    [
+        *({"strategy": s} for s in STRATEGIES),
+        {"racing": 3},
+        {"strategy": "climb", "operators": {"reverse": 0.5}},
+        {"evaluator": "slow"},
+    ],
+    ids=str,
 )
-def test_random_kills_on_a_cheap_evaluator(settings, tmp_path):
+def test_random_kills_on_a_cheap_evaluator(settings, tmp_path, forget):
     context, rng, killed = multiprocessing.get_context("forkserver"), Random(str(settings)), 0
     context.set_forkserver_preload(["denser", "sklearn.model_selection", "pandas"])
     for seed in count():
@@ -49,14 +56,14 @@ def test_random_kills_on_a_cheap_evaluator(settings, tmp_path):
             if process.exitcode != -9:
                 break
             killed += 1
-        unbroken = small_run(tmp_path / f"whole-{seed}", FakeWorkers(), seed=seed, **settings)
+        unbroken = kills.make(tmp_path / f"whole-{seed}", FakeWorkers(), seed, settings)
         unbroken.evolve(kills.GENERATIONS, progress=False)
         assert process.exitcode == 0 and history(Run.open(path)) == history(unbroken)
-        if killed >= (150 if kills.ALL else 10):
+        if killed >= (75 if kills.ALL else 6):
             return
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES if kills.ALL else ["es"])
+@pytest.mark.parametrize("strategy", list(STRATEGIES) if kills.ALL else ["es"])
 def test_kills_of_the_main_process_and_of_a_worker_in_real_training(strategy, tmp_path, pool):
     x, y = stripes()
     np.savez(tmp_path / "data.npz", x=x, y=y)
