@@ -16,7 +16,7 @@ def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
             "constant",
             among=("constant", "cosine", "steps"),
         ),
-        Whole("warm_up", "steps in which a constant rate rises from zero", 15, least=0),
+        Whole("warm_up", "steps in which the rate rises to lr; cosine has its own", 15, least=0),
         Real("decay", "inverse-time decay: lr / (1 + decay × step)", 0.0),
         Real("weight_decay", "each step shrinks the kernels by lr × weight_decay", weight_decay),
         Whole("batch_size", "examples per step", 64),

@@ -20,7 +20,7 @@ RECIPES = {
     ),
     "paper": (
         "learning:gradient-descent lr:0.1 schedule:steps momentum:0.9 batch_size:128"
-        " shift:4 flip:True"
+        " warm_up:0 shift:4 flip:True"
     ),
 }
 RECIPE_NAMES = (*RECIPES, AS_EVOLVED)
@@ -34,6 +34,13 @@ SMALLEST_AUGMENTED = {"modern": 24, "paper": 12}
 WARM_UP = 0.1  # of a cosine schedule
 # The paper's: up to this share of the training (400 epochs there), this share of the peak rate.
 PAPER_STEPS = ((5 / 400, 0.1), (250 / 400, 1.0), (375 / 400, 0.1), (math.inf, 0.01))
+PAPER_EPOCHS = 400
+# In a short training the paper's first stage lasts a step or two, and the peak rate then kills
+# most rectifiers for good. So the rate takes this many steps to rise.
+PAPER_WARM_UP = 100
+# The paper shifts by 4 pixels. A network needs many epochs to gain from that, and a small image
+# loses too much of itself.
+PAPER_SHIFT, EPOCHS_PER_PIXEL, SMALLEST_FULLY_SHIFTED = 4, 25, 24
 
 
 def with_recipe(
@@ -41,7 +48,8 @@ def with_recipe(
 ) -> Phenotype:
     """`recipe` is a name, or a learning unit written out.
 
-    A named one augments only images, and flips only those whose `mirrors` keep their labels.
+    A named one suits itself to the number of `epochs`. It augments only images, and flips only
+    those whose `mirrors` keep their labels.
     """
     if recipe == AS_EVOLVED:
         # A grammar's `epochs:` belongs to the search. A retraining is given its own length.
@@ -54,11 +62,22 @@ def with_recipe(
             " Or write a learning unit, such as learning:adam lr:0.001."
         )
     [learning] = read_parts(RECIPES[recipe])
+    if recipe == "paper":
+        learning = replace(learning, given=learning.given | paper_keys(min(shape[:2]), epochs))
     if len(shape) != 3 or min(shape[:2]) < SMALLEST_AUGMENTED[recipe]:
         learning = without(learning, *MORE_AUGMENTATION)
     elif recipe == "modern" and epochs >= LONG_TRAINING:
         learning = replace(learning, given=learning.given | MORE_AUGMENTATION)
     return replace(phenotype, learning=learning if mirrors else without(learning, "flip"))
+
+
+def paper_keys(side: int, epochs: float) -> dict[str, str]:
+    """What `paper` changes for fewer epochs than the paper's, or for images with a short `side`."""
+    most = PAPER_SHIFT if side >= SMALLEST_FULLY_SHIFTED else 1
+    return {
+        "warm_up": str(PAPER_WARM_UP if epochs < PAPER_EPOCHS else 0),
+        "shift": str(min(most, int(epochs / EPOCHS_PER_PIXEL))),
+    }
 
 
 def without(part: Part, *keys: str) -> Part:
@@ -70,10 +89,12 @@ def without(part: Part, *keys: str) -> Part:
 def learning_rate(learning: Properties, step: int, done: float) -> float:
     """The rate for a step, when the share `done` of the training lies behind."""
     rate = learning["lr"] / (1 + learning["decay"] * step)
+    risen = min((step + 1) / (learning["warm_up"] + 1), 1)
     if learning["schedule"] == "steps":
-        return rate * next(factor for until, factor in PAPER_STEPS if done < until)
+        stage = next(factor for until, factor in PAPER_STEPS if done < until)
+        return rate * min(stage, max(risen, PAPER_STEPS[0][1]))
     if learning["schedule"] == "cosine":
         if done < WARM_UP:
             return rate * done / WARM_UP
         return rate * (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
-    return rate * min((step + 1) / (learning["warm_up"] + 1), 1)
+    return rate * risen

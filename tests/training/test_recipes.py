@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from denser import DenserError
+from denser import Data, DenserError
 from denser.network import Phenotype
-from denser.training import with_recipe
+from denser.training import Train, with_recipe
 from denser.training.batches import Batches
 from denser.training.recipes import learning_rate
 
@@ -21,9 +21,33 @@ def test_decay_is_inverse_time_decay_of_the_rate():
 
 
 def test_the_papers_schedule_has_its_rates_over_four_hundred_epochs():
-    paper = with_recipe(EVOLVED, "paper", (28, 28, 1), True).learning.properties
+    paper = with_recipe(EVOLVED, "paper", (28, 28, 1), True, 400).learning.properties
+    assert paper["shift"] == 4
     rates = [learning_rate(paper, 0, epoch / 400) for epoch in (4, 6, 249, 251, 374, 376)]
     assert rates == pytest.approx([0.01, 0.1, 0.1, 0.01, 0.01, 0.001])
+
+
+def test_in_a_short_training_the_papers_rate_rises_gently_from_its_first_stage():
+    paper = with_recipe(EVOLVED, "paper", (28, 28, 1), True, 10).learning.properties
+    rates = [learning_rate(paper, step, step / 460) for step in (0, 8, 50, 250, 300)]
+    assert rates == pytest.approx([0.01, 0.01, 0.05, 0.1, 0.01], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("side", "epochs", "shift"), [(32, 10, 0), (32, 50, 2), (32, 100, 4), (14, 400, 1), (8, 400, 0)]
+)
+def test_the_papers_shift_suits_the_length_and_the_image(side, epochs, shift):
+    paper = with_recipe(EVOLVED, "paper", (side, side, 1), True, epochs).learning.properties
+    assert paper["shift"] == shift
+
+
+def test_two_epochs_of_the_papers_recipe_train_a_good_network():
+    data = Data.load("fashion-mini")
+    network = Phenotype.parse(
+        "layer:conv num-filters:24 filter-shape:3 act:relu batch-normalisation:True layer:fc"
+    )
+    task = Train(str(with_recipe(network, "paper", data.shape, data.mirrors, 2)), seed=0, epochs=2)
+    assert task(data.for_training(), lambda progress: None).fitness > 0.72
 
 
 def test_a_cosine_schedule_rises_to_its_peak_and_falls_to_zero():
