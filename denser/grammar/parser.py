@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 from denser.grammar.rules import (
@@ -64,6 +65,9 @@ def parse(text: str) -> Parsed:
             parsed.fault(span, problem, "Remove one, or join their alternatives with |.")
         else:
             parsed.rules[name] = rule
+    if not (parsed.rules or parsed.diagnostics):
+        fix = "Begin with its output layer: <softmax> ::= layer:fc act:softmax"
+        parsed.fault(Span(1, 1, 2), "The grammar has no rules.", fix)
     return parsed
 
 
@@ -83,6 +87,8 @@ def read_definitions(text: str, parsed: Parsed) -> list[tuple[str, Span, list[To
             definitions.append((head["name"], span, tokenise(line, number, head.end())))
         elif line.lstrip().startswith("|") and definitions:
             definitions[-1][2].extend(tokenise(line, number, 0))
+        elif stray := stray_character(line):
+            parsed.fault(Span(number, 1, len(line) + 1), f"This line has {stray}.", "Remove it.")
         else:
             parsed.fault(
                 Span(number, len(line) - len(line.lstrip()) + 1, len(line) + 1),
@@ -91,6 +97,15 @@ def read_definitions(text: str, parsed: Parsed) -> list[tuple[str, Span, list[To
                 " or with # for a comment.",
             )
     return definitions
+
+
+def stray_character(text: str) -> str:
+    """In words, the first character that cannot be seen, as pasted text brings them; or nothing."""
+    for character in text:
+        if unicodedata.category(character) in ("Cc", "Cf") and not character.isspace():
+            name = unicodedata.name(character, "a control code").lower()
+            return f"the invisible character U+{ord(character):04X} ({name})"
+    return ""
 
 
 def tokenise(line: str, number: int, start: int) -> list[Token]:
@@ -129,6 +144,9 @@ def read_symbol(match: re.Match[str], span: Span, parsed: Parsed) -> Symbol | No
     text = match[0]
     if match["rule"]:
         return NonTerminal(match["name"], span, read_length(match["length"], span, parsed))
+    if stray := stray_character(text):
+        parsed.fault(span, f"This symbol has {stray}.", "Type it again.")
+        return None
     if match["open_block"]:
         parsed.fault(span, f"The block {text} lacks its ].", "Close it after the upper bound.")
         return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from denser.errors import DenserError
 from denser.grammar import SHIPPED_FOLDER, read_text
-from denser.grammar.parser import LINE_BREAK, LONGEST_TEXT
+from denser.grammar.parser import LINE_BREAK, LONGEST_TEXT, stray_character
 from denser.layers import NOUNS, OPENERS, Kind, Properties, defaults, find_kind
 from denser.wording import suggest
 
@@ -95,6 +95,8 @@ def read_parts(text: str) -> list[Part]:
         for match in re.finditer(r"\S+", line.partition("#")[0]):
             key, _, value = match[0].partition(":")
             terms.append(Term(key, value, number, match.start() + 1))
+            if stray := stray_character(match[0]):
+                raise PhenotypeError(terms[-1], f"This word has {stray}. Type it again.")
             if not (key and value):
                 raise PhenotypeError(terms[-1], f"Expected key:value, not {match[0][:80]}.")
     if terms and terms[0].key not in OPENERS:

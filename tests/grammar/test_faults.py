@@ -96,6 +96,6 @@ def test_a_chain_of_thousands_of_rules_is_refused():
         Grammar.parse("\n".join(rules))
 
 
-def test_an_empty_text_lacks_an_output_layer():
+def test_a_grammar_needs_an_output_layer():
     with pytest.raises(GrammarError, match="no output layer"):
-        Grammar.parse("# nothing yet\n")
+        Grammar.parse("<features> ::= layer:batch-norm")

@@ -3,6 +3,7 @@ from samples import GRAMMAR, INPUTS, TEXT, edited
 
 from denser import DenserError, Grammar
 from denser.grammar import Module, shipped_grammars
+from denser.network import Phenotype
 
 
 @pytest.mark.parametrize("name", shipped_grammars())
@@ -37,8 +38,10 @@ def test_comments_blank_lines_and_continuation_lines_change_nothing():
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.encode("utf-8-sig"),
         TEXT.replace(" ", "\t").encode(),
+        TEXT.replace(" ", "\N{NO-BREAK SPACE}").encode(),
+        TEXT.replace("\n", " \r").encode(),
     ],
-    ids=["crlf", "byte order mark", "tabs"],
+    ids=["crlf", "byte order mark", "tabs", "no-break spaces", "old Mac"],
 )
 def test_a_file_reads_the_same_however_an_editor_saved_it(tmp_path, content):
     (tmp_path / "my.grammar").write_bytes(content)
@@ -49,6 +52,23 @@ def test_a_file_in_another_encoding_is_refused_with_the_cause(tmp_path):
     (tmp_path / "my.grammar").write_text(TEXT, "utf-16")
     with pytest.raises(DenserError, match="Save it again as UTF-8"):
         Grammar.load(tmp_path / "my.grammar")
+
+
+@pytest.mark.parametrize("stray", ["\N{ZERO WIDTH SPACE}", "\N{SOFT HYPHEN}", "\0", "\x1b"])
+def test_an_invisible_character_is_named_and_is_harmless_in_a_comment(stray):
+    code = rf"invisible character U\+{ord(stray):04X}"
+    for text in (edited("act:linear", f"act:linear{stray}"), stray + TEXT):
+        with pytest.raises(DenserError, match=code):
+            Grammar.parse(text)
+    with pytest.raises(DenserError, match=f"1:10: .*{code}"):
+        Phenotype.parse(f"layer:fc act:relu{stray}")
+    assert Grammar.parse(f"# {stray}\n{TEXT}") == GRAMMAR
+
+
+@pytest.mark.parametrize("text", ["", "# To do\n"])
+def test_an_empty_grammar_is_called_that(text):
+    with pytest.raises(DenserError, match="has no rules"):
+        Grammar.parse(text)
 
 
 def test_a_misspelt_name_gets_a_suggestion():

@@ -55,7 +55,7 @@ class Editor(Panel):
     def sources(self) -> dict[str, list[tuple[str, str]]]:
         """What Open offers, under headings: each one's value and label."""
         draft, shipped = self.workspace.draft, shipped_grammars()
-        files = {path.name for path in draft.folder.glob("*.grammar")}
+        files = {path.name for path in draft.folder.iterdir() if path.suffix.lower() == ".grammar"}
         files |= {draft.original.file} if draft.original.file else set()
         given = draft.original
         listed = given.file or (given.name in shipped and not given.owner)
