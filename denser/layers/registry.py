@@ -1,5 +1,6 @@
 """All kinds by name: the shipped ones, and those that a user registers."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
@@ -39,7 +40,7 @@ def register_layer(
     keys: Mapping[str, type | Sequence[str]] | None = None,
     shape: Callable[[Shape, Properties], Sequence[int]] = lambda shape, layer: shape,
     parameters: Callable[[Shape, Properties], int] = lambda shape, layer: 0,
-    flops: Callable[[Shape, Properties], int] = lambda shape, layer: 0,
+    flops: Callable[[Shape, Properties], int] | None = None,
     summary: str = "a layer of your own",
 ) -> None:
     """Make `layer:<name>` a word of all grammars. Registering a name again replaces it.
@@ -47,6 +48,10 @@ def register_layer(
     `keys` gives each key's type (int, float or bool) or its words. `build(keras, x, layer)` gets
     their values in `layer`, and returns the output for the tensor `x`. `shape`, `parameters` and
     `flops` get the input's shape, without the batch axis.
+
+    A layer with weights needs `parameters`, the number of those that are trained. Without `flops`,
+    each weight counts as one multiply-add at each position of the output, as in a convolution.
+    A training checks all three against the built layer, and stops the run if they are wrong.
     """
     name, keys = plain(name), keys or {}
     if any(kind.name == name for kind in SHIPPED):
@@ -54,13 +59,20 @@ def register_layer(
     for word in (name, *keys):
         if not NAME.fullmatch(word) or word in (*OPENERS, "input"):
             raise DenserError(f"{word} cannot be a name here. Use letters, digits and hyphens.")
+
+    def cost(given: Shape, layer: Properties) -> Cost:
+        weights = int(parameters(given, layer))
+        if flops:
+            return Cost(weights, int(flops(given, layer)))
+        return Cost(weights, 2 * weights * math.prod(shape(given, layer)[:-1]))
+
     LAYERS[name] = LayerKind(
         name,
         summary,
         tuple(make_key(key, values) for key, values in keys.items()),
         family=OWN,
         shape=lambda given, layer: tuple(shape(given, layer)),
-        cost=lambda given, layer: Cost(int(parameters(given, layer)), int(flops(given, layer))),
+        cost=cost,
         label=plain_label(name),
         build=build,
     )

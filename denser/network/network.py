@@ -93,13 +93,17 @@ class Network:
             return layer
         kind = LAYERS[part.kind]
         try:
-            incoming = joined([self.shape_of(source) for source in layer.inputs])
+            incoming = self.input_shape_of(layer)
             shape = kind.shape(incoming, layer.properties)
         except DoesNotFit as misfit:
             reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
             self.fault = Fault("invalid", reason, misfit.cause, index, misfit.key)
             return layer
         return replace(layer, shape=shape, cost=kind.cost(incoming, layer.properties))
+
+    def input_shape_of(self, layer: Layer) -> Shape:
+        """The shape that `layer` is given, once its inputs are joined."""
+        return joined([self.shape_of(source) for source in layer.inputs])
 
     def shape_of(self, index: int) -> Shape:
         return self.entry_shape if index == IMAGE else self.layers[index].shape or ()

@@ -25,6 +25,7 @@ from denser.training.model import (
     standardised_model,
     standardised_targets,
 )
+from denser.training.own_layers import check_own_layers
 from denser.training.recipes import learning_rate
 from denser.training.steps import fastest_step
 from denser.training.tasks import Point, Progress, Report, Result, Train
@@ -119,6 +120,7 @@ class Training:
         self.seconds_for_steps = (task.seconds or math.inf) - (self.checkpointed - started)
 
     def build(self) -> None:
+        check_own_layers(self.network)
         keras.utils.set_random_seed(self.task.seed)
         self.model = core = build_model(self.network, self.examples)
         if self.task.weights:

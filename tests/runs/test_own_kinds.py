@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -71,6 +72,64 @@ def test_a_wrong_shape_rule_stops_the_run_and_stores_nothing(tmp_path, pool):
     with pytest.raises(DenserError, match="gave 64, and its shape rule says 8×8×1"):
         run.step()
     assert run.individuals[0].status == "pending"
+
+
+def convolution(keras, x, layer):
+    """On 8×8×1: 10 weights, and 2 × 9 × 64 FLOPs."""
+    return keras.layers.Conv2D(1, 3, padding="same")(x)
+
+
+def test_a_layer_with_unstated_weights_stops_the_run_and_then_meets_the_limit(tmp_path, pool):
+    def wide(keras, x, layer):
+        return keras.layers.Dense(1)(keras.layers.Dense(1000)(x))
+
+    denser.register_layer("wide", build=wide)
+    run = small_run(tmp_path, pool, with_layer("layer:wide"), population=1, max_parameters=2000)
+    with pytest.raises(DenserError, match="has 3,001 trainable weights, and is registered with 0"):
+        run.step()
+    assert run.individuals[0].status == "pending"
+
+    denser.register_layer("wide", build=wide, parameters=lambda shape, layer: 3001)
+    with suppress(DenserError):  # for a generation without a trained network
+        run.step()
+    assert run.individuals[0].status == "too-large"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [
+        ({"parameters": lambda *_: 9}, "has 10 trainable weights, and is registered with 9"),
+        ({"parameters": lambda *_: 11}, "has 10 trainable weights, and is registered with 11"),
+        ({"parameters": lambda *_: 10, "flops": lambda *_: 576}, "at least 1,152 FLOPs"),
+    ],
+)
+def test_a_wrong_size_is_refused_with_the_true_one(sizes, message):
+    denser.register_layer("mine", build=convolution, **sizes)
+    with pytest.raises(DenserError, match=message):
+        Train("layer:mine layer:fc", 0, 0.1)(DATA.for_training(), lambda progress: None)
+
+
+def test_unstated_flops_follow_from_the_weights():
+    denser.register_layer("mine", build=convolution, parameters=lambda *_: 10)
+    assert denser.Network("layer:mine layer:fc", DATA.shape, 3).layers[0].cost.flops == 2 * 10 * 64
+    result = Train("layer:mine layer:fc", 0, 0.1)(DATA.for_training(), lambda progress: None)
+    assert result.status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("words", "shape"),
+    [
+        ("layer:conv num-filters:5 filter-shape:3 stride:2", (9, 9, 2)),
+        ("layer:conv1d num-filters:5 filter-shape:3", (20, 2)),
+        ("layer:fc num-units:7", (4, 4, 2)),
+        ("layer:lstm units:6", (20, 2)),
+    ],
+)
+def test_measuring_agrees_with_the_shipped_layers(words, shape):
+    from denser.training.own_layers import measure
+
+    layer = denser.Network(f"{words} layer:fc", shape, 3).layers[0]
+    assert measure(LAYERS[layer.kind], shape, layer.properties) == layer.cost
 
 
 def test_a_metric_never_sees_nan():
