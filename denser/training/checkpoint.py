@@ -26,6 +26,7 @@ class LoopState(BaseModel):
 
 
 def freeze(state: LoopState, variables: Sequence[Any], best_weights: Sequence[np.ndarray]) -> bytes:
+    """A checkpoint of the loop's `state`, all `variables`, and early stopping's `best_weights`."""
     file = io.BytesIO()
     arrays = [variable.numpy() for variable in variables]
     np.savez(file, np.array(state.model_dump_json()), *arrays, *best_weights)

@@ -2,6 +2,7 @@ import os
 import platform
 import sys
 import tomllib
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -58,6 +59,17 @@ def test_torch_keeps_to_its_device_where_keras_would_take_another(on_torch):
             return [Train(PHENOTYPE, 0, 1)(data, report).status for _ in range(2)]
 
     assert on_torch.submit(as_before_keras_3_14, DATA.for_training()).result() == ["ok", "ok"]
+
+
+def test_on_torch_a_resumed_training_drops_out_the_same_units(on_torch):
+    def whole_and_resumed(data, report):
+        reports, task = [], Train(PHENOTYPE, 0, 2, checkpoints=0)
+        whole = task(data, reports.append)
+        resumed = replace(task, resume=reports[12].checkpoint)(data, report)
+        return whole.curve, resumed.curve, reports[12].done
+
+    whole, resumed, done = on_torch.submit(whole_and_resumed, DATA.for_training()).result()
+    assert whole == resumed and 0 < done < 1
 
 
 def test_pytorchs_own_error_counts_as_out_of_memory(on_torch):

@@ -107,5 +107,5 @@ def test_the_fused_step_trains_the_same_weights_as_the_keras_step(learning):
 def test_the_tuned_kernels_answer_as_the_stock_layers_do():
     model = build_model(Network(EVERYTHING, DATA.shape, 3), DATA.train)
     calibrate(model, DATA.train.x, 60)
-    stock = model(DATA.test.x.astype("float32"))
+    stock = keras.ops.convert_to_numpy(model(DATA.test.x.astype("float32")))
     np.testing.assert_allclose(predict(model, DATA.test.x, 64), stock, atol=1e-5)

@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 
@@ -84,7 +85,7 @@ def test_augmentation_shifts_and_mirrors_each_image_on_its_own(on_device):
     images = np.zeros((300, 5, 9, 1))
     images[:, 2, 1] = 1
     batches = Batches(images, learning("shift:1 flip:True"), on_device)
-    assert np.array_equal(batches.take(np.arange(300), None), images)
-    moved = batches.take(np.arange(300), np.random.default_rng(0))
+    assert np.array_equal(keras.ops.convert_to_numpy(batches.take(np.arange(300), None)), images)
+    moved = keras.ops.convert_to_numpy(batches.take(np.arange(300), np.random.default_rng(0)))
     places = {(row, column) for _, row, column, _ in np.argwhere(moved)}
     assert places == {(row, column) for row in (1, 2, 3) for column in (0, 1, 2, 6, 7, 8)}
