@@ -92,7 +92,8 @@ class RunResult:
 
     def __repr__(self) -> str:
         how = "marked" if self.marked else "the best by validation of those tested"
-        text = f"Result: {self.name} ({how}), {self.figure}; {counted(self.tests, 'test')} in all"
+        tests = counted(self.tests, "test")
+        text = f"Result: {self.name} ({how}), {self.figure}; {tests} made on that data"
         return f"<{text}. {self.warning}>" if self.warning else f"<{text}>"
 
 
