@@ -49,7 +49,7 @@ def search_and_retrain(name: str, minutes: float, seed: int, *more: object) -> d
 def retrain_median_random(name: str) -> dict[str, Any]:
     """The first generation is a random sample of the grammar."""
     run = Run.open(RESULTS / name)
-    ranked = sorted(run.population(0), key=run.history.rank)
+    ranked = sorted(run.population(0), key=run.rank)
     middle = ranked[len(ranked) // 2]
     return retrain(name, 5, middle.id) | {"flops": middle.flops}
 

@@ -30,7 +30,7 @@ def again(run: Run, one: Individual, seeds: tuple[int, ...]) -> list[float]:
 
 def second_look(name: str, seed: int) -> Figures:
     run = open_run(name, seed)
-    rivals = sorted(within(max(WORKS), run)[0], key=run.history.rank)[:RIVALS]
+    rivals = sorted(within(max(WORKS), run)[0], key=run.rank)[:RIVALS]
     winner = rivals[0]
     chosen = max(rivals, key=lambda one: fmean([one.fitness or 0, *again(run, one, CHOOSING)]))
     judged = {one.id: fmean(again(run, one, JUDGING)) for one in {winner, chosen}}

@@ -70,7 +70,7 @@ def orphans(folder: Path, kills: int = 3) -> list[float]:
             while not (folder / str(kill) / "writer.txt").exists():
                 time.sleep(0.1)
             run = Run.open(folder / str(kill))
-            while not run.history.best:
+            while not run.best_so_far:
                 time.sleep(0.1)
                 run.refresh()
             workers = psutil.Process(kernel.pid).children()

@@ -44,10 +44,10 @@ def open_run(name: str, seed: int) -> Run:
 
 def search(name: str, seed: int) -> list[Figures]:
     run = open_run(name, seed)
-    while run.history.pending or not within(max(WORKS), run)[1]:
+    while run.pending or not within(max(WORKS), run)[1]:
         run.step()
     paid = [within(work, run)[0] for work in WORKS]
-    winners = [min(networks, key=run.history.rank) for networks in paid]
+    winners = [min(networks, key=run.rank) for networks in paid]
     trained = [run.retrain(one, epochs=EPOCHS, recipe="as-evolved", wait=False) for one in winners]
     return [
         {"test": model.wait(False).test().score, "fitness": one.fitness or 0, "trainings": len(of)}

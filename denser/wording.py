@@ -48,3 +48,10 @@ def duration(seconds: float) -> str:
 def first_line(docstring: str | None) -> str:
     """A function's summary: the first line of its docstring, if it has one."""
     return (docstring or "").strip().partition("\n")[0]
+
+
+def listed(value: object) -> str:
+    """A setting's value as text: ["accuracy", "flops"] as "accuracy, flops"."""
+    if isinstance(value, dict):
+        value = [f"{key} {listed(one)}" for key, one in value.items()]
+    return (", ".join(map(str, value)) or "none") if isinstance(value, list | tuple) else str(value)

@@ -57,7 +57,7 @@ def near(answer: float, expected: float, within: float = 0.002) -> bool:
 def best_of_first_generation(answer: int, run: Run) -> str | None:
     if run[answer].generation:
         return f"#{answer} is of generation {run[answer].generation}. Pull the slider back to 0."
-    if run[answer].fitness != min(run.population(0), key=run.history.rank).fitness:
+    if run[answer].fitness != min(run.population(0), key=run.rank).fitness:
         return f"#{answer} has {run[answer].shown}, and another has more."
     return None
 
@@ -130,7 +130,7 @@ def untouched_share(answer: float, rate: float) -> str | None:
 
 @exercise("a network's id, such as 5")
 def tournament_winner(answer: int, run: Run, entrants: list[int]) -> str | None:
-    winner = min(map(run.__getitem__, entrants), key=run.history.rank)
+    winner = min(map(run.__getitem__, entrants), key=run.rank)
     return None if answer == winner.id else "The fittest entrant wins. Look their fitnesses up."
 
 

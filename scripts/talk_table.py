@@ -28,7 +28,7 @@ def main(
     if not talk_network:
         run.evolve(generations)
         distinct = [one for one in run.individuals if one.evaluation.repeats is None]
-        networks = sorted(distinct, key=run.history.rank)[:2]
+        networks = sorted(distinct, key=run.rank)[:2]
     for data, published in PUBLISHED.items():
         ensemble = run.retrain_many(networks, seeds=seeds, epochs=epochs, recipe="paper", data=data)
         alone = [spread.show(ensemble.objective) for spread in ensemble.spread("test").values()]

@@ -2,86 +2,24 @@
 
 from __future__ import annotations
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from denser.analysis import measures
+from denser.analysis.contrasts import FEWEST_RUNS, Contrast, contrast, samples_of
+from denser.analysis.groups import Group, same_search, traits, yardstick
+from denser.analysis.measures import Measure
+from denser.errors import DenserError
 from denser.search.budget import TRAINING_SETTINGS
-from denser.wording import counted
+from denser.store.objective import Objective
+from denser.wording import counted, listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from denser.runs import Run
-
-INCIDENTAL = {"seed", "max_gigabytes", "max_stall", "threads"}  # they do not make another group
-FEWEST_RUNS = 4  # in each group; with three against three, chance alone parts them one time in ten
-ALPHA = 0.05  # the accepted risk of a false difference, for all of a comparison's pairs together
-
-
-def traits(run: Run) -> dict[str, Any]:
-    """All that a group's runs have in common."""
-    settings = {name: v for name, v in run.settings.model_dump().items() if name not in INCIDENTAL}
-    return {"data": run.description.data.fingerprint, "grammar": run.grammar, **settings}
-
-
-class Band(NamedTuple):
-    """The best fitness so far after each training: the mean of the runs, with its 95% interval."""
-
-    mean: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-
-
-@dataclass
-class Group:
-    """Runs that differ only in their seed."""
-
-    name: str
-    runs: list[Run]  # one for each seed
-
-    @cached_property
-    def curves(self) -> np.ndarray:
-        """A row for each run, as far as all have come."""
-        curves = [run.statistics.progress() for run in self.runs]
-        return np.array([curve[: min(map(len, curves))] for curve in curves], dtype=float)
-
-    @property
-    def band(self) -> Band:
-        """The mean of the runs' curves, with its 95% interval."""
-        from scipy import stats
-
-        curves, count = self.curves, len(self.runs)
-        mean = curves.mean(axis=0)
-        if count == 1:
-            return Band(mean, mean, mean)
-        margin = stats.t.ppf(0.975, count - 1) * curves.std(axis=0, ddof=1) / np.sqrt(count)
-        return Band(mean, mean - margin, mean + margin)
-
-
-class Contrast(NamedTuple):
-    """Two groups after the same number of trainings.
-
-    The interval and `p` come from one test, Welch's, so `p` is below 0.05 exactly when the
-    interval leaves zero out. With several pairs, both have Bonferroni's correction.
-    """
-
-    first: str
-    second: str
-    trainings: int
-    difference: float  # of the means, first minus second
-    low: float  # and its 95% interval
-    high: float
-    p: float  # two-sided
-    effect: float  # Vargha and Delaney's A: how often a run of the first beats one of the second
-    caveat: str
-    runs: tuple[int, int]  # in each group
-    pairs: int  # how many the interval and p are corrected for
-    verdict: str  # "a difference", "no clear difference" or "too few runs"
 
 
 class Comparison:
@@ -125,6 +63,15 @@ class Comparison:
 
     def _add_group(self, members: list[Run]) -> None:
         values = self.values(members[0])
+        if "strategy" in values:  # its defaults go without saying
+            named = {
+                "strategy",
+                "grammar",
+                "data",
+                *TRAINING_SETTINGS,
+                *members[0].description.choices.given,
+            }
+            values = {key: value for key, value in values.items() if key in named}
         name = ", ".join(
             v if k in ("strategy", "grammar", "data") else f"{k} {v}" for k, v in values.items()
         )
@@ -143,7 +90,7 @@ class Comparison:
     def values(self, run: Run) -> dict[str, str]:
         """The run's value for each trait that varies."""
         own = traits(run) | {"data": run.description.data.name, "grammar": run.grammar.name}
-        return {key: str(own[key]) for key in self.varying if key in own}
+        return {key: listed(own[key]) for key in self.varying if key in own}
 
     @property
     def comparable(self) -> list[Group]:
@@ -177,12 +124,11 @@ class Comparison:
         """The facts of one `run`, under its `name`.
 
         `best` is its best search fitness, and `test` the test score of its `result`, both by
-        `metric` and on `data`. `tests` counts all the tests that it made on that data.
+        `metric` and on `data`. `tests` counts all the tests that it made on that data. With several
+        objectives there is also the `hypervolume` of its front.
         """
-        best, group, result = run.best_so_far, self.group_of.get(run), run.result
-        own = result if result and result.members[0].on_own_data else None
-        tests = [test for test in run.tests if run.retraining(test.members[0]).on_own_data]
-        return {
+        best, group, tested = run.best_so_far, self.group_of.get(run), measures.tested(run)
+        row = {
             "run": name,
             "group": group.name if group else "",
             "seed": run.settings.seed,
@@ -191,26 +137,77 @@ class Comparison:
             "trainings": len(run.statistics.progress()),
             "best": best and best.fitness,
             "parameters": best and best.parameters,
-            "test": own.test.score if own and own.test else None,
+            "test": tested.score,
             "metric": run.objective.name,
-            "result": "+".join(f"R{id}" for id in own.ids) if own else "",
-            "tests": len(tests),
+            "result": tested.name,
+            "tests": tested.tests,
         }
+        if volume := self.measures.get("hypervolume"):
+            measured = group is not None and group in self._trading_off
+            row["hypervolume"] = (volume.curve(run) or [None])[-1] if measured else None
+        return row
 
-    def contrasts(self) -> list[Contrast]:
-        """Each pair of groups that have two runs or more, on the same data with the same metric."""
-        groups = [group for group in self.groups if len(group.runs) > 1]
-        samples = [found for pair in combinations(groups, 2) if (found := samples_of(*pair))]
+    @cached_property
+    def _trading_off(self) -> list[Group]:
+        """The comparable groups with the objectives of the first that has several."""
+        groups = [(group, group.runs[0].description) for group in self.comparable]
+        wanted = next((set(one.objectives) for _, one in groups if one.objectives[1:]), None)
+        return [group for group, one in groups if set(one.trade_off) == wanted]
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        """What the `comparable` groups can be compared by.
+
+        Always "fitness"; with several objectives "hypervolume" too; and "test" if at least two
+        groups have a test score for each of their runs.
+        """
+        groups = self.comparable
+        objective = groups[0].runs[0].objective if groups else Objective()
+        found = [measures.fitness(objective)]
+        if runs := [run for group in self._trading_off for run in group.runs]:
+            found.append(measures.hypervolume(runs))
+        if sum(all(measures.tested(run).score is not None for run in g.runs) for g in groups) > 1:
+            found.append(measures.test(objective))
+        return {measure.name: measure for measure in found}
+
+    def measured(self, measure: str) -> list[Group]:
+        """The `comparable` groups that have this `measure`."""
+        if measure not in self.measures:
+            raise DenserError(
+                f"These runs can be compared by {', '.join(self.measures)}, and not by {measure}."
+                " A hypervolume needs several objectives, and test needs a test of every run."
+            )
+        return self._trading_off if measure == "hypervolume" else self.comparable
+
+    def contrasts(self, measure: str = "fitness") -> list[Contrast]:
+        """Each pair of groups that have two runs or more, on the same data with the same metric.
+
+        `measure` is "fitness", "hypervolume" or "test".
+        """
+        among = self.groups if measure == "fitness" else self.measured(measure)
+        samples = []
+        for first, second in combinations([group for group in among if group.runs[1:]], 2):
+            by = replace(self.measures[measure], objective=self._objective(first.name, measure))
+            samples += [found] if (found := samples_of(first, second, by)) else []
         judged = sum(one.enough for one in samples)  # no verdict is risked on the others
         return [contrast(one, judged if one.enough else 1) for one in samples]
 
+    def _objective(self, group: str, measure: str) -> Objective:
+        if measure == "hypervolume":
+            return self.measures[measure].objective
+        return next(one for one in self.groups if one.name == group).runs[0].objective
+
     def sentence(self, found: Contrast) -> str:
         """One of the `contrasts` in words. With too few runs, it gives no interval and no p."""
-        objective = next(g for g in self.groups if g.name == found.first).runs[0].objective
+        objective = self._objective(found.first, found.measure)
+        what = {"fitness": "fitness", "test": f"test {objective.title}"}.get(
+            found.measure, found.measure
+        )
+        within = f" in {what}" * (len(self.measures) > 1)
         scale, digits, unit = (100, "+.2f", " points") if objective.is_share else (1, "+.3g", "")
         difference, low, high = (format(scale * value, digits) for value in found[3:6])
         start = (
-            f"{found.verdict.capitalize()} after {found.trainings} trainings:"
+            f"{found.verdict.capitalize()}{within} after {found.trainings} trainings:"
             f" {found.first} minus {found.second} is {difference}{unit}"
         )
         if found.verdict == "too few runs":
@@ -227,7 +224,7 @@ class Comparison:
 
     def sentences(self) -> list[str]:
         """All the `contrasts` in words, and how many groups have too few runs to be in one."""
-        found = [self.sentence(one) for one in self.contrasts()]
+        found = [self.sentence(one) for measure in self.measures for one in self.contrasts(measure)]
         if self.groups[1:] and (single := sum(len(group.runs) == 1 for group in self.groups)):
             found.append(
                 f"Too few runs to compare {counted(single, 'group')} of one seed."
@@ -242,71 +239,3 @@ class Comparison:
 
 def repr_of(value: Any) -> str:
     return repr(getattr(value, "meaning", value))
-
-
-def yardstick(run: Run) -> tuple[Any, ...]:
-    """Scores can be compared only where this is equal: the data, the metric and its direction."""
-    return traits(run)["data"], run.objective
-
-
-def same_search(first: Run, second: Run) -> bool:
-    return traits(first) == traits(second) and yardstick(first) == yardstick(second)
-
-
-class Samples(NamedTuple):
-    """Two groups, and each of their runs' best fitness after the same number of trainings."""
-
-    first: Group
-    second: Group
-    trainings: int
-    a: np.ndarray
-    b: np.ndarray
-
-    @property
-    def enough(self) -> bool:
-        return min(len(self.a), len(self.b)) >= FEWEST_RUNS
-
-
-def samples_of(first: Group, second: Group) -> Samples | None:
-    """None if the two cannot be compared."""
-    trainings = min(first.curves.shape[1], second.curves.shape[1])
-    if yardstick(first.runs[0]) != yardstick(second.runs[0]) or not trainings:
-        return None
-    a, b = first.curves[:, trainings - 1], second.curves[:, trainings - 1]
-    return None if np.isnan([*a, *b]).any() else Samples(first, second, trainings, a, b)
-
-
-def welch(a: np.ndarray, b: np.ndarray, pairs: int) -> tuple[float, float, float, float]:
-    """The difference of the means, its interval and p, as one of so many `pairs`."""
-    from scipy import stats
-
-    if not (np.ptp(a) or np.ptp(b)):  # every run of a group found the same
-        difference = float(a[0] - b[0])
-        return difference, difference, difference, 0.0 if difference else 1.0
-    with warnings.catch_warnings(action="ignore"):  # SciPy warns if one group has no spread
-        test = stats.ttest_ind(a, b, equal_var=False)
-    low, high = test.confidence_interval(1 - ALPHA / pairs)
-    return float(a.mean() - b.mean()), float(low), float(high), min(float(test.pvalue) * pairs, 1)
-
-
-def contrast(samples: Samples, pairs: int) -> Contrast:
-    first, second, trainings, a, b = samples
-    difference, low, high, p = welch(a, b, pairs)
-    verdict = "no clear difference" if low <= 0 <= high else "a difference"
-    lead = first.runs[0].objective.score(1) * np.subtract.outer(a, b)
-    mine, theirs = traits(first.runs[0]), traits(second.runs[0])
-    unequal = [key for key in sorted(TRAINING_SETTINGS) if mine[key] != theirs[key]]
-    return Contrast(
-        first.name,
-        second.name,
-        trainings,
-        difference,
-        low,
-        high,
-        p,
-        effect=float(np.mean(lead > 0) + np.mean(lead == 0) / 2),
-        caveat=f"Their budgets are unequal: {', '.join(unequal)}." if unequal else "",
-        runs=(len(a), len(b)),
-        pairs=pairs,
-        verdict=verdict if samples.enough else "too few runs",
-    )

@@ -15,6 +15,7 @@ from denser.cli.output import print_json, print_table
 from denser.data import Options
 from denser.errors import limit
 from denser.runs import Config, Run
+from denser.search import STRATEGIES
 from denser.wording import compact, counted
 
 NOT_REPEATABLE = "Its budget is in seconds, so this run is not exactly repeatable."
@@ -28,9 +29,16 @@ def run(
     ] = None,
     data: options.DataName = None,
     reading: Options = options.GUESSED,
-    strategy: Annotated[str | None, typer.Option(help="ga, es or random.")] = None,
+    evaluator: Annotated[
+        str | None, typer.Option(help="A landscape's name or file, in place of data and training.")
+    ] = None,
+    strategy: Annotated[str | None, typer.Option(help=f"{', '.join(STRATEGIES)}.")] = None,
+    objectives: Annotated[
+        str | None, typer.Option(help="Several to trade off, such as accuracy,parameters.")
+    ] = None,
     population: Annotated[int | None, typer.Option(help="Networks in a generation.")] = None,
     generations: Annotated[int | None, typer.Option(help="In all, the first included.")] = None,
+    evaluations: Annotated[int | None, typer.Option(help="Distinct networks, in all.")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most epochs for a network.")] = None,
     examples: Annotated[int | None, typer.Option(help="Training examples to search on.")] = None,
     racing: Annotated[
@@ -54,17 +62,25 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Evolve networks. The same command again resumes."""
-    limit("--generations", generations), limit("--minutes", minutes)
+    (
+        limit("--generations", generations),
+        limit("--evaluations", evaluations),
+        limit("--minutes", minutes),
+    )
     file = Config.load(config) if config else Config()
     for note in file.notes:
         print(note, file=sys.stderr)
-    generations, minutes = generations or file.generations, minutes or file.arguments.minutes
+    if not (generations or evaluations):
+        generations, evaluations = file.generations, file.evaluations
+    minutes = minutes or file.arguments.minutes
     file = replace(file, options=file.options.adding(reading.given))
     loaded = file.data_for(folder / f"seed-{seed or 0}" if seeds else folder, data)
     if loaded:
         announced(loaded)
     given = {
+        "evaluator": evaluator,
         "strategy": strategy,
+        "objectives": objectives,
         "population": population,
         "epochs": epochs,
         "examples": examples,
@@ -87,7 +103,9 @@ def run(
             print(NOT_REPEATABLE, file=sys.stderr)
         left = minutes_left(minutes, reserve=2)
         try:
-            opened.evolve(generations, minutes=left and left / ((seeds or 1) - n))
+            own_bar = not seeds or opened.description.evaluator.trains
+            left = left and left / ((seeds or 1) - n)
+            opened.evolve(generations, evaluations=evaluations, minutes=left, progress=own_bar)
         except KeyboardInterrupt:
             print("Stopped. Finished networks are kept; the same command resumes.", file=sys.stderr)
             raise
@@ -109,6 +127,7 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
                 "repeatable": not settings.seconds,
                 "generations": run.generations,
                 "best": best.id if best else None,
+                "front": [one.id for one in run.front],
                 "result": run.result.summary() if run.result else None,
                 "individuals": [individual.summary() for individual in run.individuals],
             }
@@ -138,19 +157,24 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         copies = f", over {test.copies} augmented copies" * (test.copies > 1)
         figure = f"{report.objective.title} {report.objective.show(report.score, 2)}"
         print(f"Test of {test.name} on {data.name}: {figure}{copies}")
+    for lookup in run.lookups:
+        print(f"Test of {str(lookup).strip('<>')}".replace(": test", ":"))
     if run.result:
         print(str(run.result).strip("<>"))
 
 
 def print_leaders(run: Run) -> None:
-    trained = [one for one in run.individuals if one.status == "ok"]
-    distinct = [one for one in trained if one.evaluation.repeats is None]
-    rows: list[tuple] = [("id", "generation", run.objective.title, "layers", "parameters", "FLOPs")]
-    for one in sorted(distinct, key=run.rank)[:5]:
+    """The fittest few; or, with several objectives, the front."""
+    several = run.description.objectives[1:] and run.description.objectives
+    scores = [one for one in several or [run.objective] if not one.is_size]
+    rows: list[tuple] = [
+        ("id", "generation", *(o.title for o in scores), "layers", "parameters", "FLOPs")
+    ]
+    for one in run.front if several else run.fittest(5):
         sizes = one.layers, compact(one.parameters), compact(one.flops)
-        rows.append((one.id, one.generation, run.objective.show(one.fitness, 2), *sizes))
-    print()
-    print_table(rows, ">>>>>>")
+        rows.append((one.id, one.generation, *(o.show(one.value(o), 2) for o in scores), *sizes))
+    print("\nThe Pareto front:" if several else "")
+    print_table(rows, ">" * len(rows[0]))
     print(f"\nThe best is {run.best.id}:")
     print(run.best.phenotype.replace(" layer:", "\nlayer:").replace(" learning:", "\nlearning:"))
 
@@ -169,11 +193,21 @@ def compare(
         exports.export(comparison, output)
     if as_json:
         found: dict[str, Any] = {"runs": rows, "differences": comparison.differences()}
-        contrasts = [contrast._asdict() for contrast in comparison.contrasts()]
+        contrasts = [
+            contrast._asdict()
+            for measure in comparison.measures
+            for contrast in comparison.contrasts(measure)
+        ]
         print_json(found | {"contrasts": contrasts, "warnings": comparison.warnings})
         return
     for row, one in zip(rows, comparison.runs.values(), strict=True):
         row |= {name: one.objective.show(row[name], 2) for name in ("best", "test")}
+        if "hypervolume" in row:
+            row["hypervolume"] = comparison.measures["hypervolume"].objective.show(
+                row["hypervolume"], 2
+            )
         row["parameters"] = compact(row["parameters"] or 0)
-    print_table([list(rows[0]), *(list(row.values()) for row in rows)], "<<><>>>>><<>")
+    print_table(
+        [list(rows[0]), *(list(row.values()) for row in rows)], "<<><>>>>><<>>"[: len(rows[0])]
+    )
     print(f"\n{comparison}")

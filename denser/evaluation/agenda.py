@@ -53,6 +53,7 @@ class Agenda:
         self, evaluator: Evaluator, interrupted: Callable[[], bool], evaluations: float = math.inf
     ) -> bool:
         """Complete the generation. False if `interrupted`, or if the run has its `evaluations`."""
+        self.history.recount()
         while due := self.settle(evaluator):
             new = [one for one in due if one.individual.phenotype not in self.history.results]
             if (room := evaluations - self.history.evaluated) < len(new):

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
+from denser.data import NAMED
 from denser.errors import DenserError
 from denser.evaluation.direct import direction_of, read_directions
 from denser.evaluation.evaluator import without_data
 from denser.grammar import SHIPPED_FOLDER, Grammar
 from denser.layers import Shape
 from denser.network import Network
-from denser.wording import counted
+from denser.wording import counted, suggest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,6 +75,8 @@ class Landscape:
         data: str | None = None,
     ) -> None:
         without_data(self.name, input_shape, outputs, "")  # refuses a faulty shape
+        if data is not None and data not in NAMED:
+            raise DenserError(f"data is the name of a named set. {suggest(str(data), NAMED)}")
         columns = [str(name) for name in table.columns]
         names = [
             name.removeprefix("validation_") for name in columns if name.startswith("validation_")
@@ -124,10 +127,43 @@ class Landscape:
         shipped = shipped_landscapes().get(source) if isinstance(source, str) else None
         path = shipped or Path(source).expanduser().resolve()
         try:
-            landscape = read_file(path, path.stat().st_mtime_ns)
+            landscape = cls._read(path, path.stat().st_mtime_ns)
         except OSError as error:
             raise DenserError(f"Cannot read the landscape {source}: {error.strerror}.") from None
         landscape.name, landscape.source = path.stem, path.stem if shipped else str(path)
+        return landscape
+
+    @classmethod
+    @lru_cache(maxsize=4)
+    def _read(cls, path: Path, modified: int) -> "Landscape":
+        """All runs of a study share one reading, until the file is `modified`."""
+        landscape = cls.__new__(cls)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
+                    raise DenserError("Unpacked, it is past the limit of 100 MB.")
+                header, grammar, scores = (
+                    archive.read(name).decode("utf-8-sig")
+                    for name in ("landscape.json", "networks.grammar", "scores.csv")
+                )
+            landscape._take(  # noqa: SLF001  of this very class
+                Grammar.parse(grammar, path.stem), Header.model_validate_json(header), scores
+            )
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            csv.Error,
+            KeyError,
+            ValueError,
+            EOFError,
+            RuntimeError,
+        ):
+            raise DenserError(
+                f"{path} is not a landscape, or it is damaged."
+                " denser.Landscape(grammar, table, ...) makes one, and its save() writes the file."
+            ) from None
+        except DenserError as error:
+            raise DenserError(f"{path}: {error}") from None
         return landscape
 
     def save(self, path: str | Path) -> Path:
@@ -178,36 +214,3 @@ class Landscape:
 
 def shipped_landscapes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHIPPED_FOLDER.glob(f"*{SUFFIX}"))}
-
-
-@lru_cache(maxsize=4)
-def read_file(path: Path, modified: int) -> Landscape:
-    """All runs of a study share one reading, until the file is `modified`."""
-    landscape = Landscape.__new__(Landscape)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_FILE:
-                raise DenserError("Unpacked, it is past the limit of 100 MB.")
-            header, grammar, scores = (
-                archive.read(name).decode("utf-8-sig")
-                for name in ("landscape.json", "networks.grammar", "scores.csv")
-            )
-        landscape._take(
-            Grammar.parse(grammar, path.stem), Header.model_validate_json(header), scores
-        )
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        csv.Error,
-        KeyError,
-        ValueError,
-        EOFError,
-        RuntimeError,
-    ):
-        raise DenserError(
-            f"{path} is not a landscape, or it is damaged. denser.Landscape(grammar, table, ...)"
-            " makes one from a table, and its save() writes the file."
-        ) from None
-    except DenserError as error:
-        raise DenserError(f"{path}: {error}") from None
-    return landscape

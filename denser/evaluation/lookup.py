@@ -25,7 +25,9 @@ class LandscapeEvaluator(DirectEvaluator):
     def __init__(self, landscape: Landscape) -> None:
         self.landscape, header = landscape, landscape.header
         name, source = landscape.name, landscape.source
-        self.info = EvaluatorInfo(kind="landscape", name=name, source=source, about=header.about)
+        self.info = EvaluatorInfo(
+            kind="landscape", name=name, source=source, about=header.about, data=header.data
+        )
         self.data = without_data(name, header.input_shape, header.outputs, landscape.fingerprint)
 
     def default_grammar(self) -> Grammar:

@@ -148,7 +148,9 @@ def picture(
     from denser.figures import charts
 
     if isinstance(subject, Comparison):
-        chart = charts.comparison_chart(subject, (640, 320))
+        chart = charts.comparison_chart(
+            subject, (640, 320), "hypervolume" if figure == "pareto" else "fitness"
+        )
     elif figure == "curves":
         own = [one for one in subject.retrainings if one.on_own_data]
         chart = charts.curves_chart(own or subject.retrainings)

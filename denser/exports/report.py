@@ -6,6 +6,8 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from denser import wording
+from denser.analysis.measures import tested
+from denser.evaluation.describing import ONLY_FOR_TRAINING
 from denser.exports.names import run_name
 from denser.figures import charts
 from denser.figures.family import draw_family
@@ -40,10 +42,23 @@ def report(run: Run) -> str:
         run=run,
         name=run_name(run),
         best=best,
+        settings=settings_in_use(run),
         curves=map(Markup, curves),
         methods=methods(run),
         pictures={name: Markup(svg) for name, svg in pictures.items()},
     )
+
+
+def settings_in_use(run: Run) -> dict[str, str]:
+    """Each as text. Those that the data or the machine decided say so."""
+    description = run.description
+    unused = () if description.evaluator.trains else ONLY_FOR_TRAINING
+    derived = description.choices.derived.keys() - description.choices.given.keys()
+    return {
+        name: wording.listed(value) + " (derived)" * (name in derived)
+        for name, value in run.settings.model_dump().items()
+        if name not in unused and value not in (None, (), {})
+    }
 
 
 def methods(run: Run) -> str:
@@ -58,17 +73,19 @@ def methods(run: Run) -> str:
         )
         return " ".join([origin, *result_sentences(run)])
     strategy = describe_strategy(settings)
-    train, validation, test = data.sizes
     sentences = [
         f"Networks for {data} were searched with {strategy}, in the space of the grammar"
         f" {run.grammar.name}, from seed {settings.seed}.",
-        f"The data was divided into {train:,} training, {validation:,} validation and {test:,} test"
-        " examples.",
-        f"The search made {counted(trainings, 'training')} in"
-        f" {counted(run.generations, 'generation')}, with a budget of {description.budget}.",
-        f"Fitness was {run.objective.title} on the validation examples; the search never had the"
-        " test examples.",
+        *evaluation_sentences(run, trainings),
     ]
+    if objectives := description.objectives[1:] and description.objectives:
+        aims = (
+            f"{one.title} ({'higher' if one.maximise else 'lower'} is better)" for one in objectives
+        )
+        sentences.append(
+            f"The objectives were {' and '.join(aims)}; the Pareto front has"
+            f" {counted(len(run.front), 'network')}."
+        )
     if settings.seconds:
         sentences.append("With a budget in seconds, the run is not exactly repeatable.")
     if point := description.branched_from:
@@ -77,13 +94,38 @@ def methods(run: Run) -> str:
         sentences.append(f"{counted(by_hand, 'individual')} came in by hand.")
     if best := run.best_so_far:
         sentences.append(
-            f"The fittest network ({best.parameters:,} trainable parameters) reached {best.shown},"
-            " a figure that selection flatters."
+            f"The fittest network ({best.parameters:,} trainable parameters) reached {best.shown}"
+            + (
+                "."
+                if description.evaluator.kind == "function"
+                else ", a figure that selection flatters."
+            )
         )
     sentences += result_sentences(run)
     libraries = ("denser", "keras")
     versions = [f"{name} {v}" for name, v in description.versions.items() if name in libraries]
     return " ".join([*sentences, f"Software: {', '.join(versions)}."])
+
+
+def evaluation_sentences(run: Run, trainings: int) -> list[str]:
+    """Where the scores came from, and how many the search took."""
+    description, generations = run.description, counted(run.latest_generation + 1, "generation")
+    info, (train, validation, test) = description.evaluator, description.data.sizes
+    if info.trains:
+        return [
+            f"The data was divided into {train:,} training, {validation:,} validation and {test:,}"
+            " test examples.",
+            f"The search made {counted(trainings, 'training')} in {generations}, with a budget of"
+            f" {description.budget}.",
+            f"Fitness was {run.objective.title} on the validation examples; the search never had"
+            " the test examples.",
+        ]
+    results, title = counted(trainings, "result"), run.objective.title
+    count = f"The search trained nothing: {info} gave it {results} in {generations}."
+    if info.kind == "function":
+        return [count, f"Fitness was its {title}."]
+    fitness = f"Fitness was the recorded validation {title}; the search never had the test scores."
+    return [count, *filter(None, [info.about]), fitness]
 
 
 def describe_strategy(settings: Settings) -> str:
@@ -98,6 +140,13 @@ def describe_strategy(settings: Settings) -> str:
 def result_sentences(run: Run) -> list[str]:
     """How the run's result was trained and chosen, what it reached, and the count of tests."""
     result, tests = run.result, len(run.tests)
+    if run.lookups and not (result and result.marked):
+        found = tested(run)
+        return [
+            f"The result is network {found.name}, the fittest of those tested. Its recorded test"
+            f" {run.objective.title} is {run.objective.show(found.score, 2)}."
+            f" In all, the run looked {counted(found.tests, 'test score')} up."
+        ]
     if not result:
         made = f"The run has no result on its own data, after {counted(tests, 'test')}."
         return [made] if tests else []

@@ -171,16 +171,25 @@ def curves_chart(
     return chart
 
 
-def comparison_chart(comparison: Comparison, size: Size = DEFAULT_SIZE) -> Chart:
-    """Each group's mean with its 95% interval. Groups on other data than most are left out."""
-    groups = comparison.comparable[: len(SERIES)]
-    objective = groups[0].runs[0].objective if groups else Objective()
-    title = f"Best {objective.title} so far, with 95% intervals"
-    chart = new_chart(size, title, "networks trained", right=min(size[0] // 4, 150))
+def comparison_chart(
+    comparison: Comparison, size: Size = DEFAULT_SIZE, measure: str = "fitness"
+) -> Chart:
+    """Each group's mean "fitness" or "hypervolume", with its 95% interval.
+
+    Groups on other data than most are left out.
+    """
+    groups = comparison.measured(measure)[: len(SERIES)]
+    objective = comparison.measures[measure].objective
+    what = f"Best {objective.title}" if measure == "fitness" else "Hypervolume of the front"
+    trains = not groups or groups[0].runs[0].description.evaluator.trains
+    across = "networks trained" if trains else "networks evaluated"
+    chart = new_chart(
+        size, f"{what} so far, with 95% intervals", across, right=min(size[0] // 4, 150)
+    )
     score_axis(chart, objective)
     lines, later = [], []
     for group, colour in zip(groups, SERIES, strict=False):
-        band = group.band
+        band = group.band(comparison.measures[measure])
         x = np.arange(1, len(band.mean) + 1)
         chart.axes.fill_between(x, band.low, band.high, color=COLOURS[colour], alpha=0.15, lw=0)
         lines.append(

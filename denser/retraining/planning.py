@@ -16,7 +16,6 @@ from denser.store.description import Description
 from denser.store.individual import Individual
 from denser.store.objective import Objective
 from denser.training import with_recipe
-from denser.workers import cores
 
 DEFAULT_EPOCHS = 10
 PAPER_SIZE = (32, 32)  # what a phenotype from elsewhere is taken to be made for
@@ -32,7 +31,9 @@ def plan(
     epochs: int | None,
     minutes: float | None,
     seed: int,
+    cores: float,
 ) -> RetrainingRecord:
+    """`cores` is how much computing each of the `minutes` buys, in laptop cores."""
     settings = description.settings
     if isinstance(subject, Individual):
         description.space.require_fit()
@@ -42,7 +43,7 @@ def plan(
         (name, phenotype), size = load_phenotype(subject), PAPER_SIZE
     # A step has a fixed cost, and beyond it large kernels run at twice the pace of small networks.
     flops = 2e6 + Network(phenotype, data.shape, data.outputs).flops / 2
-    affordable = 60 * (minutes or 0) * CORE_PACE * cores() / (STEP_COST * flops * len(data.train))
+    affordable = 60 * (minutes or 0) * CORE_PACE * cores / (STEP_COST * flops * len(data.train))
     phenotype = with_recipe(phenotype, recipe, data.shape, data.mirrors, epochs or affordable)
     network = fitted(phenotype, data, size, settings.limits)
     if fault := settings.limits.check(network):

@@ -1,6 +1,7 @@
 """All the retrainings of a run: starting, storing, measuring and removing them."""
 
 import json
+import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ from denser.retraining.measurements import Key, Measurements
 from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.store.database import insert
 from denser.store.history import History
-from denser.training import ExportModel, ExportSource, Predict, Result, Train
+from denser.training import ExportModel, ExportSource, Predict, Result, Train, require_backend
 from denser.workers import Job, Workers, submitted
 from denser.workers.compute import Compute
 
@@ -316,6 +317,7 @@ class Retrainer:
         return self.ask([ExportSource(phenotype, data)], None)[0]
 
     def keras_model(self, members: Sequence[Retraining]) -> Any:
+        os.environ["KERAS_BACKEND"] = require_backend()
         from denser.training.export import finished_model
 
         trained = [(one.record.phenotype, one.weights) for one in members]

@@ -83,6 +83,11 @@ class Config:
     def generations(self) -> int | None:
         return self.arguments.generations
 
+    @property
+    def evaluations(self) -> int | None:
+        """The file's number of distinct networks, for `Run.evolve`."""
+        return self.arguments.evaluations
+
     def run(
         self,
         path: str | Path,

@@ -8,6 +8,7 @@ from denser.evaluation.describing import objectives_of
 from denser.search import Settings, find_strategy
 from denser.search.settings import COMMON
 from denser.store.description import Description
+from denser.wording import listed
 
 
 def of_evaluator(stored: Description, evaluator: Evaluator) -> list[str]:
@@ -47,13 +48,7 @@ def of_settings(
     if asked["examples"]:
         asked["examples"] = min(asked["examples"], stored.data.sizes[0]) or None
     return [
-        f"{name} was {spelled(old[name])} and is now {spelled(asked[name])}"
+        f"{name} was {listed(old[name])} and is now {listed(asked[name])}"
         for name in differing
         if asked[name] != old[name]
     ]
-
-
-def spelled(value: Any) -> str:
-    if isinstance(value, dict):
-        value = [f"{key} {one}" for key, one in value.items()]
-    return (", ".join(value) or "none") if isinstance(value, list) else str(value)

@@ -41,12 +41,14 @@ def paces(workers: Workers, phenotypes: Sequence[str], data: Data) -> list[float
         return [result_of(job).pace for job in jobs]
 
 
-def retraining_seconds(workers: Workers, records: Sequence[RetrainingRecord], data: Data) -> float:
+def retraining_seconds(
+    workers: Workers, at_once: int, records: Sequence[RetrainingRecord], data: Data
+) -> float:
     texts = list({record.phenotype: None for record in records})
     pace = dict(zip(texts, paces(workers, texts, data), strict=True))
     epoch = len(data.train) + FORWARD * len(data.validation)
     each = [pace[one.phenotype] * epoch * (one.epochs or 0) + SET_UP_SECONDS for one in records]
-    return max(*each, sum(each) / workers.size)
+    return max(*each, sum(each) / at_once)
 
 
 def search_seconds(

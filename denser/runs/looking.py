@@ -18,36 +18,36 @@ class ReadingCalls(StoredRun):
     @property
     def generations(self) -> int:
         """How many are complete."""
-        return self.evolution.complete
+        return self._evolution.complete
 
     @property
     def latest_generation(self) -> int:
         """The number of the latest generation, complete or not; -1 before the first."""
-        return len(self.history.generations) - 1
+        return len(self._history.generations) - 1
 
     @property
     def evaluations(self) -> int:
         """How many distinct networks have a result. Invalid and too large ones do not count."""
-        return self.history.evaluated
+        return self._history.evaluated
 
     @property
     def version(self) -> tuple[object, ...]:
         """A value that changes whenever the individuals or their results do, for caches."""
-        return self.description.uid, *self.history.version
+        return self.description.uid, *self._history.version
 
     @property
     def individuals(self) -> list[Individual]:
         """All of them, in the order of their ids."""
-        return list(self.history.individuals)
+        return list(self._history.individuals)
 
     @property
     def pending(self) -> list[Individual]:
         """Those that wait for their first result."""
-        return self.history.pending
+        return self._history.pending
 
     def population(self, generation: int = -1) -> list[Individual]:
         """The individuals of one `generation`; by default the latest, complete or not."""
-        generations = self.history.generations
+        generations = self._history.generations
         if not generations and generation == -1:
             return []
         if not -len(generations) <= generation < len(generations):
@@ -61,34 +61,34 @@ class ReadingCalls(StoredRun):
             if which.space is not self.space:
                 raise DenserError(f"Individual {which.id} belongs to another run.")
             return which
-        if not 0 <= which < len(self.history.individuals):
-            last = len(self.history.individuals) - 1
+        if not 0 <= which < len(self._history.individuals):
+            last = len(self._history.individuals) - 1
             raise DenserError(f"There is no individual {which}. The ids go from 0 to {last}.")
-        return self.history.individuals[which]
+        return self._history.individuals[which]
 
     __iter__ = None  # iterate over `individuals`
 
     @property
     def best(self) -> Individual:
         """The fittest individual. Before there is one, this raises; `best_so_far` does not."""
-        if self.history.best is None:
+        if self._history.best is None:
             raise DenserError(
                 "No network of this run has been trained yet. Evolve it first, or for longer."
             )
-        return self.history.best
+        return self._history.best
 
     @property
     def best_so_far(self) -> Individual | None:
         """The fittest individual, or None while none has a fitness."""
-        return self.history.best
+        return self._history.best
 
     def rank(self, individual: Individual) -> tuple[bool, float, int]:
         """A key for `sorted` that puts the fittest `individual` first, and failures last."""
-        return self.history.rank(individual)
+        return self._history.rank(individual)
 
     def fittest(self, count: int | None = None) -> list[Individual]:
         """The `count` fittest distinct networks, or all that have a fitness, the fittest first."""
-        firsts = (self[result.individual] for result in list(self.history.results.values()))
+        firsts = (self[result.individual] for result in list(self._history.results.values()))
         return sorted((one for one in firsts if one.status == "ok"), key=self.rank)[:count]
 
     @property
@@ -102,7 +102,7 @@ class ReadingCalls(StoredRun):
     @property
     def retrainings(self) -> list[Retraining]:
         """All that were begun, the oldest first, without those that were removed."""
-        return [one for one in [*self.retrainer.retrainings.values()] if one.status != "removed"]
+        return [one for one in [*self._retrainer.retrainings.values()] if one.status != "removed"]
 
     @property
     def lookups(self) -> list[Lookup]:
@@ -124,5 +124,5 @@ class ReadingCalls(StoredRun):
         return table.astype({"fitness": float, "repeats": "Int64"}) if len(table) else table
 
     def __repr__(self) -> str:
-        best = f", best fitness {self.best.fitness:.4f}" if self.history.best else ""
+        best = f", best fitness {self.best.fitness:.4f}" if self._history.best else ""
         return f"<Run {self.path.name}: {self.generations} generations{best}>"

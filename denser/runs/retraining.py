@@ -20,7 +20,8 @@ from denser.store.individual import Individual
 from denser.store.packing import pack
 from denser.training import DEFAULT_RECIPE, Demand
 from denser.wording import duration
-from denser.workers import Workers
+from denser.workers import Compute, Workers, cores
+from denser.workers.compute import MOST_THREADS
 
 MOST_MEMBERS = 20  # of one `retrain_many`
 
@@ -61,13 +62,15 @@ class RetrainingCalls(ReadingCalls):
             The `Retraining`, with its `validation`, `curve`, `test()` and `model`.
         """
         called = time.time()
-        workers = self.retrainer.pool(device, alone=wait)
+        workers = self._retrainer.pool(device, alone=wait)
         data = self._data_to_retrain_on(data)
-        id, record = self._plan(network, data, recipe, epochs, minutes, seed)
+        id, record = self._plan(
+            network, data, recipe, epochs, minutes, seed, self._cores(minutes, device, wait)
+        )
         if wait and progress:
-            announce(workers, [record], data)
-        one = self.retrainer.find(record, reuse=False) or self.retrainer.add(id, record)
-        self.retrainer.submit(one, data, workers, since=called if wait else None)
+            self._announce_retraining(workers, [record], data, device)
+        one = self._retrainer.find(record, reuse=False) or self._retrainer.add(id, record)
+        self._retrainer.submit(one, data, workers, since=called if wait else None)
         return one.wait(progress) if wait else one
 
     def retrain_many(
@@ -103,25 +106,30 @@ class RetrainingCalls(ReadingCalls):
             raise DenserError(f"Networks × seeds must be from 1 to {MOST_MEMBERS}, not {count}.")
         data = self._data_to_retrain_on(data)
         _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
-        workers = self.retrainer.pool(device, alone=count == 1)
-        demand = Demand.of_network(Network(first.phenotype, data.shape, data.outputs))
-        compute = self.compute
-        compute, threads = replace(compute, device=device or compute.device), self.settings.threads
-        each = minutes and minutes / math.ceil(count / compute.at_once(count, threads, *demand))
+        workers = self._retrainer.pool(device, alone=count == 1)
+        each = minutes and minutes / math.ceil(count / self._at_once([first] * count, device))
         plans = [
-            self._plan(subject, data, recipe, epochs, each, seed + n)
+            self._plan(
+                subject,
+                data,
+                recipe,
+                epochs,
+                each,
+                seed + n,
+                self._cores(minutes, device, count == 1),
+            )
             for subject in subjects
             for n in range(seeds)
         ]
-        found = [self.retrainer.find(record, reuse=True) for _, record in plans]
+        found = [self._retrainer.find(record, reuse=True) for _, record in plans]
         due = [record for (_, record), one in zip(plans, found, strict=True) if not one]
         if wait and progress and due:
-            announce(workers, due, data)
-        members = [one or self.retrainer.add(*new) for one, new in zip(found, plans, strict=True)]
+            self._announce_retraining(workers, due, data, device)
+        members = [one or self._retrainer.add(*new) for one, new in zip(found, plans, strict=True)]
         for one in members:
             one.data = data
             if one.status != "ok" and not one.job:
-                self.retrainer.submit(one, data, workers)
+                self._retrainer.submit(one, data, workers)
         return Ensemble(members).wait(progress) if wait else Ensemble(members)
 
     def estimate_retraining(
@@ -141,20 +149,20 @@ class RetrainingCalls(ReadingCalls):
         data = self._data_to_retrain_on(data)
         plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]
         records = [record for _, record in plans] * seeds
-        workers = self.retrainer.pool(device, alone=wait and len(records) == 1)
-        return estimate.retraining_seconds(workers, records, data)
+        workers = self._retrainer.pool(device, alone=wait and len(records) == 1)
+        return estimate.retraining_seconds(workers, self._at_once(records, device), records, data)
 
     def retraining(self, id: int) -> Retraining:
         """The retraining with this `id`, which the Lab and the report show as R1, R2 and so on."""
-        self.retrainer.refresh()
-        if not (found := self.retrainer.retrainings.get(id)):
+        self._retrainer.refresh()
+        if not (found := self._retrainer.retrainings.get(id)):
             raise DenserError(f"There is no retraining {id}. `denser show` lists them.")
         return found
 
     @property
     def tests(self) -> list[Measurement]:
         """Every test that was made, the earliest first, also on other data or of removed models."""
-        return self.retrainer.tests
+        return self._retrainer.tests
 
     @property
     def result(self) -> RunResult | None:
@@ -163,7 +171,7 @@ class RetrainingCalls(ReadingCalls):
         It is the one that `mark_result` named. Without a mark, it is the best by validation among
         those tested on the run's own data; None if there is none. A test score never chooses it.
         """
-        return find_result(self.retrainer)
+        return find_result(self._retrainer)
 
     def mark_result(self, trained: Retraining | Ensemble | int | None) -> RunResult | None:
         """Choose the run's `result`. Choose by validation, and best before the test.
@@ -177,9 +185,9 @@ class RetrainingCalls(ReadingCalls):
         if isinstance(trained, int):
             trained = self.retraining(trained)
         if isinstance(trained, Ensemble):
-            self.retrainer.mark(trained.members)
+            self._retrainer.mark(trained.members)
         elif isinstance(trained, Retraining | None):
-            self.retrainer.mark([trained] if trained else [])
+            self._retrainer.mark([trained] if trained else [])
         else:
             raise DenserError(
                 f"A result is a retraining or an ensemble, not {type(trained).__name__}."
@@ -190,7 +198,7 @@ class RetrainingCalls(ReadingCalls):
     def program(self, individual: int | Individual | None = None) -> str:
         """Python code that builds the network of an `individual`, or the best, in plain Keras."""
         chosen = self.best if individual is None else self[individual]
-        return self.retrainer.program(chosen.phenotype, self.description.data)
+        return self._retrainer.program(chosen.phenotype, self.description.data)
 
     def pack(self, file: Path, models: bool = False) -> None:
         """Write the run to a new zip `file`, with the retrained `models` if they are asked for.
@@ -199,15 +207,43 @@ class RetrainingCalls(ReadingCalls):
         """
         if file.exists():
             raise DenserError(f"{file} exists already.")
-        pack(self.retrainer.store, file, [one.model_name for one in self.retrainings if models])
+        pack(self._retrainer.store, file, [one.model_name for one in self.retrainings if models])
 
     @property
     def depends_on(self) -> list[Path]:
         """The run's folder or zip, and the files and folders of all its data."""
-        self.retrainer.refresh()
+        self._retrainer.refresh()
         source = self._data.source if self._data else None  # its new place, if it has moved
         moved = [Path(source)] if source and source not in NAMED else []
-        return self.retrainer.depends_on + moved
+        return self._retrainer.depends_on + moved
+
+    def _compute_on(self, device: str | None) -> Compute:
+        return replace(self.compute, device=device or self.compute.device)
+
+    def _at_once(self, records: Sequence[RetrainingRecord], device: str | None) -> int:
+        """How many of these retrainings would run side by side."""
+        networks = (Network(one.phenotype, one.data.shape, one.data.outputs) for one in records)
+        demand = max(map(Demand.of_network, networks))
+        return self._compute_on(device).at_once(len(records), self.settings.threads, *demand)
+
+    def _cores(self, minutes: float | None, device: str | None, alone: bool) -> float:
+        """The computing that one retraining gets. Only a plan in minutes needs to know."""
+        compute = self._compute_on(device)
+        threads = min(cores(), MOST_THREADS) if alone and compute.local else self.settings.threads
+        return compute.cores_worth(1, threads) if minutes else 1
+
+    def _announce_retraining(
+        self, workers: Workers, records: Sequence[RetrainingRecord], data: Data, device: str | None
+    ) -> None:
+        """Before a long retraining, say how long."""
+        first = records[0]
+        examples = len(records) * len(data.train) * (first.epochs or 0)
+        flops = Network(first.phenotype, data.shape).flops
+        if not first.minutes and estimate.seems_long(flops, examples):
+            seconds = estimate.retraining_seconds(
+                workers, self._at_once(records, device), records, data
+            )
+            print(f"This should take about {duration(seconds)} here.", file=sys.stderr)
 
     def _data_to_retrain_on(self, data: Data | str | Path | None) -> Data:
         return Data.load_like(self.description.data, data) if data else self.data
@@ -220,20 +256,10 @@ class RetrainingCalls(ReadingCalls):
         epochs: int | None,
         minutes: float | None,
         seed: int,
+        cores: float = 1,
     ) -> tuple[int | None, RetrainingRecord]:
         limit("epochs", epochs), limit("minutes", minutes)
         if not isinstance(network, str | Path):
             network = self.best if network is None else self[network]
-        record = plan(self.description, network, data, recipe, epochs, minutes, seed)
+        record = plan(self.description, network, data, recipe, epochs, minutes, seed, cores)
         return network.id if isinstance(network, Individual) else None, record
-
-
-def announce(workers: Workers, records: Sequence[RetrainingRecord], data: Data) -> None:
-    """Before a long retraining, say how long."""
-    first = records[0]
-    examples = len(records) * len(data.train) * (first.epochs or 0)
-    if not first.minutes and estimate.seems_long(
-        Network(first.phenotype, data.shape).flops, examples
-    ):
-        seconds = estimate.retraining_seconds(workers, records, data)
-        print(f"This should take about {duration(seconds)} here.", file=sys.stderr)

@@ -122,15 +122,15 @@ class Run(RetrainingCalls):
                 best = f", best {self.best.shown}" if self.best_so_far else ""
                 show(max(shares), f"generation {latest}: {count} networks{best}")
 
-            self.evolution.evolve(goal, tick if progress else lambda: None)
+            self._evolution.evolve(goal, tick if progress else lambda: None)
             tick()
-        if self.evolution.ending:
-            print(self.evolution.ending, file=sys.stderr)
+        if self._evolution.ending:
+            print(self._evolution.ending, file=sys.stderr)
 
     def step(self) -> None:
         """Complete one more generation."""
         self.refresh()
-        self.evolution.evolve(Goal(self.generations + 1))
+        self._evolution.evolve(Goal(self.generations + 1))
 
     def phases(self, generation: int = -1) -> tuple[str, ...]:
         """The names of the phases that a `generation` goes through; by default the latest's."""
@@ -155,11 +155,11 @@ class Run(RetrainingCalls):
 
         With `wait=False`, the phase that evaluates does so in the background.
         """
-        self.evolution.require_idle()
-        if self.evolution.agenda.due:
+        self._evolution.require_idle()
+        if self._evolution.agenda.due:
             phase = (*self.phases(), "evaluate")[self.phases().index(self.phase) + 1]
         else:
-            self.evolution.breed()
+            self._evolution.breed()
             phase = self.phases()[0]
         self._shown_phase = (self.latest_generation, phase)
         if phase == "evaluate":
@@ -196,37 +196,37 @@ class Run(RetrainingCalls):
 
     def play(self, generations: int | None = None) -> None:
         """Evolve in the background: up to `generations` in all, or until paused or stopped."""
-        self.evolution.require_idle()
+        self._evolution.require_idle()
         goal = Goal(limit("generations", generations) or math.inf)
-        self.evolution.background.start(lambda: self.evolution.evolve(goal))
+        self._evolution.background.start(lambda: self._evolution.evolve(goal))
 
     @property
     def playing(self) -> bool:
         """Whether this process is evolving the run."""
-        return self.evolution.active
+        return self._evolution.active
 
     @property
     def activity(self) -> Activity:
         """What it is doing at this moment: the trainings under way, and the time that is left."""
-        return self.evolution.activity
+        return self._evolution.activity
 
     def pause(self) -> None:
         """End `play` once the present generation is complete."""
         if self.playing:
-            self.evolution.background.pausing.set()
+            self._evolution.background.pausing.set()
 
     def stop(self) -> None:
         """End `play` now. Finished networks are kept; the others wait for the next step."""
         if self.playing:
-            self.evolution.background.stopping.set()
+            self._evolution.background.stopping.set()
 
     def wait(self) -> None:
         """Return when `play` has ended, or raise the error that ended it."""
-        self.evolution.background.wait()
+        self._evolution.background.wait()
 
     def take_error(self) -> Exception | None:
         """The error that has ended `play`, if one has. It is returned only once."""
-        background = self.evolution.background
+        background = self._evolution.background
         if self.playing:
             return None
         error, background.error = background.error, None
@@ -251,7 +251,9 @@ class Run(RetrainingCalls):
         if fault := self.space.fault(genotype):
             raise DenserError(f"This network cannot join the population. {fault.reason}")
         origin = Origin("by-hand", tuple(self[parent].id for parent in parents))
-        return self.evolution.insert(Candidate(genotype, replace(origin, mutations=tuple(changes))))
+        return self._evolution.insert(
+            Candidate(genotype, replace(origin, mutations=tuple(changes)))
+        )
 
     def branch(
         self,

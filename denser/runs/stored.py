@@ -34,8 +34,8 @@ class StoredRun:
     """The part of `Run` that makes it, opens it, and knows where its scores come from."""
 
     grammar: Grammar
-    history: History
-    evolution: Evolution
+    _history: History
+    _evolution: Evolution
     compute = Compute()
 
     def __new__(cls, path: str | Path, *args: Any, **kwargs: Any) -> Self:
@@ -57,7 +57,7 @@ class StoredRun:
         if data is not None and evaluator is not None:
             raise DenserError("An evaluator takes the place of training, so it needs no data.")
         exists = self._load()
-        begun = exists and bool(self.history.individuals or self.retrainer.retrainings)
+        begun = exists and bool(self._history.individuals or self._retrainer.retrainings)
         if data is not None or not (exists or evaluator is not None):
             data = self._read_data(data or DEFAULT_DATA, exists, begun)
         assert data is None or isinstance(data, Data)
@@ -121,16 +121,16 @@ class StoredRun:
         except ValidationError:
             raise DenserError(f"{self._store.file} is damaged: its description.") from None
         if not hasattr(self, "description") or stored.uid != self.description.uid:
-            if hasattr(self, "evolution"):
-                self.evolution.background.stopping.set()
+            if hasattr(self, "_evolution"):
+                self._evolution.background.stopping.set()
             self.description: Description = stored
             self.settings, self.space = settings, stored.space
             self.grammar, self.objective = stored.space.grammar, stored.objective
-            self.history = History(self._store, stored)
-            self.evolution = Evolution(self.history, self._evaluator)
-            self.retrainer = Retrainer(self.history, lambda: self.data, lambda: self.compute)
-            self.statistics = Statistics(self.history)
-            self._lookups = Lookups(self.history)
+            self._history = History(self._store, stored)
+            self._evolution = Evolution(self._history, self._evaluator)
+            self._retrainer = Retrainer(self._history, lambda: self.data, lambda: self.compute)
+            self.statistics = Statistics(self._history)
+            self._lookups = Lookups(self._history)
             self._data, self._own_evaluator = None, None
             self._shown_phase = (-1, "")
         self.refresh()
@@ -138,8 +138,8 @@ class StoredRun:
 
     def refresh(self) -> None:
         """Catch up with what another process has written."""
-        self.history.refresh()
-        self.retrainer.refresh()
+        self._history.refresh()
+        self._retrainer.refresh()
         self._lookups.refresh()
 
     def differences(self, grammar: Grammar | None = None, **settings: Any) -> list[str]:
@@ -188,15 +188,21 @@ class StoredRun:
         return evaluator.landscape
 
     @property
+    def data_name(self) -> str | None:
+        """The name of its data. A landscape has the named set that it is of; else there is none."""
+        info = self.description.evaluator
+        return self.description.data.name if info.trains else info.data
+
+    @property
     def data(self) -> Data:
-        """The run's data, read again if need be. A landscape has the named set that it is of."""
+        """The run's data, read again if need be."""
         if not self._data and not (info := self.description.evaluator).trains:
-            if info.kind != "landscape" or self.landscape.header.data not in NAMED:
+            if info.data not in NAMED:
                 raise DenserError(
                     f"This run has no data: its scores come from {info}."
                     " To train one of its networks, give data= or --data."
                 )
-            self._data = Data.load(str(self.landscape.header.data))
+            self._data = Data.load(str(info.data))
         self._data = self._data or Data.reload(self.description.data)
         return self._data
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from denser.analysis import Comparison
 from denser.errors import DenserError
+from denser.progress import progress_bar
 from denser.runs.run import Run
 from denser.store.database import FILE
 
@@ -19,6 +20,7 @@ def repeat(
     seeds: int | Iterable[int] = 5,
     generations: int | None = None,
     *,
+    evaluations: int | None = None,
     progress: bool = True,
     **arguments: Any,
 ) -> list[Run]:
@@ -28,16 +30,22 @@ def repeat(
         folder: Where the runs go, as `seed-0`, `seed-1` and so on.
         seeds: How many, counted from 0; or the seeds themselves.
         generations: How far each run evolves, as in `Run.evolve`.
+        evaluations: The same: how many distinct networks each run evaluates.
         progress: Whether to show a bar.
-        arguments: Those of `Run`, such as `grammar`, `data` and `strategy`.
+        arguments: Those of `Run`, such as `grammar`, `data`, `evaluator` and `strategy`.
 
     Returns:
         The runs, one for each seed.
     """
-    runs = []
-    for seed in range(seeds) if isinstance(seeds, int) else seeds:
-        runs.append(Run(Path(folder) / f"seed-{seed}", seed=seed, **arguments))
-        runs[-1].evolve(generations, progress=progress)
+    if "seed" in arguments:
+        raise DenserError("repeat gives each run its seed. To choose them, give seeds=[1, 2, 3].")
+    seeds, runs = list(range(seeds) if isinstance(seeds, int) else seeds), []
+    trains = arguments.get("evaluator") is None  # then each run is long enough for its own bar
+    with progress_bar(progress and not trains) as show:
+        for seed in seeds:
+            runs.append(Run(Path(folder) / f"seed-{seed}", seed=seed, **arguments))
+            runs[-1].evolve(generations, evaluations=evaluations, progress=progress and trains)
+            show(len(runs) / len(seeds), f"{len(runs)} of {len(seeds)} runs in {folder}")
     return runs
 
 

@@ -37,6 +37,7 @@ class EvaluatorInfo(BaseModel):
     name: str = ""
     source: str | None = None  # a landscape's shipped name, or its path
     about: str = ""  # a landscape's own words on how its scores were measured
+    data: str | None = None  # the named set that a landscape's networks were trained on
 
     @property
     def trains(self) -> bool:

@@ -131,6 +131,19 @@ class History:
             numbered = enumerate(evaluations, start=self._last_evaluation + 1)
             self._store("evaluations", [one.row() | {"id": id} for id, one in numbered])
 
+    def recount(self) -> None:
+        """Correct the sizes of the pending networks: an own layer may be registered anew."""
+        for one in self.pending if self.description.own_layers else ():
+            network = one.network
+            sizes = network.parameters, network.flops
+            if not network.fault and sizes != (one.parameters, one.flops):
+                with self.lock:
+                    self.save()
+                    with self.store.transaction(write=True) as database:
+                        update = "UPDATE individuals SET parameters = ?, flops = ? WHERE id = ?"
+                        database.execute(update, [*map(float, sizes), one.id])
+                    one.parameters, one.flops = sizes
+
     @contextmanager
     def gathering(self) -> Iterator[None]:
         """Commit several times a second, for results that cost less than a commit each.

@@ -167,13 +167,15 @@ class Individual:
         with self._reading():
             return {name: float(value) for name, value in self.evaluation.named_scores.items()}
 
-    def value(self, objective: Objective) -> float | None:
-        """Its size or its score for an `objective`; None if it has no such score."""
+    def value(self, objective: Objective, result: Evaluation | None = None) -> float | None:
+        """Its size, or its score in a `result` (by default the latest), for an `objective`."""
         if objective.is_size:
             return getattr(self, objective.name)
+        result = result or self.evaluation
         if objective.name == self.objective.name:
-            return self.fitness
-        return self.scores.get(objective.name)
+            return result.fitness
+        with self._reading():
+            return result.named_scores.get(objective.name)
 
     def summary(self) -> dict[str, Any]:
         """Its row in `run.table()`."""

@@ -54,13 +54,8 @@ class Members:
 
     def _member(self, one: Individual, result: Evaluation) -> Member:
         description, fitness = self.history.description, result.fitness or 0.0
-        scores = result.named_scores | {description.objective.name: fitness}
-        values = [
-            objective.score(
-                getattr(one, objective.name) if objective.is_size else scores[objective.name]
-            )
-            for objective in description.objectives or [description.objective]
-        ]
+        objectives = description.objectives or [description.objective]
+        values = [objective.score(one.value(objective, result) or 0) for objective in objectives]
         return Member(
             one.id,
             one.genotype,

@@ -19,10 +19,10 @@ OWN_IN_FORMAT_1 = {
 def from_format_1(database: sqlite3.Connection) -> None:
     """Name the scores, keep the derived settings apart, and add the marks and the lookups."""
     description = json.loads(database.execute("SELECT description FROM run").fetchone()[0])
-    settings = description.pop("settings")
+    settings = {"racing": 1} | description.pop("settings")  # the earliest runs lack it
     for strategy, names in OWN_IN_FORMAT_1.items():
         for name in names if strategy != settings["strategy"] else ():
-            del settings[name]
+            settings.pop(name, None)
 
     # Format 1 did not say what was derived, but only a derived budget had a limit in FLOPs.
     derived = ["max_gigabytes", "budget_flops"]

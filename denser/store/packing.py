@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from denser.errors import DenserError
 from denser.store.database import FILE, MODELS, Store
+from denser.store.migrations import upgrade
 
 LARGEST_MEMBER = 1_000_000_000
 MOST_GROWTH = 50  # how many times its packed size a member may be; a real store is 10 to 20
@@ -93,6 +94,12 @@ class PackedStore(Store):
                 yield self.database
             finally:
                 self.database.rollback()
+
+    def _upgraded_copy(self, database: sqlite3.Connection) -> sqlite3.Connection:
+        """It is a copy in memory already."""
+        self._require_a_run(database)
+        upgrade(database)
+        return database
 
     def inside(self, *names: str) -> Path:
         raise DenserError(

@@ -4,7 +4,8 @@
 -- the description of the data and of the evaluator, and versions.
 CREATE TABLE run (description TEXT NOT NULL);
 
--- Rows of these two tables are only ever added, so a reader follows a run by their ids.
+-- Rows of these two tables are only ever added, so a reader follows a run by their ids. Only the sizes
+-- of a network that has no result yet can be corrected, when its own layer is registered anew.
 CREATE TABLE individuals (
     id         INTEGER PRIMARY KEY,  -- counts from 0 without gaps
     generation INTEGER NOT NULL,

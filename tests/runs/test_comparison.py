@@ -32,7 +32,7 @@ def test_groups_are_compared_after_equal_trainings_with_the_run_as_the_unit(tmp_
     assert found.difference == pytest.approx(a.mean() - b.mean())
     assert found.p == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
     assert found.effect == (a[:, None] > b).mean() + (a[:, None] == b).mean() / 2
-    band = comparison.groups[0].band
+    band = comparison.groups[0].band(comparison.measures["fitness"])
     interval = stats.ttest_1samp(a, 0).confidence_interval()
     assert (band.low[found.trainings - 1], band.high[found.trainings - 1]) == pytest.approx(
         interval

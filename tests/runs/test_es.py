@@ -23,14 +23,14 @@ def test_the_fittest_is_the_one_parent_and_is_trained_again_from_scratch(run):
     assert [len(run.population(n)) for n in range(3)] == [4, 5, 5]
     for number in range(1, 12):
         fittest, (again, *_) = (
-            min(run.population(number - 1), key=run.history.rank),
+            min(run.population(number - 1), key=run.rank),
             run.population(number),
         )
         assert {one.parents for one in run.population(number)} == {(fittest.id,)}
         first = again.evaluations[0]
         assert (again.phenotype, first.repeats, first.weights) == (fittest.phenotype, None, None)
         assert first.effort == fittest.evaluation.effort
-    assert run.best is min(run.individuals, key=run.history.rank)
+    assert run.best is min(run.individuals, key=run.rank)
 
 
 def test_train_longer_goes_on_from_the_parents_weights_for_one_budget(run, workers):

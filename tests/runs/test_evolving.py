@@ -194,7 +194,7 @@ def test_stop_keeps_the_finished_networks_and_changes_no_history(run, workers, u
 
 
 def test_a_stop_that_comes_just_as_play_ends_does_not_cancel_the_next_step(run):
-    run.evolution.background.start(run.stop)  # the thread is alive, and has nothing left to stop
+    run._evolution.background.start(run.stop)  # the thread is alive, and has nothing left to stop
     run.wait()
     run.step()
     assert run.generations == 1
@@ -214,7 +214,7 @@ def test_interrupting_a_cell_stops_the_jobs_and_leaves_the_run_usable(run, worke
 
     workers.hold()
     with pytest.raises(KeyboardInterrupt):
-        run.evolution.evolve(Goal(3), on_tick=interrupt)
+        run._evolution.evolve(Goal(3), on_tick=interrupt)
     assert not run.playing and all(job.done() for job in workers.jobs)
     workers.release()
     run.evolve(3)

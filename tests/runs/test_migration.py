@@ -9,6 +9,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from denser.notebooks import recorded_run
 from fakes import FakeWorkers
 from samples import DATA, INPUTS, frozen
 
@@ -97,3 +98,7 @@ def test_a_kill_in_mid_migration_loses_nothing(statements, tmp_path):
     assert query(folder, "PRAGMA user_version") == [(1,)]
     run.step()
     assert_whole(run, "es")
+
+
+def test_the_recorded_runs_of_the_lessons_open():
+    assert recorded_run("random", 5).settings.racing == 1 and recorded_run().generations == 5

@@ -1,9 +1,10 @@
 """Layers and metrics that a user defines, here as in a notebook cell."""
 
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
@@ -93,6 +94,10 @@ def test_a_layer_with_unstated_weights_stops_the_run_and_then_meets_the_limit(tm
     with suppress(DenserError):  # for a generation without a trained network
         run.step()
     assert run.individuals[0].status == "too-large"
+    real = run.individuals[0].network.parameters
+    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as database:
+        [stored] = database.execute("SELECT parameters FROM individuals").fetchone()
+    assert run.individuals[0].parameters == stored == real > 3001
 
 
 @pytest.mark.parametrize(

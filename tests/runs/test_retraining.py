@@ -125,8 +125,8 @@ def test_a_checkpoint_that_is_of_no_use_here_is_kept_and_the_same_call_begins_af
 ):
     run = small_run(tmp_path / "real", pool, population=1)
     run.step()
-    cut_short = run.retrainer.add(*run._plan(None, DATA, "modern", 1, None, 0))
-    run.retrainer.store.write_model(cut_short.checkpoint_name, b"from another backend")
+    cut_short = run._retrainer.add(*run._plan(None, DATA, "modern", 1, None, 0))
+    run._retrainer.store.write_model(cut_short.checkpoint_name, b"from another backend")
     with pytest.raises(DenserError, match="another backend"):
         run.retrain(epochs=1)
     assert run.retrain(epochs=1).id == 2 and cut_short.resumable

@@ -57,7 +57,7 @@ def test_after_a_kill_in_mid_generation_the_run_has_the_history_of_an_unbroken_o
             victim.kill()
 
     finished = {one.phenotype for one in resumed.individuals if one.status == "ok"}
-    assert resumed.generations == 1 and resumed.history.pending
+    assert resumed.generations == 1 and resumed.pending
     resumed.evolve(4)
     run.evolve(4)
     assert history(resumed) == history(run)
@@ -183,7 +183,7 @@ def test_asking_for_what_is_not_there_gets_a_message(run, reopen):
 
 def test_the_threads_of_one_process_never_lock_each_other_out(run):
     def write(_):
-        with run.evolution.writer.held():
+        with run._evolution.writer.held():
             assert (run.path / "writer.txt").is_file()
 
     with ThreadPoolExecutor(4) as threads:

@@ -2,12 +2,12 @@
 
 import json
 import re
-from html import unescape
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pytest
+from asking import ask
 from denser.widgets import GrammarEditor, Lab, cells, workspace
 from fakes import eventually
 from samples import DATA, TEXT
@@ -23,11 +23,6 @@ counts = count(1)
 def in_a_folder_with_a_grammar(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     FILE.write_text(TEXT)
-
-
-def ask(view, action=None, *args):
-    reply = view.answer({"action": action, "args": list(args)})
-    return unescape(reply["blobs"][reply["page"]])
 
 
 def keystroke(view, text, author="me"):

@@ -3,12 +3,12 @@
 import subprocess
 import sys
 import threading
-from html import unescape
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from asking import ask, settled
 from denser.widgets import Explorer, GrammarEditor, Inspector, Lab, RetrainBench
 from denser.widgets.painter import painter
 from fakes import eventually
@@ -22,24 +22,9 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def ask(view, action=None, *args):
-    reply = view.answer({"action": action, "args": list(args)})
-    return unescape(reply["blobs"][reply["page"]])
-
-
-SIZES = {
-    name: [500, 200] for name in ("fitness", "history", "pareto", "family", "curves", "diversity")
-}
 TABLE = pd.DataFrame(
     {"size": np.arange(40) * 7 % 11, "town": ["a", "b"] * 20, "price": np.arange(40) / 3}
 )
-
-
-def settled(view):
-    """The page, once all its work and its pictures are done."""
-    eventually(lambda: view.answer({"sizes": SIZES})["again"] > 1000)
-    reply = view.answer({"sizes": SIZES})
-    return unescape(reply["blobs"][reply["page"]])
 
 
 @pytest.mark.parametrize(

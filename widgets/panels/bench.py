@@ -71,6 +71,7 @@ class Bench(Panel):
             "epochs": self.length,
             "recipes": RECIPE_NAMES,
             "data_sets": NAMED,
+            "own_data": run.data_name,
             "devices": devices(),
             "ticked": ticked,
             "spreads": validation_spreads(ticked),
@@ -96,9 +97,10 @@ class Bench(Panel):
         return plan | {"device": device, "wait": False}
 
     def candidates(self, run: Run) -> list[Individual]:
-        """The fittest distinct networks, and any that is ticked or selected."""
+        """The fittest distinct networks or the front, and any that is ticked or selected."""
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
-        return sorted({*run.fittest(CANDIDATES), *own}, key=run.rank)
+        best = run.front if run.description.objectives[1:] else run.fittest(CANDIDATES)
+        return sorted({*best, *own}, key=run.rank)
 
     def estimate(self, run: Run, ids: list[int]) -> float | None:
         """Seconds, at the pace that these networks had in the search."""
@@ -111,7 +113,8 @@ class Bench(Panel):
             pace = result.seconds / budget.work(run.settings, one.flops, result.effort)
             work = budget.STEP_COST * one.flops * self.length * self.workspace.info.sizes[0]
             each += [pace * work] * self.seeds
-        return max(*each, sum(each) / cores())
+        workers = run.compute.workers
+        return max(*each, sum(each) / (workers if isinstance(workers, int) else cores()))
 
     def retraining(self, id: int) -> Retraining:
         return self.workspace.the_run.retraining(id)

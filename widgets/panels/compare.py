@@ -13,6 +13,7 @@ class Compare(Panel):
     name, title = "compare", "Compare"
 
     order, reverse = "group", False
+    measure = ""  # on the chart; by default the hypervolume, if there is one
 
     def context(self, page: Page) -> dict[str, Any]:
         comparison = self.view.comparison
@@ -22,17 +23,23 @@ class Compare(Panel):
             return comparison.sentences(), rows
 
         sentences, rows = page.slowly("comparison", comparison, summarise) or (None, [])
+        on_offer = [name for name in comparison.measures if name != "test"] if rows else []
+        measure = self.measure if self.measure in on_offer else (on_offer or ["fitness"])[-1]
         order = self.order
-        known = [row for row in rows if row[1][order] is not None]
+        known = [row for row in rows if row[1].get(order) is not None]
         known.sort(key=lambda row: row[1][order], reverse=self.reverse)
         return {
             "comparison": comparison,
             "sentences": sentences,
             "mixed": len(comparison.comparable) < len(comparison.groups),
-            "rows": known + [row for row in rows if row[1][order] is None],
+            "rows": known + [row for row in rows if row[1].get(order) is None],
             "curves": page.plot(
-                "groups", comparison, lambda c, s: c.comparison_chart(comparison, s)
+                "groups",
+                (comparison, measure),
+                lambda c, s: c.comparison_chart(comparison, s, measure),
             ),
+            "measures": on_offer,
+            "measure": measure,
         }
 
     def status(self) -> str:
@@ -43,6 +50,10 @@ class Compare(Panel):
     @action
     def sort(self, order: str) -> None:
         self.order, self.reverse = order, order == self.order and not self.reverse
+
+    @action
+    def set_measure(self, measure: str) -> None:
+        self.measure = measure
 
     @action
     def reload(self) -> None:

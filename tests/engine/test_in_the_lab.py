@@ -1,0 +1,96 @@
+"""The kernel's half of the Lab, with a user's own code and with runs that train nothing."""
+
+import own_code
+import pytest
+from asking import ask, settled
+from denser.widgets import Lab, RunComparison
+from fakes import FakeWorkers
+from samples import DATA, GRAMMAR, small_run
+
+import denser
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def step(lab):
+    ask(lab, "controls.step")
+    return settled(lab)
+
+
+def assert_every_tab_draws(lab):
+    clicks = [("controls.open_tab", kind.name) for kind in lab.kinds]
+    clicks += [
+        ("controls.open_tab", "explore"),
+        ("explore.turn", "family"),
+        ("explore.turn", "genes"),
+    ]
+    clicks += [("controls.open_tab", "evolve"), ("evolve.show_form", True)]
+    for click in clicks:
+        assert 'role="alert"' not in ask(lab, *click) + settled(lab), click
+
+
+@pytest.mark.parametrize(
+    "settings", [{"strategy": "climb"}, {"objectives": ["fitness", "flops"]}], ids=str
+)
+def test_every_tab_draws_on_a_landscape_also_without_her_code(landscape, forget, settings):
+    lab = Lab(evaluator=landscape, operators={"reverse": 0.5}, **settings)
+    assert_every_tab_draws(lab)
+    step(lab), step(lab)
+    assert lab.run.generations == 2
+    forget()
+    assert_every_tab_draws(lab)
+    assert "register_" in step(lab)
+
+
+def test_her_settings_and_operators_are_in_the_form_and_reach_the_run():
+    lab = Lab(grammar=own_code.GRAMMAR, evaluator="judge")
+    ask(lab, "controls.open_tab", "evolve")
+    page = ask(lab, "evolve.set", "strategy", "climb")
+    assert (
+        'name="brood"' in page and 'name="tournament"' not in page and 'name="epochs"' not in page
+    )
+    assert "brood cannot be '0'" in ask(lab, "evolve.set", "brood", "0")
+    ask(lab, "evolve.set", "brood", "5"), ask(lab, "evolve.set", "operators.reverse", "0.4")
+    step(lab)
+    assert (lab.run.settings.brood, lab.run.settings.operators) == (5, {"reverse": 0.4})
+    ask(lab, "evolve.set", "operators.reverse", "")
+    step(lab)
+    assert lab.run.description.branched_from and lab.run.settings.operators == {}
+
+
+def test_her_operator_is_in_the_sandbox_and_its_fault_leaves_the_buttons(landscape):
+    denser.register_operator("bad", lambda grammar, genotype, rng: 1 / 0)
+    lab = Lab(evaluator=landscape)
+    assert "Your own" in ask(lab, "controls.open_tab", "operators")
+    page = ask(lab, "operators.choose", "bad")
+    assert "ZeroDivisionError" in page and "add-unit" in page
+    assert "Reversed its layers." in ask(lab, "operators.choose", "reverse")
+
+
+def test_a_test_on_a_landscape_shows_on_the_card_and_in_the_comparison(landscape):
+    lab = Lab(evaluator=landscape)
+    step(lab)
+    shown = f"{lab.run.best.fitness / 2:.1%}"
+    assert f"Test accuracy {shown}" in ask(lab, "controls.test", lab.run.best.id)
+    assert shown in settled(RunComparison("runs"))
+
+
+def test_a_network_of_the_front_can_be_retrained():
+    lab = Lab(
+        grammar=GRAMMAR, data=DATA, workers=FakeWorkers(), objectives=["accuracy", "parameters"]
+    )
+    step(lab), step(lab)
+    smallest = lab.run.front[-1]
+    ask(lab, "controls.retrain", smallest.id), settled(lab)
+    assert lab.run.retrainings[0].individual == smallest.id
+
+
+def test_the_labs_workers_hold_for_a_run_that_it_switches_to(workers):
+    for name in ("a", "b"):
+        small_run(f"runs/{name}", FakeWorkers()).step()
+    lab = Lab("runs/a", workers=workers)
+    ask(lab, "controls.open_run", "b")
+    assert lab.run.path.name == "b" and lab.run.compute.workers is workers
