@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from denser.data.named import NAMED
 from denser.data.options import Options
 from denser.data.raw import MOST_BYTES, Raw, check_unpacking
 from denser.data.splits import TEST, TRAIN, VALIDATION
@@ -35,6 +36,11 @@ def kind_of(path: Path) -> str | None:
     if os.path.isdir(path):  # noqa: PTH112  Path.is_dir raises on long names
         return "a folder"
     return KINDS.get(path.suffix.lower())
+
+
+def options_for(source: str) -> set[str]:
+    """The names of the options that apply to a source. A named set takes none."""
+    return set() if source in NAMED else TAKES[kind_of(Path(source).expanduser()) or "a table"]
 
 
 def check_options(options: Options, kind: str) -> None:

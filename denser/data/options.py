@@ -93,9 +93,11 @@ class Options(BaseModel):
 class Ambiguous(DenserError):
     """Data that can be read in two ways. Each of the `answers` holds the options for one."""
 
-    def __init__(self, message: str, answers: tuple[dict[str, Any], ...] = ()) -> None:
+    def __init__(
+        self, message: str, doubt: str = "", answers: tuple[dict[str, Any], ...] = ()
+    ) -> None:
         super().__init__(message)
-        self.answers = answers
+        self.doubt, self.answers = doubt, answers  # the doubt is the message without the options
 
 
 def ask(doubt: str, *answers: dict[str, Any]) -> Ambiguous:
@@ -103,4 +105,5 @@ def ask(doubt: str, *answers: dict[str, Any]) -> Ambiguous:
     pairs = [pair for answer in answers for pair in answer.items()]
     in_python = " or ".join(f"{name}={value!r}" for name, value in pairs)
     flags = dict.fromkeys(f"--{'no-' * (value is False)}{name}" for name, value in pairs)
-    return Ambiguous(f"{doubt} Give {in_python} (in a command, {' or '.join(flags)}).", answers)
+    message = f"{doubt} Give {in_python} (in a command, {' or '.join(flags)})."
+    return Ambiguous(message, doubt, answers)

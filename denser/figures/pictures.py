@@ -11,19 +11,23 @@ from denser.figures.palette import COLOURS, SERIES
 SKETCH = 128  # pixels
 
 
-def picture(values: np.ndarray) -> Image.Image:
-    """Stretched to the full range. Three channels are colours; any other number is averaged."""
+def picture(values: np.ndarray, limits: tuple[float, float] | None = None) -> Image.Image:
+    """Three channels are colours; any other number is averaged.
+
+    `limits` are the values for black and white; by default the picture's own least and greatest.
+    """
     values = np.asarray(values, dtype=float)
     if values.ndim == 3 and values.shape[-1] != 3:
         values = values.mean(axis=-1)
-    scaled = (np.atleast_2d(values) - values.min()) / (np.ptp(values) or 1)
+    black, white = limits or (values.min(), values.max())
+    scaled = ((np.atleast_2d(values) - black) / (white - black or 1)).clip(0, 1)
     return Image.fromarray((255 * scaled).round().astype(np.uint8))
 
 
-def sketch(example: np.ndarray) -> Image.Image:
-    """An image as it is. A signal, or a table's row, as lines."""
+def sketch(example: np.ndarray, limits: tuple[float, float] | None = None) -> Image.Image:
+    """An image as a `picture`. A signal, or a table's row, as lines."""
     if example.ndim == 3:
-        return picture(example)
+        return picture(example, limits)
     channels = np.asarray(example, dtype=float).reshape(len(example), -1).T
     heights = 4 + (SKETCH - 8) * (channels.max() - channels) / (np.ptp(channels) or 1)
     image = Image.new("RGBA", (SKETCH, SKETCH), "#8793a322")
