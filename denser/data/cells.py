@@ -1,6 +1,7 @@
 """What the text in a cell means: a number, a missing value, or a word."""
 
 import re
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
@@ -33,9 +34,12 @@ def tidy(word: str) -> str:
 
 def words(cells: "pd.Series") -> "pd.Series":
     """Each cell as text. A missing one is empty, and 3.0 in a column of numbers is 3."""
+    import pandas as pd  # takes half a second to import
+
     spell = "{:.15g}".format if cells.dtype.kind == "f" else str
-    texts = cells.astype(object).map(spell).astype(object).where(cells.notna(), "")
-    return texts.map({text: tidy(text) for text in texts.unique()}).astype(object)
+    pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
+    texts = ["" if is_missing else sys.intern(tidy(spell(cell))) for cell, is_missing in pairs]
+    return pd.Series(texts, cells.index, object)
 
 
 def is_number(cell: str) -> bool:

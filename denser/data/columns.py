@@ -46,7 +46,8 @@ def read_table(
     if target:
         raw.notes.insert(0, f"The target is the column {target}.")
     raw.x = pd.DataFrame(typed, range(len(frame)))
-    refuse_sums(raw.x, frame.index)
+    if mark:
+        refuse_sums([*typed.values(), raw.y.to_numpy()], frame.index[-1])
 
     free = [name for name in inputs if name not in chosen]
     refuse_copies(raw, free)
@@ -78,7 +79,8 @@ def chosen_roles(names: list[str], options: Options) -> dict[str, str]:
     for role, option in ROLES.items():
         for text in getattr(options, option):
             for wanted in [text] if find_column(names, text) else text.split(","):
-                name = require_column([*names, "y"] if wanted == "y" else names, wanted)
+                is_y = (role, wanted) == ("category", "y") and not find_column(names, "y")
+                name = "y" if is_y else require_column(names, wanted)  # labels beside the table
                 if (other := chosen.setdefault(name, role)) != role:
                     raise DenserError(f"{name} is in both {ROLES[other]} and {option}. Choose one.")
     return chosen
@@ -99,7 +101,12 @@ def find_target(
     if y is None:
         return used[-1]
 
-    y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    elif isinstance(y, pd.DataFrame):  # one-hot rows
+        free = set(used) - chosen.keys()
+        if shared := [name for name in y.columns if isinstance(name, str) and name in free]:
+            raise ask(f"The column {shared[0]} is in both x and y.", {"ignore": shared})
     name = y.name.strip() if isinstance(y, pd.Series) and isinstance(y.name, str) else None
     if name is None or name not in used or name in chosen:
         return None
@@ -190,13 +197,11 @@ def padded_twin(numbers: dict[str, float]) -> tuple[str, str] | None:
     return None
 
 
-def refuse_sums(x: pd.DataFrame, lines: pd.Index) -> None:
-    """A last row that adds up the others is no example, whatever it is called."""
-    numbers = x.select_dtypes(float).to_numpy()
-    if len(numbers) > 10 and numbers.size:
-        above, last = np.nan_to_num(numbers[:-1]), numbers[-1]
-        sums = np.isclose(last, above.sum(axis=0), 1e-3, 0) & (
-            abs(last) > 2 * abs(above).max(axis=0)
-        )
-        if sums.any() and 2 * sums.sum() >= np.isfinite(last).sum():
-            raise DenserError(f"Row {lines[-1]} is the sum of the rows above it. Delete it.")
+def refuse_sums(columns: list[np.ndarray], line: int) -> None:
+    """A file's last row that adds up the others is no example, whatever it is called."""
+    filled = [cells for cells in columns if cells.dtype.kind == "f" and np.isfinite(cells[-1])]
+    if filled and len(filled[0]) > 10:
+        above, last = np.nan_to_num(np.stack(filled)[:, :-1]), np.stack(filled)[:, -1]
+        stands_out = abs(last) > 2 * abs(above).max(axis=1)
+        if 2 * (np.isclose(last, above.sum(axis=1), 1e-3, 0) & stands_out).sum() >= len(filled):
+            raise DenserError(f"Row {line} is the sum of the rows above it. Delete it.")

@@ -48,6 +48,9 @@ def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
     raw = read_table(frame, options, delimiter=delimiter)
     for note in revisions:
         raw.revise(note)
+    for n in range(1, width):
+        if not head[n] and any(cells[n] for _, cells in body):
+            raw.notes.append(f"Column {n + 1} is left out: it has no name.")
     return raw
 
 
@@ -71,8 +74,9 @@ def find_table(rows: list[Row]) -> tuple[Row, list[Row], int]:
 
 
 def is_total(body: list[Row]) -> bool:
-    """Whether the last row begins with a word such as Total, which no row above has there."""
-    at, word = next((n, cell) for n, cell in enumerate(body[-1][1]) if cell)
+    """Whether the last row's first word is one such as Total, which no row above has there."""
+    worded = ((n, cell) for n, cell in enumerate(body[-1][1]) if cell and not is_number(cell))
+    at, word = next(worded, (0, ""))
     return bool(TOTAL.fullmatch(word)) and all(row[at : at + 1] != [word] for _, row in body[:-1])
 
 

@@ -59,7 +59,8 @@ def record_roles(raw: Raw, columns: Sequence[Column]) -> None:
     fitted = {column.name: column for column in columns}
     for name, cells in raw.x.items():
         if not (column := fitted.get(name)):
-            reason = "it is empty" if cells.dtype.kind == "f" else "its texts hardly repeat"
+            is_empty = cells.dtype.kind == "f" or (cells == "").all()
+            reason = "it is empty" if is_empty else "its texts hardly repeat"
             raw.notes.append(raw.leave_out(name, reason))
         elif column.categories:
             detail = counted(len(column.categories), "value")

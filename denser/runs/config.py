@@ -70,6 +70,8 @@ class Config:
             first = error.errors()[0]
             name = ".".join(map(str, first["loc"]))
             raise DenserError(f"{source}: {name}: {first['msg']}.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise DenserError(f"{source} is not valid TOML: {error}.") from None
         except (ValueError, RecursionError, DenserError) as error:
             raise DenserError(f"{source}: {error}") from None
         for name, known in (("grammar", shipped_grammars()), ("data", NAMED)):

@@ -106,6 +106,7 @@ def test_a_copy_of_the_target_is_refused():
     for x, y, message in (
         (numbered, numbered.y.to_numpy(), "y is a copy of the target"),
         (numbered, numbered.y > 0, "y was made from the column y"),
+        (pd.get_dummies(SORTED), pd.get_dummies(SORTED[["y"]]), "y_ill is in both x and y"),
         (numbered.to_numpy(), numbered.y, r"x\[:, 2\] is a copy of y"),
     ):
         with pytest.raises(DenserError, match=message):

@@ -52,6 +52,7 @@ FORMS = {
     "a currency": FRAME.assign(price=FRAME.price.map("€ {}".format)).to_csv(index=False),
     "labels from one": CLEAN.replace("cat", "1").replace("dog", "2").replace("owl", "3"),
     "a total": CLEAN + "Total,99999,,\n",
+    "a total further right": CLEAN + ",99999,Total,\n",
     "a total and a mean": CLEAN + "Total,99999,,\nMean:,12,,\n",
     "capitals in a category": CLEAN.replace("Faro", "FARO", 5),
     "names": FRAME.assign(who=[f"pet {n}x" for n in range(60)]).iloc[:, [4, 0, 1, 2, 3]].to_csv(index=False),
