@@ -12,7 +12,7 @@ from denser.training import METRICS
 from .workspace import Workspace
 
 OPERATOR = "operators."  # the beginning of the name of an operator's row
-EMPTY = {"seconds": "none", "max_flops": "none", "objectives": "the fitness alone"}
+EMPTY = {"seconds": "none", "max_flops": "none", "objectives": "only fitness"}
 
 
 class Field(NamedTuple):
@@ -57,7 +57,11 @@ def fields(workspace: Workspace) -> list[Field]:
 
     hidden = {"operators"} | ({"racing"} if strategy and strategy.schedule else set())
     if not trains:
-        hidden |= {*ONLY_FOR_TRAINING, *(name for name in declared if declared[name].needs_weights)}
+        hidden |= {
+            *ONLY_FOR_TRAINING,
+            "max_gigabytes",
+            *(name for name in declared if declared[name].needs_weights),
+        }
     first = ["strategy", "population", *settings.own]
     rest = [name for name in COMMON if name not in first]
     above, below = ([row(n) for n in names if n not in hidden] for names in (first, rest))

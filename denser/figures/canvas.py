@@ -18,6 +18,7 @@ from denser.wording import compact
 
 Size = tuple[int, int]  # in pixels
 DEFAULT_SIZE = (520, 260)
+COSTS = {"parameters": "Weights", "flops": "FLOPs"}
 TEXT = {"fontsize": 11, "color": COLOURS["muted"], "parse_math": False}
 
 

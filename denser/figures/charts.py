@@ -9,6 +9,7 @@ import numpy as np
 
 from denser.analysis import Comparison
 from denser.figures.canvas import (
+    COSTS,
     DEFAULT_SIZE,
     TEXT,
     Chart,
@@ -26,7 +27,6 @@ from denser.search import Survey
 from denser.store.individual import Individual
 from denser.store.objective import Objective
 
-COSTS = {"parameters": "Weights", "flops": "FLOPs"}
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from denser.figures.canvas import DEFAULT_SIZE, Chart, Size, log_axis, new_chart, score_axis
+from denser.figures.canvas import COSTS, DEFAULT_SIZE, Chart, Size, log_axis, new_chart, score_axis
 from denser.figures.palette import COLOURS
 from denser.runs import Run
 from denser.store.individual import Individual
@@ -19,9 +19,9 @@ def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = No
     up, objectives = run.objective, run.description.trade_off
     across = next(objective for objective in objectives if objective != up)
     last = run.latest_generation if generation is None else generation
-    low = size[1] < 180  # no room for a label below
-    title = f"{up.title[0].upper()}{up.title[1:]} against {across.title}"
-    chart = new_chart(size, title, "" if low else across.title)
+    chart = new_chart(
+        size, up.title[0].upper() + up.title[1:], COSTS.get(across.name, across.title)
+    )
 
     def place(one: Individual) -> tuple[float, float]:
         return one.value(across) or 0, one.fitness or 0

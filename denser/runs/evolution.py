@@ -33,6 +33,7 @@ class Goal(NamedTuple):
     generations: float = math.inf  # complete ones, in all
     evaluations: float = math.inf  # distinct networks with a result, in all
     deadline: float = math.inf  # by time.monotonic()
+    pace: float = 0  # the least seconds for a generation, so that somebody can watch
 
 
 class Activity(NamedTuple):
@@ -181,9 +182,12 @@ class Evolution:
         stale = 0
         patience = STALE_GENERATIONS if math.isinf(goal.evaluations) else STALE_WHEN_COUNTING
         while not self.reached(goal) and not interrupted():
-            known = len(self.history.results)
+            known, started = len(self.history.results), time.monotonic()
             self._breed()
             done = self.agenda.work_off(evaluator, interrupted, goal.evaluations)
+            if done and goal.pace:
+                self.history.save()
+                self.background.stopping.wait(max(started + goal.pace - time.monotonic(), 0))
             if not done or self.background.pausing.is_set():
                 return
             stale = stale + 1 if len(self.history.results) == known else 0

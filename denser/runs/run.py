@@ -195,9 +195,13 @@ class Run(RetrainingCalls):
     # In the background
 
     def play(self, generations: int | None = None) -> None:
-        """Evolve in the background: up to `generations` in all, or until paused or stopped."""
+        """Evolve in the background: up to `generations` in all, or until paused or stopped.
+
+        Without `generations`, a run that trains nothing makes two generations a second at most.
+        """
         self._evolution.require_idle()
-        goal = Goal(limit("generations", generations) or math.inf)
+        watched = generations is None and not self.description.evaluator.trains
+        goal = Goal(limit("generations", generations) or math.inf, pace=0.5 * watched)
         self._evolution.background.start(lambda: self._evolution.evolve(goal))
 
     @property

@@ -34,7 +34,7 @@ def ask(search: Search) -> list[Candidate]:
         crosses = search.rng.random() < search.settings.crossover_rate
         return search.mutate(search.cross(select(), select()) if crosses else select())
 
-    return kept + [breed() for _ in range(size)]
+    return [breed() for _ in range(size)] + kept
 
 
 def standings(members: Sequence[Member]) -> dict[int, Standing]:

@@ -47,7 +47,7 @@ def test_define_a_strategy_step_it_and_compare_it_with_ga(lab):
     expect(widget.locator(".dn-tournament")).to_have_count(12)
     press(widget, "Select 13")
     expect(widget.locator(".dn-story")).to_contain_text(re.compile(r"A child of.*unit \d", re.S))
-    press(widget, "Test")
+    press(widget, "Look its test score up")
     expect(widget.locator("#lookup")).to_contain_text(re.compile(r"Test accuracy \d\d\.\d%"))
     press(widget, "Explore", "tab")
     press(widget, "Family tree")
