@@ -79,6 +79,7 @@ class View(anywidget.AnyWidget):
     # For the panels
 
     def show(self, workspace: Workspace) -> None:
+        """Put the panels on this `workspace`."""
         with _one_at_a_time:
             self.workspace = workspace
             kinds: list[type[Panel]] = [Controls, *self.kinds]
@@ -95,6 +96,7 @@ class View(anywidget.AnyWidget):
         self.show(workspace)
 
     def return_to_last_run(self) -> None:
+        """Show the run that this cell showed last, if it is still there."""
         last = self.home.draft.saved.last_run
         if last and Path(last).is_dir():
             try:
@@ -103,6 +105,7 @@ class View(anywidget.AnyWidget):
                 self.error = str(error)
 
     def has(self, tab: str) -> bool:
+        """Whether the widget has a `tab` of this name."""
         return tab in self.panels
 
     # For the browser
@@ -134,6 +137,7 @@ class View(anywidget.AnyWidget):
         }
 
     def draw(self, page: Page) -> str:
+        """The HTML of the open tab in its frame. The `page` collects its pictures."""
         try:
             body = self.panels[self.tab].draw(page)
         except Exception as error:

@@ -80,7 +80,7 @@ class Stepper(Lab):
 
 
 class DataPanel(View):
-    """Samples, class counts and splits of some data, or of a run's."""
+    """Samples, class counts and splits of some `data`, or of a run's."""
 
     kinds = (DataSet,)
 
@@ -91,7 +91,7 @@ class DataPanel(View):
 
 
 class RunComparison(View):
-    """Many runs as one table, with curves and tests. Takes what `denser.compare` takes."""
+    """Many runs as one table, with curves and tests. `sources` are as for `denser.compare`."""
 
     kinds = (Compare,)
 
@@ -101,7 +101,7 @@ class RunComparison(View):
 
 
 class GrammarEditor(View):
-    """Edit a grammar beside a survey of its networks on `data`."""
+    """Edit a `grammar` beside a survey of its networks on `data`."""
 
     kinds = (Editor,)
 
@@ -110,7 +110,7 @@ class GrammarEditor(View):
 
 
 class Explorer(View):
-    """Charts, table and family tree of a run, also of one that another process is writing."""
+    """Charts, table and family tree of a `run`, also of one that another process is writing."""
 
     kinds = (Explore,)
 
@@ -119,7 +119,10 @@ class Explorer(View):
 
 
 class Inspector(View):
-    """Grammar, genes and graph of one individual; without a run, of a random network."""
+    """Grammar, genes and graph of one `individual` of a `run`.
+
+    Without a run, it shows random networks of a `grammar`, for some `data`.
+    """
 
     kinds: Kinds = (Inspect,)
 
@@ -143,7 +146,7 @@ class Sandbox(Inspector):
 
 
 class RetrainBench(View):
-    """Retrain individuals of a run side by side, and test them."""
+    """Retrain individuals of a `run` side by side, and test them."""
 
     kinds = (Bench,)
 

@@ -198,7 +198,7 @@ class Comparison:
         return next(one for one in self.groups if one.name == group).runs[0].objective
 
     def sentence(self, found: Contrast) -> str:
-        """One of the `contrasts` in words. With too few runs, it gives no interval and no p."""
+        """A contrast that was `found`, in words. With too few runs, it has no interval and no p."""
         objective = self._objective(found.first, found.measure)
         what = {"fitness": "fitness", "test": f"test {objective.title}"}.get(
             found.measure, found.measure

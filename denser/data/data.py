@@ -77,7 +77,7 @@ class Data:
     def load(
         cls, source: "str | Path | Data" = DEFAULT_DATA, seed: int = 0, **options: Any
     ) -> "Data":
-        """A named set, a table (CSV, `.xlsx`, `.parquet`), an `.npz` file or a folder of images.
+        """Read a `source`: a named set, a table (CSV, `.xlsx`, `.parquet`), `.npz`, or images.
 
         `seed` decides the splits. What the `options` do not say is guessed. Where two readings
         are both likely, a `DenserError` names the options for each.
@@ -135,7 +135,8 @@ class Data:
         """Examples `x` and their labels `y`; or a DataFrame that holds its target.
 
         `validation` and `test` are shares of all examples, and `seed` decides the splits. The
-        `options` are those of `load`, such as `target`, `ignore`, `task` and `kind`.
+        `options` are those of `load`, such as `target`, `ignore`, `task` and `kind`. Reports
+        call the data by its `name`.
         """
         chosen, is_frame = Options.read(**options), hasattr(x, "columns")
         if y is None and not is_frame:
@@ -202,14 +203,17 @@ class Data:
 
     @property
     def shape(self) -> Shape:
+        """The shape of one example."""
         return self.train.x.shape[1:]
 
     @property
     def outputs(self) -> int:
+        """The number of classes, or 1 for a number to predict."""
         return len(self.classes) or 1
 
     @cached_property
     def info(self) -> DataInfo:
+        """What a run stores of it: its shape, classes, options and fingerprint."""
         digest = hashlib.sha256()
         for split in (self.train, self.validation, self.test):
             digest.update(repr(split.x.shape).encode())
@@ -229,7 +233,7 @@ class Data:
         )
 
     def for_training(self, examples: int | None = None) -> TrainingData:
-        """The training split, or a stratified part of it, with the validation split."""
+        """The training split, or a stratified sample of `examples`, with the validation split."""
         train = self.train
         if examples and examples < len(train):
             train = train.sample(examples, self.seed)
@@ -237,7 +241,7 @@ class Data:
         return TrainingData(key, train, self.validation, self.outputs)
 
     def examples(self, split: str) -> Examples:
-        """Those of "test" or "validation", to try a finished model on."""
+        """The examples of one `split`, "test" or "validation", to try a finished model on."""
         return Examples(f"{self.info.fingerprint}/{split}", getattr(self, split), self.outputs)
 
     def __repr__(self) -> str:

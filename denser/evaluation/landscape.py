@@ -121,7 +121,7 @@ class Landscape:
 
     @classmethod
     def load(cls, source: "str | Path | Landscape") -> "Landscape":
-        """Read a shipped landscape by its name, or a `.landscape` file by its path."""
+        """Read a `source`: a shipped landscape's name, or a `.landscape` file's path."""
         if isinstance(source, Landscape):
             return source
         shipped = shipped_landscapes().get(source) if isinstance(source, str) else None

@@ -115,12 +115,12 @@ class Grammar:
 
     @classmethod
     def parse(cls, text: str, name: str = "grammar") -> "Grammar":
-        """Read a grammar, or raise a `GrammarError` that lists all its faults."""
+        """Read a `text`, or raise a `GrammarError` with all its faults. Messages use the `name`."""
         return cls(text, name)
 
     @classmethod
     def load(cls, source: "str | Path | Grammar" = DEFAULT_GRAMMAR) -> "Grammar":
-        """Read a shipped grammar by its name, or a file by its path."""
+        """Read a `source`: a shipped grammar's name, or a file's path."""
         if isinstance(source, Grammar):
             return source
         return cls(read_source(source), Path(source).name)

@@ -47,7 +47,7 @@ def register_layer(
 
     `keys` gives each key's type (int, float or bool) or its words. `build(keras, x, layer)` gets
     their values in `layer`, and returns the output for the tensor `x`. `shape`, `parameters` and
-    `flops` get the input's shape, without the batch axis.
+    `flops` get the input's shape, without the batch axis. The editor shows the `summary`.
 
     A layer with weights needs `parameters`, the number of those that are trained. Without `flops`,
     each weight counts as one multiply-add at each position of the output, as in a convolution.

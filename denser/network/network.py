@@ -83,6 +83,7 @@ class Network:
     def decode(
         cls, grammar: Grammar, genotype: Genotype, input_shape: Sequence[int], outputs: int
     ) -> "Network":
+        """The network of a `genotype` of `grammar`, for this `input_shape` and these `outputs`."""
         words = decode(grammar, genotype)
         phenotype = Phenotype.parse(" ".join(map(str, words)))
         return cls(with_skips(phenotype, words, genotype.skips), input_shape, outputs, words)
@@ -106,6 +107,7 @@ class Network:
         return joined([self.shape_of(source) for source in layer.inputs])
 
     def shape_of(self, index: int) -> Shape:
+        """The output's shape of the layer at `index`; for -1, that of the input."""
         return self.entry_shape if index == IMAGE else self.layers[index].shape or ()
 
     @property
@@ -115,6 +117,7 @@ class Network:
 
     @property
     def predicts_number(self) -> bool:
+        """Whether it has one output, as in a regression."""
         return self.layers[-1].shape == (1,)
 
     @property

@@ -48,6 +48,8 @@ def taken(values: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Config:
+    """A run's arguments and settings from a file. `Config.load(file).run(path)` makes the run."""
+
     arguments: Arguments = field(default_factory=Arguments)
     options: Options = field(default_factory=Options)
     settings: dict[str, Any] = field(default_factory=dict)
@@ -56,6 +58,7 @@ class Config:
 
     @classmethod
     def load(cls, source: str | Path) -> "Config":
+        """Read a `source`: a TOML file, Fast-DENSER's config.json, or the preset "paper"."""
         path = SHIPPED_FOLDER / f"{source}.toml" if source in PRESETS else Path(source)
         text = read_text(path)
         try:
@@ -83,6 +86,7 @@ class Config:
 
     @property
     def generations(self) -> int | None:
+        """The file's number of generations, for `Run.evolve`."""
         return self.arguments.generations
 
     @property
@@ -97,7 +101,10 @@ class Config:
         data: Data | str | Path | None = None,
         **overrides: Any,
     ) -> Run:
-        """`Run(path, ...)` with this file's arguments. Those given here come first."""
+        """Make or reopen the run in `path`, with this file's arguments.
+
+        A `grammar`, `data` or any `overrides` that are given here come before the file's.
+        """
         data = self.data_for(path, data)
         if grammar := grammar or self.arguments.grammar:
             grammar = self.structured(grammar)
@@ -134,6 +141,7 @@ class Config:
         return Grammar.parse(self.with_structure(read_source(grammar)), Path(grammar).name)
 
     def with_structure(self, text: str) -> str:
+        """A grammar's `text` with this file's outer level, if the file has one."""
         if not self.modules or (found := analyse(text)).modules == self.modules:
             return text
         if OUTER_RULE in found.rules:

@@ -144,7 +144,8 @@ class RetrainingCalls(ReadingCalls):
     ) -> float:
         """The seconds that `retrain` or `retrain_many` would take here, from a few real steps.
 
-        The arguments are those of these calls. Nothing is stored.
+        `networks`, `epochs`, `seeds`, `recipe`, `data`, `device` and `wait` are as in those calls.
+        Nothing is stored.
         """
         data = self._data_to_retrain_on(data)
         plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]

@@ -92,7 +92,7 @@ class Search:
         return Candidate(member.genotype, Origin("elite", (member.id,), note=note))
 
     def cross(self, first: Member, second: Member, operator: str | None = None) -> Candidate:
-        """A child of two members, or a copy of the `first` if they have nothing to exchange.
+        """A child of `first` and `second`; a copy of `first` if they have nothing to exchange.
 
         `operator` names the crossover. By default one is chosen at random.
         """

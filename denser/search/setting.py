@@ -33,7 +33,7 @@ class Setting:
     needs_weights: bool = False
 
     @cached_property
-    def checker(self) -> TypeAdapter:
+    def _checker(self) -> TypeAdapter:
         kind = Literal[tuple(self.options)] if self.options else self.type or type(self.default)
         bounded = Annotated[kind, Field(ge=self.least, le=self.most)]  # type: ignore[valid-type]
         return TypeAdapter(bounded, config=ConfigDict(allow_inf_nan=False))
@@ -41,7 +41,7 @@ class Setting:
     def read(self, name: str, value: Any) -> Any:
         """A user's `value` for the setting `name`, which may be text from a form."""
         try:
-            return self.checker.validate_python(value)
+            return self._checker.validate_python(value)
         except ValidationError as error:
             raise DenserError(refusal(name, value, error.errors()[0]["msg"])) from None
 

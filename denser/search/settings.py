@@ -115,7 +115,7 @@ class Settings(BaseModel):
 
     @classmethod
     def read_common(cls, values: Mapping[str, Any]) -> "Settings":
-        """Check only the settings that all strategies have. This needs none to be registered."""
+        """Check only those `values` that all strategies have. It needs none to be registered."""
         if not isinstance(values.get("strategy", ""), str):
             find_strategy(values["strategy"])
         try:
@@ -159,4 +159,5 @@ RESERVED = {
     *("path", "folder", "run", "grammar", "data", "evaluator", "workers", "device", "minutes"),
     *("seeds", "generation", "generations", "evaluations", "progress", "parents", "tabs"),
     *("target", "task", "kind", "size", "ignore", "numbers", "categories", "channels"),
+    *("header", "sheet", "repeats"),
 }

@@ -88,7 +88,17 @@ class Survey:
 
 
 def survey(space: Space, samples: int = 300, lengths: Lengths = "short", seed: int = 0) -> Survey:
-    """Draw random networks as a first generation would, but keep the faulty ones too."""
+    """Draw random networks as a first generation would, but keep the faulty ones too.
+
+    Args:
+        space: The grammar, the data's shape and the limits.
+        samples: How many networks to draw.
+        lengths: "short", or "full" for any allowed length.
+        seed: Another seed gives other networks.
+
+    Returns:
+        A `Survey`. Print it for the share of valid networks, and the causes of the faults.
+    """
     found = []
     for index in range(samples):
         genotype = random_genotype(space.grammar, stream(seed, index, "survey"), lengths)

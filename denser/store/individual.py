@@ -84,7 +84,7 @@ class Individual:
 
     @staticmethod
     def row(candidate: Candidate, space: Space, **place: int) -> dict[str, Any]:
-        """A candidate's columns for the store. `place` has its id, generation and position."""
+        """The store's columns for a `candidate` of `space`, at a `place`: id, generation, position."""
         network = space.outline(candidate.genotype)
         return place | {
             "genotype": json.dumps(candidate.genotype.to_json(), separators=(",", ":")),

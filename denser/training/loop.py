@@ -225,7 +225,7 @@ class Training:
         state, y = self.state, self.held_out.y
         answers, epoch = self.answers(self.held_out), math.ceil(state.curve[-1].epoch)
         if self.network.predicts_number:
-            loss = np.mean((answers[:, 0] - y) ** 2)
+            loss = np.mean((answers[:, 0].astype(float) - y) ** 2)
         else:
             loss = -np.log(answers[np.arange(len(y)), y] + 1e-7).mean()
         if loss < state.best_loss:

@@ -65,7 +65,7 @@ def register_metric(
     """Make `function(truth, predictions)` a fitness: `Run(..., fitness=name)`.
 
     Predictions are class numbers, or with `probabilities` a row for each example; in a regression
-    they are the predicted numbers.
+    they are the predicted numbers. `maximise` says whether a higher value is better.
     """
     if any(metric.name == name for metric in SHIPPED):
         raise DenserError(f"{name} is one of the shipped metrics. Choose another name.")
