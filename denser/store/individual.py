@@ -84,7 +84,7 @@ class Individual:
 
     @staticmethod
     def row(candidate: Candidate, space: Space, **place: int) -> dict[str, Any]:
-        """The store's columns for a `candidate` of `space`, at a `place`: id, generation, position."""
+        """The columns for a `candidate` of `space`, at a `place`: id, generation and position."""
         network = space.outline(candidate.genotype)
         return place | {
             "genotype": json.dumps(candidate.genotype.to_json(), separators=(",", ":")),
