@@ -140,9 +140,19 @@ class Workspace:
         """Other data for the run to come."""
         self.data, self.chosen = Data.load(source, **options), None
         self.draft.change(data=self.data.source, options=options)
-        if (buffer := self.draft.buffer).edited:
+        buffer = self.draft.buffer
+        if buffer.edited and not self.misfits_the_data():
             self.draft.change(opened=buffer.document)
         self.suit_grammar()
+        if buffer.edited and buffer.place != self.draft.buffer.place:
+            self.notice = f"Your edits to {buffer.document.title} are kept under Open."
+
+    def misfits_the_data(self) -> bool:
+        """Whether the draft's grammar is for another kind of data."""
+        found = (
+            self.draft.grammar.check(self.info.shape, self.info.outputs) if self.draft.sound else []
+        )
+        return any(diagnostic.severity == "error" for diagnostic in found)
 
     def suit_grammar(self) -> None:
         """Take the default grammar for the data. A document that was opened stays on show."""

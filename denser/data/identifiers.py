@@ -33,6 +33,16 @@ def refuse_copies(raw: Raw, names: list[str]) -> None:
             role = "numbers" if cells.dtype.kind == "f" else "categories"
             doubt = f"{name} is a copy of the target. Is it really an input?"
             raise ask(doubt, {"ignore": name}, {role: name})
+        if is_code_for(cells, y):
+            raw.notes.append(f"{name} alone tells the class. If it is a code for it, ignore it.")
+
+
+def is_code_for(cells: np.ndarray, y: np.ndarray) -> bool:
+    """Whether each class has a value of its own, and only one."""
+    first = pd.factorize(cells[:200])[0], pd.factorize(y[:200])[0]
+    if first[1].max() >= len(first[1]) / 5 or not np.array_equal(*first):
+        return False  # most columns are settled by their first rows
+    return np.array_equal(pd.factorize(cells)[0], pd.factorize(y)[0])
 
 
 def leave_out_identifiers(raw: Raw, names: list[str]) -> None:

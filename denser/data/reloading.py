@@ -51,7 +51,9 @@ def stored_place(info: DataInfo) -> str:
             f"Its data, {info}, is not stored in the run. {way_on}, with --data or data=."
         )
     if info.source not in NAMED and not os.path.exists(info.source):  # noqa: PTH110
-        raise DenserError(f"The data has moved from {info.source}. {way_on}'s new place.")
+        raise DenserError(
+            f"The data has moved from {info.source}. {way_on}'s new place, with --data or data=."
+        )
     return info.source
 
 

@@ -1,7 +1,7 @@
 """A table's rows as spreadsheets and people save them: among titles, totals and notes."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,12 @@ from denser.data.raw import Raw
 from denser.errors import DenserError
 
 TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|median):?")
+# These label a row of statistics only beside one of the above: alone, SD or Max could be a name.
+STATISTIC = re.compile(
+    r"(?i)(s\.?d\.?|st(d|dev|d\.? ?dev\.?)|standard (deviation|error)|sem?|var(iance)?|cv"
+    r"|n|count|min(imum)?|max(imum)?|range|mode):?"
+)
+LONGEST_FOOTER = 10  # rows
 
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
@@ -21,7 +27,7 @@ def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
     """`rows` are those that are not empty."""
     (top, head), body, width = find_table(rows)
     revisions: list[str] = []
-    while body and is_total(body):
+    for _ in range(footer_length(body)):
         revisions.insert(0, f"Row {body.pop()[0]} is left out: it sums up the others.")
     for line, cells in body:
         if used(cells) > width or len(cells) < width:
@@ -37,7 +43,8 @@ def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
             revisions.append(f"Row {top} is read as {'the header' if has_header else 'data'}.")
     if not has_header:
         head, body = [f"column {n + 1}" for n in range(width)], [(top, head), *body]
-    body = [row for row in body if row[1] != head]  # joined files repeat their header
+    repeated = [line for line, cells in body if cells == head and has_header]  # in joined files
+    body = [row for row in body if row[0] not in repeated]
     if len(body) < 2:
         raise DenserError("It has no rows of data below its header.")
     if not head[-1] and (is_short or not options.target) and all(row[-1] for _, row in body):
@@ -48,6 +55,7 @@ def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
     raw = read_table(frame, options, delimiter=delimiter)
     for note in revisions:
         raw.revise(note)
+    raw.notes += [f"Row {line} is left out: it repeats the header." for line in repeated[:3]]
     for n in range(1, width):
         if not head[n] and any(cells[n] for _, cells in body):
             raw.notes.append(f"Column {n + 1} is left out: it has no name.")
@@ -73,11 +81,26 @@ def find_table(rows: list[Row]) -> tuple[Row, list[Row], int]:
     return first, body, width
 
 
-def is_total(body: list[Row]) -> bool:
-    """Whether the last row's first word is one such as Total, which no row above has there."""
-    worded = ((n, cell) for n, cell in enumerate(body[-1][1]) if cell and not is_number(cell))
-    at, word = next(worded, (0, ""))
-    return bool(TOTAL.fullmatch(word)) and all(row[at : at + 1] != [word] for _, row in body[:-1])
+def footer_length(body: list[Row]) -> int:
+    """How many of the last rows are statistics of the others: Total or Mean, then SD or n."""
+    words = [own_label(body, at) for at in range(max(len(body) - LONGEST_FOOTER, 1), len(body))]
+    footer = list(takewhile(lambda w: TOTAL.fullmatch(w) or STATISTIC.fullmatch(w), words[::-1]))
+    for distance, word in enumerate(words[::-1][len(footer) :], start=len(footer) + 1):
+        if TOTAL.fullmatch(word) and len(body) > 3 * LONGEST_FOOTER:
+            raise DenserError(
+                f"Row {body[-distance][0]} is called {word}, and other rows follow it."
+                " Delete the rows that are no examples, or rename this one."
+            )
+    return len(footer) if any(map(TOTAL.fullmatch, footer)) else 0
+
+
+def own_label(body: list[Row], at: int) -> str:
+    """A row's first word, if no row above has it in that column."""
+    worded = ((n, cell) for n, cell in enumerate(body[at][1]) if cell and not is_number(cell))
+    column, word = next(worded, (0, ""))
+    is_statistic = TOTAL.fullmatch(word) or STATISTIC.fullmatch(word)
+    repeated = is_statistic and any(row[column : column + 1] == [word] for _, row in body[:at])
+    return "" if repeated else word
 
 
 def guess_header(line: int, head: list[str], body: list[Row]) -> tuple[bool, bool]:

@@ -62,7 +62,8 @@ def one_for_each(raw: Raw) -> tuple[np.ndarray, bool]:
         missing |= y == ""
     if missing.any():
         where = raw.name_target(int(missing.argmax()))
-        raise DenserError(f"{where} is missing. Label that example, or drop it.")
+        other = " Is that the right target? If not, name another." * bool(missing.mean() > 0.5)
+        raise DenserError(f"{where} is missing. Label that example, or drop it.{other}")
     return y, coded
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from denser.analysis import Comparison
 from denser.errors import DenserError
-from denser.exports.protection import require_replaceable
+from denser.exports.protection import require_no_loss, require_replaceable
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Run
 from denser.store.individual import Individual
@@ -33,7 +33,8 @@ def export(
     """Write a file, whole or not at all. Its extension says what it holds.
 
     A file of that name is replaced, unless a run needs it: its data, its models, or the zip that
-    it was opened from.
+    it was opened from. A `.csv` is replaced only if it is an earlier export, and a `.zip` with
+    models only by another with models.
 
     Args:
         subject: A run gives any format. A retraining gives `.keras` or `.py`, an ensemble
@@ -60,6 +61,7 @@ def export(
                 subject.pack(draft, models)
             else:
                 draft.write_bytes(content(subject, suffix, individual, figure))
+            require_no_loss(path, draft)
             draft.replace(path)
     except OSError as error:
         raise DenserError(f"Cannot write {path}: {error.strerror}.") from None

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,12 +10,33 @@ from denser.errors import DenserError
 from denser.store.database import FILE, MODELS
 
 IMAGE = ".png"  # the one format of the exports that a folder of data is searched for
+OUR_TABLES = (b"id,generation,", b"run,group,")  # how an exported table begins
 
 
 def require_replaceable(path: Path, needed: Iterable[Path]) -> None:
     """Raise a `DenserError` if writing `path` would change one of the `needed` files or folders."""
     if reason := objection(path, needed):
         raise DenserError(f"{path} was not written: {reason}. Choose another name or folder.")
+
+
+def require_no_loss(path: Path, draft: Path) -> None:
+    """Raise a `DenserError` if `path` holds something that its replacement `draft` would lack."""
+    suffix, reason = path.suffix.lower(), ""
+    if suffix == ".csv" and path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:  # a run cannot know every file that its data came from
+            if not file.readline(100).startswith(OUR_TABLES):
+                reason = "it holds a table that is no export of denser's"
+    elif suffix == ".zip" and has_models(path) and not has_models(draft):
+        reason = "it holds trained models, and this export would hold none"
+    if reason:
+        raise DenserError(f"{path} was not written: {reason}. Choose another name, or delete it.")
+
+
+def has_models(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return any(name.endswith(".keras") for name in archive.namelist())
 
 
 def objection(path: Path, needed: Iterable[Path]) -> str:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from denser import wording
 from denser.analysis.measures import tested
+from denser.data import DataInfo
 from denser.evaluation.describing import ONLY_FOR_TRAINING
 from denser.exports.names import run_name
 from denser.figures import charts
@@ -160,12 +161,27 @@ def result_sentences(run: Run) -> list[str]:
         copies = f", over {result.copies} augmented copies of each example" * (result.copies > 1)
         score = test.objective.show(test.score, 2)
         sentences[1] = f"It reached a test {test.objective.title} of {score}{copies}."
+    if not result.members[0].on_own_data:
+        sentences.append(other_data_sentence(result.data, run.description.data))
     if tests:
         elsewhere = f", and {tests - result.tests} on other data" * (tests > result.tests)
         sentences.append(
             f"In all, the run made {counted(result.tests, 'test')} on these examples{elsewhere}."
         )
     return [*sentences, result.warning] if result.warning else sentences
+
+
+def other_data_sentence(other: DataInfo, searched: DataInfo) -> str:
+    train, validation, test = other.sizes
+    alike = other.classes == searched.classes and (
+        other.shape == searched.shape
+        or {c.name for c in other.columns} & {c.name for c in searched.columns}
+    )
+    return (
+        f"That is not the data of the search: it has {train:,} training, {validation:,} validation"
+        f" and {test:,} test examples"
+        + (", and the search may have seen some of these test examples." if alike else ".")
+    )
 
 
 def training_of(one: Retraining) -> str:

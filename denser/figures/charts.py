@@ -84,7 +84,8 @@ def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") 
     """Fitness against "parameters" or "flops"; or, with several objectives, the run's front."""
     if run.description.objectives[1:]:
         return front_chart(run, size)
-    chart = new_chart(size, "Fitness and size", COSTS[cost])
+    metric = run.objective.title
+    chart = new_chart(size, f"{metric[0].upper()}{metric[1:]} and size", COSTS[cost])
     everyone = [one for one in trained(run) if one.evaluation.repeats is None]
     height = zoom_on_the_fit(chart, everyone, run.objective)
     log_axis(chart.axes, [getattr(one, cost) for one in everyone])

@@ -244,7 +244,10 @@ class Retraining:
         """Raise a `DenserError` with the cause, unless its finished model is at hand."""
         self._require_success()
         if not self.retrainer.store.has_model(self.model_name):
-            raise DenserError(f"The model of retraining {self.id} is no longer kept. Retrain it.")
+            raise DenserError(
+                f"The model of retraining {self.id} is not here. A packed run has its models only"
+                " if it was exported with models=True or --models. Otherwise, retrain it."
+            )
 
     @property
     def weights(self) -> bytes:

@@ -214,7 +214,7 @@ class RetrainingCalls(ReadingCalls):
     def depends_on(self) -> list[Path]:
         """The run's folder or zip, and the files and folders of all its data."""
         self._retrainer.refresh()
-        source = self._data.source if self._data else None  # its new place, if it has moved
+        source = self.description.data.source  # its new place, if it has moved
         moved = [Path(source)] if source and source not in NAMED else []
         return self._retrainer.depends_on + moved
 
@@ -247,7 +247,16 @@ class RetrainingCalls(ReadingCalls):
             print(f"This should take about {duration(seconds)} here.", file=sys.stderr)
 
     def _data_to_retrain_on(self, data: Data | str | Path | None) -> Data:
-        return Data.load_like(self.description.data, data) if data else self.data
+        if not data:
+            return self.data
+        own, found = self.description.data, Data.load_like(self.description.data, data)
+        if (
+            self.description.evaluator.trains
+            and found.name == own.name
+            and found.info.fingerprint != own.fingerprint
+        ):
+            return replace(found, name=f"{found.name} (version {found.info.fingerprint[:4]})")
+        return found
 
     def _plan(
         self,

@@ -9,7 +9,8 @@ from weakref import WeakValueDictionary
 from pydantic import ValidationError
 
 from denser.analysis.statistics import Statistics
-from denser.data import DEFAULT_DATA, NAMED, Data
+from denser.data import DEFAULT_DATA, NAMED, Data, Options
+from denser.data.data import READING
 from denser.errors import DenserError
 from denser.evaluation import Evaluator, EvaluatorSource, Landscape, find_evaluator
 from denser.evaluation.describing import describe
@@ -33,6 +34,7 @@ _open_runs: WeakValueDictionary[Path, Any] = WeakValueDictionary()
 class StoredRun:
     """The part of `Run` that makes it, opens it, and knows where its scores come from."""
 
+    description: Description
     grammar: Grammar
     _history: History
     _evolution: Evolution
@@ -85,10 +87,22 @@ class StoredRun:
             self._load()
 
         self._data: Data | None = data or self._data
+        if data and data.source and data.source != self.description.data.source:
+            self._remember_place(data.source, data.options)
         if isinstance(given, LandscapeEvaluator):
             self._own_evaluator: Evaluator | None = given  # it may have moved, or have no file
         self.compute = compute
         _open_runs[self.path] = self
+
+    def _remember_place(self, source: str, options: Options) -> None:
+        """Store where the run's data is now, so that it is found, and kept from harm, next time."""
+        place = {"source": source, "options": options, "reading": READING}
+        moved = self.description.model_copy(
+            update={"data": self.description.data.model_copy(update=place)}
+        )
+        with suppress(DenserError):  # a packed or read-only run has the data for this process only
+            self._store.write_description(moved.model_dump_json())
+        self.description = moved
 
     def _read_data(self, source: Data | str | Path, exists: bool, begun: bool) -> Data:
         """A run's own file, in a new place, is read as it was before."""
@@ -123,7 +137,7 @@ class StoredRun:
         if not hasattr(self, "description") or stored.uid != self.description.uid:
             if hasattr(self, "_evolution"):
                 self._evolution.background.stopping.set()
-            self.description: Description = stored
+            self.description = stored
             self.settings, self.space = settings, stored.space
             self.grammar, self.objective = stored.space.grammar, stored.objective
             self._history = History(self._store, stored)
@@ -133,6 +147,8 @@ class StoredRun:
             self._lookups = Lookups(self._history)
             self._data, self._own_evaluator = None, None
             self._shown_phase = (-1, "")
+        elif stored.data.source != self.description.data.source and not self._data:
+            self.description = self.description.model_copy(update={"data": stored.data})
         self.refresh()
         return True
 

@@ -101,6 +101,10 @@ class Store:
             self._require_a_run(database)
             return (database.execute("SELECT description FROM run").fetchone() or [""])[0]
 
+    def write_description(self, description: str) -> None:
+        with self.transaction(write=True) as database:
+            database.execute("UPDATE run SET description = ?", [description])
+
     @contextmanager
     def creating(self, description: str) -> Iterator[sqlite3.Connection]:
         """Make the run, or describe anew one that has no individuals yet."""

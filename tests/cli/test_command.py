@@ -15,7 +15,7 @@ from denser.cli.lab import copy_notebooks
         ("check my.grammar --data fashion", "or data set fashion"),
         ("describe absent.txt --input 8x8", "Cannot read absent.txt"),
         ("run out --population 0", "population cannot be 0"),
-        ("run out --strategy best", "strategy cannot be 'best'"),
+        ("run out --strategy best", "The strategy best is not registered"),
         ("run out --generations 0", "--generations must be above 0"),
         ("run out --minutes nan", "--minutes must be above 0"),
         ("run out --device cuda", "device cannot be cuda"),

@@ -42,9 +42,10 @@ def test_text_in_a_program_cannot_become_code(tmp_path, workers):
     run.step()
     tree = ast.parse(denser.export(run, tmp_path / "net.py").read_text("utf-8"))
     assert [node.names[0].name for node in ast.walk(tree) if isinstance(node, ast.Import)] == [
-        "keras"
+        "keras",
+        "numpy",
     ]
-    assert sorted(ast.literal_eval(tree.body[2].value)) == sorted(names)
+    assert sorted(ast.literal_eval(tree.body[3].value)) == sorted(names)
 
 
 def test_a_report_is_one_page_of_stored_facts_in_which_text_stays_text(tmp_path, workers):

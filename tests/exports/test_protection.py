@@ -62,8 +62,8 @@ def test_models_and_the_opened_zip_are_safe_and_an_earlier_export_is_replaced(ru
     assert refused(trained, run.path / "models/retraining-1.keras")
     assert refused(run, run.path / "models/retraining-2.keras")
     for path in ("ana.zip", run.path / "table.csv"):
-        Path(path).write_text("earlier")
-        assert denser.export(run, path, models=True).read_bytes() != b"earlier"
+        Path(path).write_text("id,generation,earlier")
+        assert denser.export(run, path, models=True).read_bytes() != b"id,generation,earlier"
     assert refused(Run.open("ana.zip"), "ana.zip")
 
 

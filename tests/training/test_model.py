@@ -4,7 +4,7 @@ import pytest
 from samples import DATA, RICH_GRAMMAR, TALK
 
 from denser import Grammar, Network, Settings, Space
-from denser.search import STRATEGIES
+from denser.search import Search, next_generation
 from denser.training.model import build_model, calibrate, connect, predict, save_model
 from denser.training.steps import fastest_step, keras_step
 
@@ -24,8 +24,8 @@ SIGNALS = Grammar.parse("""
 def sampled(grammar, shape, count):
     """With random skip connections."""
     space = Space(grammar, shape, 4)
-    settings = Settings(strategy="es", population=count, lengths="full")
-    return [space.network(one.genotype) for one in STRATEGIES["es"](space, settings, 0, [])]
+    settings = Settings.read({"strategy": "es", "population": count, "lengths": "full"})
+    return [space.network(one.genotype) for one in next_generation(Search(space, settings))]
 
 
 EVERYTHING = """

@@ -86,7 +86,7 @@ def test_revert_in_a_run_goes_back_to_its_grammar_and_spares_the_file(workers):
     type_in(lab, MINE)
     ask(lab, "editor.save")
     ask(lab, "editor.revert")
-    assert "holds another grammar" in ask(lab, "editor.save")
+    assert "-run-1.grammar." in ask(lab, "editor.save")
     assert (lab.text, FILE.read_text()) == (TEXT, MINE)
 
 

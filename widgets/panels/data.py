@@ -25,6 +25,7 @@ GROUPS = 40
 BINS = 8  # of a regression's targets
 ALWAYS_OFFERED = ("channels", "size", "header", "repeats")
 FOLDER_TARGETS = ("outer", "inner")
+OF_ONE_FILE = (*ROLES.values(), "header", "sheet", "repeats")  # another source begins without
 ANSWERS = {  # by an option and its value; "" stands for any value
     ("ignore", ""): "Leave {} out",
     ("numbers", ""): "Read {} as numbers",
@@ -104,7 +105,10 @@ class DataSet(Panel):
         info = self.workspace.info
         source = Path(info.source or "")
         near = source.relative_to(Path.cwd()) if source.is_relative_to(Path.cwd()) else source
-        return {"source": str(near) if info.source else "", **dict(info.options)} | self.typed
+        loaded = {"source": str(near) if info.source else "", **dict(info.options)}
+        if self.typed.get("source", loaded["source"]) != loaded["source"]:
+            loaded |= {name: getattr(Options(), name) for name in OF_ONE_FILE}
+        return loaded | self.typed
 
     @action
     def set(self, name: str, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from denser import Space
@@ -115,6 +116,10 @@ class Editor(Panel):
         if typed and key == document.key:
             return typed
         name = document.name.removesuffix(" (edited)")
+        file = Buffer(document.model_copy(update={"file": name}), self.workspace.draft.folder)
+        if document.owner and Path(name).exists() and file.saved != document.text:
+            # The file of that name has changed since the run took its own copy.
+            return f"{name.removesuffix('.grammar')}-{self.workspace.the_run.path.stem}.grammar"
         return document.file or (name if name.endswith(".grammar") else f"my-{name}.grammar")
 
     @action
@@ -147,7 +152,8 @@ class Editor(Panel):
         draft = self.workspace.draft
         edited = draft.buffer.edited
         draft.revert()
-        self.workspace.notice = "Reverted." + " Your edits are kept under Open." * edited
+        to = " to the run's own copy of its grammar" if draft.buffer.document.owner else ""
+        self.workspace.notice = f"Reverted{to}." + " Your edits are kept under Open." * edited
 
     @action
     def take_theirs(self) -> None:
