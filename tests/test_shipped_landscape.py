@@ -1,0 +1,54 @@
+"""The landscape mnist1d: its file, its grammar and the script that joins them."""
+
+from random import Random
+
+import pandas as pd
+import pytest
+
+from denser import Data, Grammar, Landscape, Run
+from denser.genotype import random_genotype
+from denser.search import Space
+from scripts import train_landscape
+
+
+@pytest.fixture(scope="module")
+def scores():
+    return Landscape.load("mnist1d").table().set_index("phenotype")
+
+
+@pytest.fixture(scope="module")
+def networks():
+    return train_landscape.all_networks(Grammar.load("mnist1d"), Data.load("mnist1d"))
+
+
+def test_the_file_holds_every_network_of_the_shipped_grammar_once(scores, networks):
+    assert Landscape.load("mnist1d").grammar.text == Grammar.load("mnist1d").text
+    assert len(networks) == (6 + 6**2 + 6**3 + 6**4) * 2
+    assert sorted(scores.index) == sorted(str(network.phenotype) for network in networks)
+    assert not any(network.fault for network in networks)
+    assert list(scores.columns) == ["validation_accuracy", "test_accuracy"]
+    assert ((scores > 0) & (scores < 1)).all(axis=None)
+
+
+def test_any_genotype_decodes_to_a_network_of_the_file(scores):
+    space, rng = Space(Grammar.load("mnist1d"), (40, 1), 10), Random(0)
+    genotypes = [random_genotype(space.grammar, rng, "full") for _ in range(300)]
+    assert {str(space.network(one).phenotype) for one in genotypes} <= set(scores.index)
+
+
+def test_a_search_gets_the_recorded_scores(scores, tmp_path):
+    run = Run(tmp_path / "run", evaluator="mnist1d")
+    run.evolve(evaluations=30)
+    recorded = scores.loc[run.best.phenotype]
+    assert (run.best.fitness, run.test().score) == pytest.approx(tuple(recorded))
+
+
+def test_the_script_trains_only_what_its_table_lacks(scores, networks, tmp_path):
+    best, other = (scores.validation_accuracy.idxmax(), scores.validation_accuracy.idxmin())
+    scores.loc[[other]].to_csv(path := tmp_path / "scores.csv")
+    both = [network for network in networks if str(network.phenotype) in (best, other)]
+    train_landscape.fill_table(path, both, Data.load("mnist1d"))
+    table = pd.read_csv(path, index_col="phenotype")
+    assert list(table.index) == [other, best]
+    # Another processor rounds differently, and so ends at somewhat other weights.
+    assert tuple(table.loc[best]) == pytest.approx(tuple(scores.loc[best]), abs=0.1)
