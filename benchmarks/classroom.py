@@ -9,6 +9,7 @@ Each strategy has its default settings, on the shipped landscape. The time is th
 import multiprocessing
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -38,8 +39,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=".") as name:
         folder, seconds = Path(name), {}
         for strategy in STRATEGIES:
-            with multiprocessing.get_context("spawn").Pool(1) as process:
-                seconds[strategy] = process.apply(timed, (folder, strategy))
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                seconds[strategy] = process.submit(timed, folder, strategy).result()
         comparison = denser.compare(folder)
         volume = comparison.measures["hypervolume"]
         print("strategy | seconds | fewest networks | validation | test | hypervolume")

@@ -5,11 +5,10 @@ begins like the first parent.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from itertools import count
 from random import Random
 
-from denser.genotype.genotype import Change, Genotype
+from denser.genotype.genotype import Change, Genotype, Unit
 from denser.genotype.skips import carry
 from denser.grammar import Grammar
 
@@ -70,7 +69,7 @@ def splice(
         for unit in tail:
             if unit.id not in new_ids:
                 new_ids[unit.id] = next(fresh)
-        taken = [replace(unit, id=new_ids[unit.id]) for unit in tail]
+        taken = [Unit(new_ids[unit.id], unit.genes) for unit in tail]
         child = child.with_module(module, [*keeper.modules[module][:cut], *taken])
 
     kept, donated = dict[int, int](), dict[int, int]()  # from each parent's places to the child's

@@ -1,6 +1,7 @@
 """From genes to words. Decoding only reads: the same genotype always gives the same phenotype."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from denser.genotype.genotype import Gene, Genotype, Unit
 from denser.grammar import Block, Grammar, NonTerminal, Span, Symbol, Terminal
@@ -76,7 +77,13 @@ def decode(grammar: Grammar, genotype: Genotype) -> list[Word]:
     ]
 
 
+@lru_cache(maxsize=4096)  # every operator asks, and a population shares most of its units
+def kinds_of(grammar: Grammar, unit: Unit) -> tuple[tuple[str, str], ...]:
+    """What a unit gives, such as ("layer", "conv") or ("learning", "adam")."""
+    words = decode_unit(grammar, unit)
+    return tuple((word.key, word.value) for word in words if word.key in ("layer", "learning"))
+
+
 def name_unit(grammar: Grammar, unit: Unit) -> str:
     """How a sentence refers to a unit: "unit 3 (conv)"."""
-    kinds = [w.value for w in decode_unit(grammar, unit) if w.key in ("layer", "learning")]
-    return f"unit {unit.id} ({', '.join(kinds)})"
+    return f"unit {unit.id} ({', '.join(kind for _, kind in kinds_of(grammar, unit))})"

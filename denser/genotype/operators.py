@@ -35,6 +35,9 @@ class Operator:
 
     def __call__(self, grammar: Grammar, parents: Sequence[Genotype], rng: Random) -> list[Child]:
         """Its children, each with the record of its change. None if it has nothing to work on."""
+        if self.shipped:
+            answer = self.function(grammar, *parents, rng)
+            return [] if answer is None else list(answer) if self.parents == 2 else [answer]
         role = f"operator {self.name}"
         with naming_the_line(role, self.function), seeded_globals(self.function, rng):
             answer = self.function(grammar, *parents, rng)
@@ -46,8 +49,6 @@ class Operator:
 
     def child(self, grammar: Grammar, answer: Any) -> Child:
         """One child, from any of the forms in which a function may return it."""
-        if self.shipped:
-            return answer
         match answer:
             case Genotype() as genotype:
                 change = Change(self.name, f"The operator {self.name} changed it.")

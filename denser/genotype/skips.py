@@ -58,9 +58,11 @@ def carry(skips: Iterable[Skip], moves: Mapping[int, int], child: Genotype) -> t
 
     A skip is dropped if it has lost an end, or no longer skips anything. The sentence says so.
     """
+    if not (skips := sorted(skips)):
+        return child, ""
     moves = {-1: -1, **moves}
     kept, dropped = set(child.skips), []
-    for skip in sorted(skips):
+    for skip in skips:
         if set(skip) <= moves.keys() and moves[skip.target] - moves[skip.source] > 1:
             kept.add(Skip(moves[skip.source], moves[skip.target]))
         else:

@@ -10,7 +10,7 @@ from functools import partial
 from random import Random
 
 from denser.genotype import MUTATIONS, Change, Genotype, random_genotype
-from denser.genotype.decoding import decode_unit
+from denser.genotype.decoding import kinds_of
 from denser.genotype.skips import (
     DEFAULT_LEVELS_BACK,
     SKIP_MUTATIONS,
@@ -109,7 +109,7 @@ def mutate(
             attempt(settings.remove_layer, ["remove-unit"], module)
 
     for place, unit in enumerate(genotype.units):
-        learns = any(word.key == "learning" for word in decode_unit(grammar, unit))
+        learns = any(key == "learning" for key, _ in kinds_of(grammar, unit))
         attempt(settings.macro_layer if learns else settings.dsge_layer, INNER, unit.id)
         attempt(settings.add_connection, ["add-skip"], place)
         attempt(settings.remove_connection, ["remove-skip"], place)

@@ -8,7 +8,7 @@ from denser.network import Phenotype
 
 @pytest.mark.parametrize("name", shipped_grammars())
 def test_a_shipped_grammar_loads_without_a_remark(name):
-    shape = {"table": (9,), "signal": (100, 3)}.get(name, (28, 28, 1))
+    shape = {"table": (9,), "signal": (100, 3), "mnist1d": (40, 1)}.get(name, (28, 28, 1))
     assert Grammar.load(name).check(shape, 10) == []
 
 
