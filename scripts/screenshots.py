@@ -5,6 +5,7 @@
 With a FOLDER, every view goes there instead, in both themes, to be looked over.
 """
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -67,7 +68,9 @@ class Tour:
     def look_around(self) -> None:
         self.press("Retrain", "tab")
         self.shoot("bench")
-        self.widget.locator("#retraining-1").get_by_role("button", name="Test").click()
+        self.widget.locator("#retraining-1").get_by_role(
+            "button", name=re.compile("Test|Report")
+        ).click()
         expect(self.widget.locator("#report")).to_be_visible()
         self.idle()
         self.shoot("report")
