@@ -73,7 +73,9 @@ def users_line(error: Exception, function: Callable) -> str:
 
 
 def is_library(file: str) -> bool:
-    return "site-packages" in Path(file).parts or file.startswith(LIBRARIES)
+    return (
+        "site-packages" in Path(file).parts or file.startswith(LIBRARIES) or file.endswith(".pyx")
+    )
 
 
 def place(file: str, line: int) -> str:

@@ -7,9 +7,11 @@ from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from denser.analysis import measures
 from denser.analysis.contrasts import FEWEST_RUNS, Contrast, contrast, samples_of
-from denser.analysis.groups import Group, same_search, traits, yardstick
+from denser.analysis.groups import Group, by_code, same_search, traits, yardstick
 from denser.analysis.measures import Measure
 from denser.errors import DenserError
 from denser.search.budget import TRAINING_SETTINGS
@@ -50,7 +52,15 @@ class Comparison:
         self.groups: list[Group] = []
         self.group_of: dict[Run, Group] = {}
         for _, members in alike:
-            self._add_group(members)
+            for folder, runs_of_one_code in by_code(members).items():
+                self._add_group(runs_of_one_code, folder)
+        if stale := sum(
+            bool(run.lookups) and not measures.tested(run).name for run in runs.values()
+        ):
+            self.warnings.append(
+                f"In {counted(stale, 'run')}, the network that was tested is not the best, so its"
+                " score is left out. run.test() tests the best."
+            )
         if len({yardstick(group.runs[0]) for group in self.groups}) > 1:
             self.warnings.append("The runs differ in data or metric. Those are not compared.")
         elif budgets := sorted(TRAINING_SETTINGS & set(self.varying)):
@@ -61,7 +71,7 @@ class Comparison:
             if result and not result.members[0].on_own_data:
                 self.warnings.append(f"The result of {name} is on other data: {result.figure}.")
 
-    def _add_group(self, members: list[Run]) -> None:
+    def _add_group(self, members: list[Run], folder: str) -> None:
         values = self.values(members[0])
         if "strategy" in values:  # its defaults go without saying
             named = {
@@ -75,7 +85,7 @@ class Comparison:
         name = ", ".join(
             v if k in ("strategy", "grammar", "data") else f"{k} {v}" for k, v in values.items()
         )
-        name = name or members[0].settings.strategy
+        name = (name or members[0].settings.strategy) + f" in {folder}" * bool(folder)
         if any(group.name == name for group in self.groups):
             name = f"{name} ({len(self.groups) + 1})"
         longest_last = sorted(members, key=lambda run: len(run.individuals))
@@ -206,8 +216,10 @@ class Comparison:
         within = f" in {what}" * (len(self.measures) > 1)
         scale, digits, unit = (100, "+.2f", " points") if objective.is_share else (1, "+.3g", "")
         difference, low, high = (format(scale * value, digits) for value in found[3:6])
+        uneven = found.measure == "test" and "trainings" in found.caveat
+        after = "" if uneven else f" after {found.trainings} trainings"
         start = (
-            f"{found.verdict.capitalize()}{within} after {found.trainings} trainings:"
+            f"{found.verdict.capitalize()}{within}{after}:"
             f" {found.first} minus {found.second} is {difference}{unit}"
         )
         if found.verdict == "too few runs":
@@ -232,8 +244,21 @@ class Comparison:
             )
         return found
 
+    def summaries(self) -> list[str]:
+        """A line for each group: its runs, and the mean of each of its measures."""
+        lines = []
+        for group in self.groups:
+            means = []
+            for name, measure in self.measures.items() if group in self.comparable else ():
+                values = group.curves_of(measure)[:, -1:] if group in self.measured(name) else None
+                if values is not None and values.size and np.isfinite(values).all():
+                    means.append(f"{name} {measure.objective.show(float(np.mean(values)), 2)}")
+            mean = f"; mean {', '.join(means)}" * bool(means and group.runs[1:])
+            lines.append(f"{group.name}: {counted(len(group.runs), 'run')}{mean}")
+        return lines
+
     def __repr__(self) -> str:
-        groups = [f"{group.name}: {counted(len(group.runs), 'run')}" for group in self.groups]
+        groups = self.summaries()
         return "\n".join([*groups, *self.differences(), *self.sentences(), *self.warnings])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from denser.analysis.measures import Measure, fitness
+from denser.genotype import OPERATORS
+from denser.search import STRATEGIES
 
 if TYPE_CHECKING:
     from denser.runs import Run
@@ -29,6 +32,32 @@ def yardstick(run: Run) -> tuple[Any, ...]:
 
 def same_search(first: Run, second: Run) -> bool:
     return traits(first) == traits(second) and yardstick(first) == yardstick(second)
+
+
+def by_code(runs: list[Run]) -> dict[str, list[Run]]:
+    """Runs with equal settings, by their folders if one name stands for different code.
+
+    That shows where one seed has given two histories. Otherwise they stay together, under "".
+    """
+    settings = runs[0].settings
+    parts = [STRATEGIES.get(settings.strategy), *map(OPERATORS.get, settings.operators)]
+    first: dict[int, Run] = {}
+    pairs = ((first.setdefault(run.settings.seed, run), run) for run in runs)
+    if all(part and part.shipped for part in parts) or all(agree(*pair) for pair in pairs):
+        return {"": runs}
+    in_one_folder = len({run.path.parent for run in runs}) == 1
+    places = [run.path if in_one_folder else run.path.parent for run in runs]
+    common = os.path.commonpath(places)
+    found: dict[str, list[Run]] = {}
+    for place, run in zip(places, runs, strict=True):
+        found.setdefault(place.relative_to(common).as_posix(), []).append(run)
+    return found
+
+
+def agree(first: Run, second: Run) -> bool:
+    """Whether one's networks are the other's, as far as both have come."""
+    both = zip(first.individuals, second.individuals, strict=False)
+    return all(mine.phenotype == theirs.phenotype for mine, theirs in both)
 
 
 class Band(NamedTuple):

@@ -56,10 +56,12 @@ class Tested:
 
 
 def tested(run: Run) -> Tested:
-    """That of its result; on a landscape, that of the fittest network that it looked up."""
+    """That of its result; on a landscape, that of its best network, once that is looked up."""
     if lookups := run.lookups:
-        best = min(lookups, key=lambda lookup: run.rank(lookup.individual))
-        return Tested(best.score, f"#{best.individual.id}", len(lookups))
+        for lookup in lookups:
+            if lookup.individual.phenotype == run.best.phenotype:
+                return Tested(lookup.score, f"#{run.best.id}", len(lookups))
+        return Tested(None, "", len(lookups))
     result = run.result
     own = result if result and result.members[0].on_own_data else None
     return Tested(

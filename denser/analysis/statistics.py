@@ -7,6 +7,8 @@ from operator import attrgetter
 from statistics import fmean, median
 from typing import NamedTuple
 
+import numpy as np
+
 from denser.errors import DenserError
 from denser.grammar import spell
 from denser.search import STRATEGIES, pareto
@@ -93,9 +95,9 @@ class Statistics:
         `reference` has the worst value that counts for each objective, such as (0.5, 100_000).
         """
         objectives = self.history.description.trade_off
-        if len(reference) != len(objectives):
+        if np.shape(reference) != (len(objectives),):
             names = ", ".join(objective.name for objective in objectives)
-            raise DenserError(f"The reference needs one value for each of: {names}.")
+            raise DenserError(f"The reference is a list, with one value for each of: {names}.")
         worst = [o.score(value) for o, value in zip(objectives, reference, strict=True)]
         return pareto.hypervolume([point(one, objectives) for one in self.front(generation)], worst)
 

@@ -13,6 +13,7 @@ from denser.store.description import Description
 from denser.store.history import History
 from denser.store.individual import Evaluation, Individual
 from denser.training import METRICS
+from denser.wording import suggest
 
 DIRECTIONS = {"higher": True, "lower": False}
 
@@ -85,4 +86,5 @@ def direction_of(name: str, declared: Mapping[str, bool]) -> bool:
     raise DenserError(
         f"Is a higher {name} better, or a lower? Say so where the evaluator is made:"
         f' better={{"{name}": "higher"}}, or "lower".'
+        + (f" {suggest(name, known)}" if (known := set(declared) - {"score"}) else "")
     )

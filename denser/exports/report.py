@@ -143,11 +143,11 @@ def result_sentences(run: Run) -> list[str]:
     result, tests = run.result, len(run.tests)
     if run.lookups and not (result and result.marked):
         found = tested(run)
-        return [
-            f"The result is network {found.name}, the fittest of those tested. Its recorded test"
-            f" {run.objective.title} is {run.objective.show(found.score, 2)}."
-            f" In all, the run looked {counted(found.tests, 'test score')} up."
-        ]
+        count = f"In all, the run looked {counted(found.tests, 'test score')} up."
+        if found.score is None:
+            return ["The fittest network has not been tested.", count]
+        score = run.objective.show(found.score, 2)
+        return [f"Its recorded test {run.objective.title} is {score}.", count]
     if not result:
         made = f"The run has no result on its own data, after {counted(tests, 'test')}."
         return [made] if tests else []

@@ -120,4 +120,4 @@ def log_axis(axes: Axes, values: Sequence[float]) -> None:
     wide = not values or max(values) > 60 * min(values)
     axes.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5), numticks=ticks))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda v, _: compact(v) if v >= 1 else f"{v:g}"))

@@ -61,6 +61,8 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     low = size[1] < 180  # no room for a label below
     metric = "" if run.objective.name == "accuracy" else f" ({run.objective.title})"
     title = f"Search fitness{metric}" + " by generation" * low
+    if metric and size[0] < 400:  # the legend needs the room
+        title = run.objective.title[0].upper() + run.objective.title[1:]
     chart = new_chart(size, title, "" if low else "generation")
     everyone, rows = trained(run), run.statistics.fitness()
     height = zoom_on_the_fit(chart, everyone, run.objective)
@@ -194,7 +196,7 @@ def comparison_chart(
         x = np.arange(1, len(band.mean) + 1)
         chart.axes.fill_between(x, band.low, band.high, color=COLOURS[colour], alpha=0.15, lw=0)
         lines.append(
-            (f"{group.name[:18]} ({len(group.runs)})", list(enumerate(band.mean, start=1)))
+            (f"{cut_to(18, group.name)} ({len(group.runs)})", list(enumerate(band.mean, start=1)))
         )
         later += [*band.low[len(x) // 5 :], *band.high[len(x) // 5 :]]
     if np.isfinite(later).any():  # the first few networks would squeeze the rest
@@ -203,6 +205,10 @@ def comparison_chart(
         chart.axes.set_ylim(low - margin, high + margin)
     draw_lines(chart, lines)
     return chart
+
+
+def cut_to(length: int, name: str) -> str:
+    return name if len(name) <= length else f"{name[: length - 1]}…"
 
 
 def draw_lines(chart: Chart, lines: Sequence[tuple[str, Sequence[tuple[float, float]]]]) -> None:

@@ -19,9 +19,14 @@ def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = No
     up, objectives = run.objective, run.description.trade_off
     across = next(objective for objective in objectives if objective != up)
     last = run.latest_generation if generation is None else generation
-    chart = new_chart(
-        size, up.title[0].upper() + up.title[1:], COSTS.get(across.name, across.title)
+    title = up.title[0].upper() + up.title[1:] + ", lower is better" * (not up.maximise)
+    label = (
+        COSTS.get(across.name)
+        or f"{across.title}, {'higher' if across.maximise else 'lower'} is better"
     )
+    if others := [one.title for one in objectives if one not in (up, across)]:
+        label += f" (not drawn: {', '.join(others)})"
+    chart = new_chart(size, title, label)
 
     def place(one: Individual) -> tuple[float, float]:
         return one.value(across) or 0, one.fitness or 0
@@ -29,8 +34,9 @@ def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = No
     chart.place = place
     everyone = run.fittest()
     score_axis(chart, up)
-    if across.is_size and across.name != "layers":
-        log_axis(chart.axes, [place(one)[0] for one in everyone])
+    values = [place(one)[0] for one in everyone]
+    if across.name in COSTS or (values and 0 < 100 * min(values) < max(values)):
+        log_axis(chart.axes, values)
     if everyone:
         chart.axes.update_datalim([place(one) for one in everyone])
     front = run.statistics.front(last)
@@ -45,14 +51,14 @@ def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = No
     if len(objectives) == 2:
         earlier = sorted({last * n // EARLIER_FRONTS for n in range(EARLIER_FRONTS)} - {last})
         for number in earlier:
-            label = "earlier" if number == 0 else None
+            name = "earlier" if number == 0 else None
             draw(
                 run.statistics.front(number),
                 "",
                 color=COLOURS["warn"],
                 alpha=0.5,
                 lw=1,
-                label=label,
+                label=name,
             )
     draw(front, "D", ms=4, color=COLOURS["accent"], label="front")
     chart.legend()

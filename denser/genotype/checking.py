@@ -22,7 +22,7 @@ def check_genotype(grammar: Grammar, genotype: Genotype) -> None:
         if not module.least <= len(units) <= module.most:
             raise DenserError(
                 f"<{module.rule}> has {counted(len(units), 'unit')}, and the grammar allows"
-                f" {module.least} to {module.most}."
+                f" {module.least} to {module.most}. grammar.modules[n].least and .most say so."
             )
         for unit in units:
             if by_id.setdefault(unit.id, unit) != unit:

@@ -1,5 +1,6 @@
 """All operators by name: the shipped ones, and those that a user registers."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -89,11 +90,20 @@ def register_operator(name: str, function: Callable[..., Any], *, parents: int =
         raise DenserError(f"{name} is one of the shipped operators. Choose another name.")
     if parents not in (1, 2):
         raise DenserError(f"An operator has 1 parent or 2, not {parents}.")
+    try:
+        inspect.signature(function).bind(*[None] * (parents + 2))
+    except TypeError:
+        raise DenserError(
+            f"{name} does not take the arguments of an operator. A mutation takes (grammar,"
+            " genotype, rng). A crossover takes (grammar, first, second, rng), and needs parents=2."
+        ) from None
     OPERATORS[name] = Operator(name, function, parents)
 
 
 def find_operator(name: str) -> Operator:
     """The operator of that name, or a message that says how to register it."""
+    if not isinstance(name, str):
+        raise DenserError('An operator is given by its name: register_operator("mine", function).')
     if name not in OPERATORS:
         raise DenserError(
             f"There is no operator {name}. {suggest(name, OPERATORS)}"

@@ -5,7 +5,7 @@ from typing import Any
 
 from denser.evaluation import Evaluator
 from denser.evaluation.describing import objectives_of
-from denser.search import Settings, find_strategy
+from denser.search import STRATEGIES, Settings, find_strategy
 from denser.search.settings import COMMON
 from denser.store.description import Description
 from denser.wording import listed
@@ -29,6 +29,11 @@ def of_settings(
 ) -> list[str]:
     """A sentence for each of the `given` settings that differs. What is not given does not."""
     given = {name: value for name, value in given.items() if value is not None}
+    strategy = STRATEGIES.get(stored.settings.strategy)
+    if strategy and not strategy.shipped and given.get("strategy") == strategy.name:
+        # A default that she has edited since is what she means now.
+        now = {name: one.default for name, one in strategy.settings.items()} | {**strategy.defaults}
+        given = {name: now[name] for name in now if name in stored.choices.defaults} | given
     old = stored.settings.model_dump(mode="json")
     if given.keys() <= COMMON.keys() - {"racing"}:  # these can be read without the strategy
         settings = Settings.read_common(given)

@@ -105,8 +105,8 @@ class Evolution:
 
     def require_same_code(self) -> None:
         """The user's functions, as far as they are registered, must still give this history."""
-        if (code := replay.users_code(self.settings)) and code != self._checked_code:
-            replay.require_same_history(self.history, self.members)
+        if code := replay.users_code(self.settings):
+            replay.require_same_history(self.history, self.members, code == self._checked_code)
             self._checked_code = code
         info = self.history.description.evaluator
         if info.kind == "function" and info.name in EVALUATORS:
@@ -196,4 +196,7 @@ class Evolution:
                     f"The search has ended: the last {stale} generations only repeated networks."
                     f" It found {known} distinct ones. A wider grammar or more mutation finds more."
                 )
+                if not self.history.best:
+                    why = self.history.individuals[0].reason
+                    self.ending = f"The search has ended, and no network got a fitness. #0: {why}"
                 return

@@ -11,7 +11,9 @@ from denser.search import STRATEGIES, Settings, next_generation
 from denser.store.history import History
 from denser.store.members import Members
 
-REPLAYED = 20  # generations from the beginning, and as many from the end
+# Generations from the beginning, and as many from the end. A function that is still the same can
+# call a helper that is not, so a few are asked for again even then.
+REPLAYED, REPLAYED_FOR_THE_SAME_CODE = 20, 2
 
 
 def users_code(settings: Settings) -> list[object]:
@@ -20,11 +22,12 @@ def users_code(settings: Settings) -> list[object]:
     return [part for part in parts if part and not part.shipped] if all(parts) else []
 
 
-def require_same_history(history: History, members: Members) -> None:
+def require_same_history(history: History, members: Members, same_code: bool) -> None:
     """Ask the strategy again for stored generations, and raise if it answers differently."""
     description = history.description
     numbers = range(1 if description.branched_from else 0, len(history.generations))
-    for number in sorted({*numbers[:REPLAYED], *numbers[-REPLAYED:]}):
+    count = REPLAYED_FOR_THE_SAME_CODE if same_code else REPLAYED
+    for number in sorted({*numbers[:count], *numbers[-count:]}):
         stored = [one for one in history.generations[number] if one.origin.kind != "by-hand"]
         asked = next_generation(members.search(number))
         if [(c.genotype, c.origin.parents) for c in asked] != [
@@ -36,5 +39,6 @@ def require_same_history(history: History, members: Members) -> None:
                 f"The strategy {settings.strategy}{operators} no longer gives generation {number}"
                 f" of {history.store.folder}. Its code has been edited since, or it remembers"
                 " something between calls, or has random numbers of its own beside search.rng.\n"
-                "The run stays as it is. Start a new run in another folder, or go on in a branch."
+                "The run stays as it is. Give the new code another name and another folder, or go"
+                " on in a branch."
             )

@@ -1,5 +1,6 @@
 """A study is many runs: repeating a search from several seeds, and finding runs to compare."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,11 @@ def find_runs(source: Source, name: str = "", depth: int = 0) -> Iterator[tuple[
         if not depth or path.is_dir() or path.suffix.lower() == ".zip":
             yield name or path.name, path
     elif depth < DEEPEST:
-        for entry in sorted(path.iterdir()):
+        for entry in sorted(path.iterdir(), key=in_counting_order):
             if not entry.name.startswith((".", "__MACOSX")):
                 yield from find_runs(entry, f"{name}/{entry.name}".lstrip("/"), depth + 1)
+
+
+def in_counting_order(path: Path) -> str:
+    """Sorts seed-2 before seed-10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name)

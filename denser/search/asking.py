@@ -52,5 +52,6 @@ def candidate(search: Search, answer: Any) -> Candidate:
             return Candidate(as_stored(search.space.grammar, genotype), origin)
     raise DenserError(
         f"Its list holds {answer!r:.60}."
-        " It takes what search.random, search.mutate, search.cross and search.keep return."
+        " It takes what search.random, search.mutate, search.cross and search.keep return:"
+        " each is one network."
     )

@@ -17,9 +17,21 @@ def tournament(
     members: Sequence[Member], size: int, rng: Random, key: Callable[[Member], Any] | None = None
 ) -> Member:
     """A few members meet at random. The fittest wins, or the one with the highest `key`."""
-    entrants = rng.sample(members, min(size, len(members)))
+    entrants = rng.sample(
+        members if isinstance(members, Sequence) else list(members), min(size, len(members))
+    )
     winner = max(entrants, key=key) if key else min(entrants, key=rank)
-    return winner._replace(won=Tournament(tuple(member.id for member in entrants), winner.id))
+    return replace(winner, won=Tournament(tuple(member.id for member in entrants), winner.id))
+
+
+def require_members(parents: Sequence[Member]) -> None:
+    """A child has no result and no id yet, so it cannot be crossed, kept or named as a parent."""
+    if not isinstance(parents, Sequence):
+        raise DenserError("Give the parents as a list, such as [member].")
+    for parent in parents:
+        if not isinstance(parent, Member):
+            found = "a new child" if isinstance(parent, Candidate) else f"{parent!r:.60}"
+            raise DenserError(f"This needs a member of search.history, and got {found}.")
 
 
 def bred_from(parents: Sequence[Member]) -> Origin:

@@ -1,8 +1,7 @@
 """What a strategy is told (members), and what it answers when asked (candidates)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from types import MappingProxyType
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from denser.genotype import Change, Genotype
@@ -15,7 +14,8 @@ class Tournament(NamedTuple):
     winner: int
 
 
-class Member(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False)
+class Member:
     """An individual that has a result, as a strategy sees it."""
 
     id: int
@@ -28,11 +28,20 @@ class Member(NamedTuple):
     layers: int = 0
     parameters: int = 0
     flops: int = 0
-    scores: Mapping[str, float] = MappingProxyType({})  # all named scores, as they were measured
+    fitness: float = 0.0  # as it was measured
+    scores: Mapping[str, float] = field(
+        default_factory=dict
+    )  # all named scores, as they were measured
     objectives: tuple[float, ...] = ()  # the run's objectives, turned so that higher is better
     parents: tuple[int, ...] = ()
     is_repeat: bool = False  # whether it took over the result of an equal, earlier network
     won: Tournament | None = None  # the tournament that has just chosen it
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Member) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return self.id
 
     def __repr__(self) -> str:
         return f"<Member {self.id}: score {self.score:.4g}, age {self.age}>"

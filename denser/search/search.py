@@ -83,12 +83,13 @@ class Search:
             size: How many do.
             key: The entrant with the highest `key(member)` wins. By default, the fittest does.
         """
-        if not members:
+        if not len(members):
             raise DenserError("A tournament needs members. Begin with: if not search.history: ...")
         return breeding.tournament(members, size, self.rng, key)
 
     def keep(self, member: Member, note: str = "") -> Candidate:
         """An unchanged copy of `member`, with its result. `note` is a sentence on why."""
+        breeding.require_members([member])
         return Candidate(member.genotype, Origin("elite", (member.id,), note=note))
 
     def cross(self, first: Member, second: Member, operator: str | None = None) -> Candidate:
@@ -96,6 +97,7 @@ class Search:
 
         `operator` names the crossover. By default one is chosen at random.
         """
+        breeding.require_members([first, second])
         grammar, chosen = self.space.grammar, find_operator(operator) if operator else None
         return self.space.first_valid(
             lambda: breeding.cross(grammar, self.settings, first, second, self.rng, chosen)
@@ -123,6 +125,7 @@ class Search:
 
     def child(self, genotype: Genotype, parents: Sequence[Member], sentence: str) -> Candidate:
         """A `genotype` that you have built from these `parents`, with a `sentence` on how."""
+        breeding.require_members(parents)
         origin = breeding.bred_from(parents) if parents else Origin("built")
         origin = replace(origin, mutations=(Change(self.settings.strategy, sentence),))
         return Candidate(as_stored(self.space.grammar, genotype), origin)

@@ -1,7 +1,7 @@
 """The stored history as a strategy sees it: read-only, and only of those that have a result."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import Any
@@ -50,7 +50,7 @@ class Members:
         ]
 
     def member(self, one: Individual, result: Evaluation, now: int) -> Member:
-        return self._remembered(one, result)._replace(age=now - self.born(one))
+        return replace(self._remembered(one, result), age=now - self.born(one))
 
     def _member(self, one: Individual, result: Evaluation) -> Member:
         description, fitness = self.history.description, result.fitness or 0.0
@@ -66,6 +66,7 @@ class Members:
             layers=one.layers,
             parameters=one.parameters,
             flops=one.flops,
+            fitness=fitness,
             scores=MappingProxyType(result.named_scores),
             objectives=tuple(values),
             parents=one.parents,

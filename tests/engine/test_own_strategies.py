@@ -230,3 +230,49 @@ def test_under_aging_only_the_youngest_breed_however_fit_the_old_are(judged):
         first = run.population(child.generation)[0].id
         assert set(child.origin.tournaments[0].entrants) <= set(range(first - 8, first))
     assert run.best.generation > 0
+
+
+def test_an_edited_default_or_helper_is_noticed_too(judged, monkeypatch):
+    register_strategy("calls", lambda search: own_code.climb(search), settings={"brood": 3})
+    (run := judged(strategy="calls")).evolve(3)
+    register_strategy("calls", lambda search: own_code.climb(search), settings={"brood": 8})
+    with pytest.raises(DenserError, match="brood was 3 and is now 8"):
+        judged(strategy="calls")
+    judged(strategy="calls", brood=3).step()
+    monkeypatch.setattr(own_code, "climb", with_global_random_numbers)
+    with pytest.raises(DenserError, match="no longer gives"):
+        run.step()
+
+
+def test_a_roulette_wheel_can_be_spun_with_numpy(judged):
+    def roulette(search):
+        if not search.history:
+            return [search.random() for _ in range(6)]
+        weights = np.array([member.fitness for member in search.history])
+        chosen = np.random.choice(search.history, 4, p=weights / weights.sum())
+        return [search.mutate(search.cross(search.tournament(chosen), one)) for one in chosen]
+
+    register_strategy("roulette", roulette)
+    (run := judged(strategy="roulette")).evolve(4)
+    assert len(run.individuals) == 18
+
+
+@pytest.mark.parametrize(
+    ("breed", "message"),
+    [
+        (lambda search, best: search.cross(search.mutate(best), best), "and got a new child"),
+        (lambda search, best: search.keep(search.random()), "and got a new child"),
+        (lambda search, best: search.child(best.genotype, best, ""), "as a list"),
+        (lambda search, best: search.mutate(best, own_code.reverse), "given by its name"),
+        (lambda search, best: np.random.choice(search.latest, p=[2]), "of test_own_strategies.py"),
+    ],
+)
+def test_a_students_usual_slips_are_explained(judged, breed, message):
+    register_strategy("slip", lambda s: [breed(s, s.best)] if s.history else [s.random()])
+    with pytest.raises(DenserError, match=message):
+        judged(strategy="slip").evolve(2)
+
+
+def test_a_crossover_that_is_registered_as_a_mutation_is_told_so():
+    with pytest.raises(DenserError, match="needs parents=2"):
+        register_operator("other", lambda grammar, first, second, rng: first)

@@ -80,3 +80,29 @@ def test_the_command_takes_a_landscape_objectives_and_evaluations(
     assert "The Pareto front:" in command("run", tmp_path / "one", *options)
     found = json.loads(command("run", tmp_path / "many", *options, "--seeds", 2, "--json"))
     assert [(row["trainings"], row["hypervolume"] > 0) for row in found["runs"]] == [(30, True)] * 2
+
+
+def test_the_test_of_an_earlier_winner_is_not_shown_as_that_of_a_longer_search(judged, landscape):
+    (run := judged(evaluator=landscape)).evolve(evaluations=2)
+    early = run.test()
+    run.evolve(evaluations=60)
+    comparison = denser.compare(run)
+    assert early.individual is not run.best and comparison.table().test.isna().all()
+    assert "is not the best" in comparison.warnings[0]
+
+
+def test_two_students_code_under_one_name_makes_two_groups(tmp_path, landscape):
+    for student, size in (("ana", 3), ("ben", 4)):
+        denser.register_strategy(
+            "mine",
+            lambda search, size=size: [
+                search.mutate(search.best) if search.history else search.random()
+                for _ in range(size)
+            ],
+        )
+        denser.repeat(tmp_path / student, 2, 3, evaluator=landscape, strategy="mine")
+    groups = denser.compare(tmp_path).groups
+    assert [(group.name, len(group.runs)) for group in groups] == [
+        ("mine in ana", 2),
+        ("mine in ben", 2),
+    ]

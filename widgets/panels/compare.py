@@ -20,7 +20,8 @@ class Compare(Panel):
 
         def summarise() -> tuple[list[str], list[tuple[Any, dict[str, Any]]]]:
             rows = [(run, comparison.row(name, run)) for name, run in comparison.runs.items()]
-            return comparison.sentences(), rows
+            sentences = comparison.sentences()
+            return comparison.summaries() + sentences if sentences else [], rows
 
         sentences, rows = page.slowly("comparison", comparison, summarise) or (None, [])
         on_offer = [name for name in comparison.measures if name != "test"] if rows else []

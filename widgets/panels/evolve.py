@@ -56,14 +56,14 @@ class Evolve(Panel):
 
     def front_plot(self, page: Page, generation: int) -> Plot | None:
         """For a run with several objectives: its front after the generation on show."""
-        run = self.workspace.the_run
+        run, one = self.workspace.the_run, self.workspace.individual
         if not run.description.objectives[1:]:
             return None
         return page.plot(
             "front",
             (run.version, generation),
             lambda charts, size: charts.front_chart(run, size, generation),
-            self.workspace.individual,
+            one if one and one.generation <= generation else None,
         )
 
     def form_context(self) -> dict[str, Any]:
