@@ -13,7 +13,7 @@ from denser.genotype.editing import set_alternative, set_value
 from denser.genotype.genotype import Change, Genotype, Unit
 from denser.genotype.sampling import grow, within
 from denser.genotype.skips import carry
-from denser.grammar import Block, Grammar, blocks_of, spell
+from denser.grammar import Block, Grammar, blocks_of
 
 Mutant = tuple[Genotype, Change] | None
 
@@ -100,7 +100,7 @@ def change_alternative(
     choices = []
     for unit in genotype.distinct_units:
         for index, gene in enumerate(unit.genes):
-            texts = [spell(option) for option in grammar.rules[gene.rule].alternatives]
+            texts = grammar.spellings[gene.rule]
             others = [n for n, text in enumerate(texts) if text != texts[gene.alternative]]
             if others and only in (None, unit.id):
                 choices.append((unit, index, others))

@@ -145,12 +145,14 @@ class Grammar:
         return [s for o in options for s in o if isinstance(s, Terminal) and s.key == "layer"]
 
     @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """For each rule, its alternatives in a standard spelling."""
+        return {name: list(map(spell, rule.alternatives)) for name, rule in self.rules.items()}
+
+    @cached_property
     def meaning(self) -> dict[str, str]:
         """Each rule in a standard spelling, with the outer level written out."""
-        meaning = {
-            name: " | ".join(spell(alternative) for alternative in rule.alternatives)
-            for name, rule in self.rules.items()
-        }
+        meaning = {name: " | ".join(texts) for name, texts in self.spellings.items()}
         return meaning | {structure.OUTER_RULE: " ".join(map(str, self.modules))}
 
     def differences(self, other: "Grammar") -> list[str]:
@@ -168,6 +170,11 @@ class Grammar:
         return isinstance(other, Grammar) and self.meaning == other.meaning
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Grammars are the keys of caches that a search reads for every child."""
         return hash(frozenset(self.meaning.items()))
 
     def __repr__(self) -> str:
