@@ -58,12 +58,13 @@ class Document(BaseModel, frozen=True):
     text: str  # when it was opened
     file: str | None = None  # from the notebook's folder
     owner: str = ""  # the run whose grammar this is
+    from_python: bool = False  # a `Grammar` in a cell, which edits to a shipped one do not reach
 
     @classmethod
     def of(cls, source: Grammar | str | Path, folder: Path) -> "Document":
         """A grammar, the name of a shipped one, or a path from the notebook's `folder`."""
         if isinstance(source, Grammar):
-            return cls(name=source.name, text=plain_lines(source.text))
+            return cls(name=source.name, text=plain_lines(source.text), from_python=True)
         if source in shipped_grammars():
             return cls(name=str(source), text=read_source(source))
         path = folder / Path(source).expanduser()
@@ -81,7 +82,7 @@ class Document(BaseModel, frozen=True):
 
     @property
     def key(self) -> str:
-        return digest(repr(self.file or (self.name, self.text, self.owner)))
+        return digest(repr(self.file or (self.name, self.text, self.owner, self.from_python)))
 
     @property
     def title(self) -> str:

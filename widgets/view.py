@@ -28,6 +28,7 @@ class View(anywidget.AnyWidget):
     _css = (STATIC / "view.css").read_text("utf-8")
 
     kinds: tuple[type[Panel], ...] = ()
+    uses_the_grammar = True
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -39,6 +40,9 @@ class View(anywidget.AnyWidget):
             None,
         )  # the cell's workers and device, for any run
         self.show(workspace)
+        buffer = workspace.draft.buffer
+        if self.uses_the_grammar and not workspace.run and buffer.edited:
+            workspace.notice = f"With your unsaved edits to {buffer.document.title}."
         self.on_msg(lambda _, request, buffers: self.send(self.answer(request)))
 
     # For Python

@@ -82,7 +82,7 @@ class Stepper(Lab):
 class DataPanel(View):
     """Samples, class counts and splits of some `data`, or of a run's."""
 
-    kinds = (DataSet,)
+    kinds, uses_the_grammar = (DataSet,), False
 
     def __init__(self, data: Data | Run | str | Path | None = None) -> None:
         super().__init__(
@@ -93,7 +93,7 @@ class DataPanel(View):
 class RunComparison(View):
     """Many runs as one table, with curves and tests. `sources` are as for `denser.compare`."""
 
-    kinds = (Compare,)
+    kinds, uses_the_grammar = (Compare,), False
 
     def __init__(self, *sources: study.Source) -> None:
         self.sources, self.comparison = sources, compare(*sources)

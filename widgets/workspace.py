@@ -132,8 +132,6 @@ class Workspace:
         workspace.evaluator = evaluator
         workspace.grammar_follows_data = grammar is None and not evaluator
         workspace.suit_grammar()
-        if draft.buffer.edited:
-            workspace.notice = f"With your unsaved edits to {draft.buffer.document.title}."
         return workspace
 
     def load_data(self, source: str, **options: Any) -> None:

@@ -12,7 +12,7 @@ from denser.widgets import GrammarEditor, Lab, cells, workspace
 from fakes import eventually
 from samples import DATA, TEXT
 
-from denser import Data, Run
+from denser import Data, Grammar, Run
 
 MINE, THEIRS, THIRD = (TEXT.replace("1,2,8]", f"1,2,{most}]") for most in (9, 10, 11))
 FILE = Path("a.grammar")
@@ -243,3 +243,9 @@ def test_a_folder_that_cannot_be_written_is_named_and_the_text_stays():
     assert "last only as long as the kernel" in type_in(editor, MINE)
     ask(editor, "editor.save")
     assert FILE.read_text() == editor.text == MINE
+
+
+def test_edits_to_a_shipped_grammar_do_not_reach_a_lesson_that_loads_it():
+    GrammarEditor("denser").text = MINE
+    assert GrammarEditor("denser").text == MINE
+    assert GrammarEditor(loaded := Grammar.load("denser")).text == loaded.text
