@@ -161,7 +161,9 @@ class Comparison:
     def _trading_off(self) -> list[Group]:
         """The comparable groups with the objectives of the first that has several."""
         groups = [(group, group.runs[0].description) for group in self.comparable]
-        wanted = next((set(one.objectives) for _, one in groups if one.objectives[1:]), None)
+        wanted = next(
+            (set(one.objectives) for _, one in groups if one.has_several_objectives), None
+        )
         return [group for group, one in groups if set(one.trade_off) == wanted]
 
     @cached_property

@@ -165,8 +165,8 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
 
 def print_leaders(run: Run) -> None:
     """The fittest few; or, with several objectives, the front."""
-    several = run.description.objectives[1:] and run.description.objectives
-    scores = [one for one in several or [run.objective] if not one.is_size]
+    several = run.description.has_several_objectives
+    scores = [one for one in run.description.trade_off if not one.is_size]
     rows: list[tuple] = [
         ("id", "generation", *(o.title for o in scores), "layers", "parameters", "FLOPs")
     ]

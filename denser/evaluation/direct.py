@@ -52,7 +52,7 @@ class DirectEvaluator(Evaluator):
             scores = self.scores(description, one, seed)
         except NoScore as refusal:
             status, reason = "invalid", str(refusal) or f"{self.info} gave it no score."
-        needed = [o.name for o in (description.objective, *description.objectives) if not o.is_size]
+        needed = [objective.name for objective in description.measured]
         if scores and (broken := [name for name in needed if not math.isfinite(scores[name])]):
             status, reason, scores = "diverged", f"Its {broken[0]} is {scores[broken[0]]}.", {}
         return Evaluation(

@@ -63,8 +63,8 @@ class Evaluator(ABC):
         return [
             f"{old.name} was better when {better[old.maximise]},"
             f" and is now better when {better[not old.maximise]}"
-            for old in dict.fromkeys((description.objective, *description.objectives))
-            if not old.is_size and self.objective(old.name).maximise != old.maximise
+            for old in description.measured
+            if self.objective(old.name).maximise != old.maximise
         ]
 
     @property

@@ -64,8 +64,8 @@ class FunctionEvaluator(DirectEvaluator):
             first = next(iter(scores))  # a dict's first score is the fitness, unless one is named
             if direction_of(first, self.directions) == description.objective.maximise:
                 scores[fitness] = scores[first]
-        for objective in (description.objective, *description.objectives):
-            if not objective.is_size and objective.name not in scores:
+        for objective in description.measured:
+            if objective.name not in scores:
                 raise DenserError(
                     f"The run needs a score called {objective.name}, and it returned"
                     f" {answer!r:.80}. Return that too, or name another: Run(..., fitness=...)."

@@ -29,10 +29,7 @@ class Trainings:
         description = history.description
         self.history, self.compute, self.data = history, compute, data
         self.settings = description.settings
-        scores = [
-            one for one in (description.objective, *description.objectives) if not one.is_size
-        ]
-        self.metrics = tuple(find_metric(one.name, data.outputs) for one in dict.fromkeys(scores))
+        self.metrics = tuple(find_metric(one.name, data.outputs) for one in description.measured)
         self.running: dict[Job, Assignment] = {}
         self.waiting: list[Assignment] = []
         self.suspects: list[Evaluation] = []

@@ -79,9 +79,10 @@ def methods(run: Run) -> str:
         f" {run.grammar.name}, from seed {settings.seed}.",
         *evaluation_sentences(run, trainings),
     ]
-    if objectives := description.objectives[1:] and description.objectives:
+    if description.has_several_objectives:
         aims = (
-            f"{one.title} ({'higher' if one.maximise else 'lower'} is better)" for one in objectives
+            f"{one.title} ({'higher' if one.maximise else 'lower'} is better)"
+            for one in description.objectives
         )
         sentences.append(
             f"The objectives were {' and '.join(aims)}; the Pareto front has"

@@ -84,7 +84,7 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
 
 def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") -> Chart:
     """Fitness against "parameters" or "flops"; or, with several objectives, the run's front."""
-    if run.description.objectives[1:]:
+    if run.description.has_several_objectives:
         return front_chart(run, size)
     metric = run.objective.title
     chart = new_chart(size, f"{metric[0].upper()}{metric[1:]} and size", COSTS[cost])

@@ -90,10 +90,20 @@ class Description(BaseModel):
         return Space(grammar, self.data.shape, self.data.outputs, self.settings.limits)
 
     @property
+    def has_several_objectives(self) -> bool:
+        """Whether the run trades objectives off against each other."""
+        return len(self.objectives) > 1
+
+    @property
+    def measured(self) -> list[Objective]:
+        """The scores that its evaluator must give: the fitness, and each objective but a size."""
+        return [one for one in dict.fromkeys((self.objective, *self.objectives)) if not one.is_size]
+
+    @property
     def trade_off(self) -> tuple[Objective, ...]:
         """The objectives of the run's Pareto front. With only one, the second is its weights."""
         usual = self.objective, Objective.of_size("parameters")
-        return self.objectives if len(self.objectives) > 1 else usual
+        return self.objectives if self.has_several_objectives else usual
 
     @property
     def budget(self) -> str:

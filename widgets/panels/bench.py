@@ -99,7 +99,7 @@ class Bench(Panel):
     def candidates(self, run: Run) -> list[Individual]:
         """The fittest distinct networks or the front, and any that is ticked or selected."""
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
-        best = run.front if run.description.objectives[1:] else run.fittest(CANDIDATES)
+        best = run.front if run.description.has_several_objectives else run.fittest(CANDIDATES)
         return sorted({*best, *own}, key=run.rank)
 
     def estimate(self, run: Run, ids: list[int]) -> float | None:

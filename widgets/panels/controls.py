@@ -49,7 +49,7 @@ class Controls(Panel):
             return run.activity.ending
         done = counted(run.generations, "generation")
         best = f" The best is #{run.best.id}, at {run.best.shown}." if run.best_so_far else ""
-        if run.description.objectives[1:]:
+        if run.description.has_several_objectives:
             best += f" The front has {counted(len(run.front), 'network')}."
         waiting = len(run.pending)
         timed = " Not exactly repeatable: it has a time budget." if run.settings.seconds else ""

@@ -57,7 +57,7 @@ class Evolve(Panel):
     def front_plot(self, page: Page, generation: int) -> Plot | None:
         """For a run with several objectives: its front after the generation on show."""
         run, one = self.workspace.the_run, self.workspace.individual
-        if not run.description.objectives[1:]:
+        if not run.description.has_several_objectives:
             return None
         return page.plot(
             "front",
