@@ -4,6 +4,7 @@ from typing import Any
 
 from denser.layers.keys import Choice, Flag, Key, Properties, Real, Whole
 from denser.layers.kind import Optimiser
+from denser.layers.muon import build_muon
 
 
 def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
@@ -12,11 +13,11 @@ def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
         Real("lr", "learning rate; the peak, under a schedule", rate),
         Choice(
             "schedule",
-            "cosine warms up, then falls to zero; steps is the paper's",
+            "cosine and linear warm up, then fall to zero; steps is the paper's",
             "constant",
-            among=("constant", "cosine", "steps"),
+            among=("constant", "cosine", "linear", "steps"),
         ),
-        Whole("warm_up", "steps in which the rate rises to lr; cosine has its own", 15, least=0),
+        Whole("warm_up", "steps in which a constant or stepped rate rises to lr", 15, least=0),
         Real("decay", "inverse-time decay: lr / (1 + decay × step)", 0.0),
         Real("weight_decay", "each step shrinks the kernels by lr × weight_decay", weight_decay),
         Whole("batch_size", "examples per step", 64),
@@ -29,11 +30,11 @@ def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
     )
 
 
-ADAM_KEYS = (
+BETAS = (
     Real("beta1", "memory of the mean gradient", 0.9, most=1),
     Real("beta2", "memory of the squared gradient", 0.999, most=1),
-    Flag("amsgrad", "divide by the largest squared gradient so far", False),
 )
+ADAM_KEYS = (*BETAS, Flag("amsgrad", "divide by the largest squared gradient so far", False))
 
 
 def build_adam(keras: Any, learning: Properties) -> Any:
@@ -68,6 +69,17 @@ ADAMW = Optimiser(
     "Adam with decoupled weight decay",
     (*training_keys(rate=0.001, weight_decay=0.01), *ADAM_KEYS),
     build_adam,
+)
+
+MUON = Optimiser(
+    "muon",
+    "orthogonalised momentum for convolutions, and AdamW for all other weights",
+    (
+        *training_keys(rate=0.01, weight_decay=0.01),
+        Real("momentum", "share of the last step that is kept", 0.8, most=1),
+        *BETAS,
+    ),
+    build_muon,
 )
 
 RMSPROP = Optimiser(

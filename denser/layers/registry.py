@@ -9,13 +9,13 @@ from denser.errors import DenserError
 from denser.layers.dense import BATCH_NORM, DROPOUT, FC
 from denser.layers.keys import Choice, Flag, Key, Properties, Real, Whole, Word
 from denser.layers.kind import Cost, DoesNotFit, Kind, LayerKind, Shape, plain
-from denser.layers.learning import ADAM, ADAMW, GRADIENT_DESCENT, RMSPROP
+from denser.layers.learning import ADAM, ADAMW, GRADIENT_DESCENT, MUON, RMSPROP
 from denser.layers.recurrent import RECURRENT
 from denser.layers.spatial import CONVOLUTIONS, POOLINGS, RESIZE
 
 SHIPPED = (*CONVOLUTIONS, *POOLINGS, FC, DROPOUT, BATCH_NORM, *RECURRENT, RESIZE)
 LAYERS = {kind.name: kind for kind in SHIPPED}
-OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, RMSPROP)}
+OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, MUON, RMSPROP)}
 
 # The two keys that open a new part of a phenotype, and the kinds that each can name.
 OPENERS: dict[str, Mapping[str, Kind]] = {"layer": LAYERS, "learning": OPTIMISERS}

@@ -7,6 +7,7 @@ import re
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from denser.errors import DenserError
@@ -20,7 +21,7 @@ class Machine(NamedTuple):
 
     device: str  # the one that it uses: "cpu" or "gpu:N"
     gpus: tuple[str, ...]  # the names of all that the backend sees
-    bfloat16: bool = False  # whether its GPU computes faster in it
+    bfloat16: bool = False  # whether its device computes faster in it
 
 
 current = Machine("cpu", ())
@@ -111,10 +112,17 @@ def start(device: str, threads: int, slot: int) -> Machine:
     gc.freeze()  # the collection after each training then skips the libraries' objects
     names = tuple(name for name, _ in gpus)
     if chosen is None:
-        current = Machine("cpu", names)
+        current = Machine("cpu", names, bfloat16=name == "tensorflow" and cpu_has_bfloat16())
     else:  # NVIDIA's tensor cores take bfloat16 from compute capability 8
         current = Machine(f"gpu:{chosen}", names, bfloat16=gpus[chosen][1] >= 8)
     return current
+
+
+def cpu_has_bfloat16() -> bool:
+    """Whether oneDNN can use the processor's own bfloat16. Only Linux tells."""
+    facts = Path("/proc/cpuinfo")
+    uses_onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
+    return uses_onednn and facts.exists() and "avx512_bf16" in facts.read_text()
 
 
 def on_device() -> AbstractContextManager:

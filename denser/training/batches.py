@@ -16,7 +16,8 @@ class Batches:
         extents = self.shape[:-1]  # none for a table, which is not augmented
         self.shift = min(learning["shift"], *extents) if extents else 0
         self.flip = learning["flip"] and len(extents) == 2
-        if self.shift or self.flip:
+        self.augments = bool(self.shift or self.flip)
+        if self.augments:
             x = np.pad(x, [(0, 0), *[(self.shift, self.shift)] * len(extents), (0, 0)])
             x = x.reshape(-1, self.shape[-1])
         self.ops: Any = keras.ops if on_device else np
@@ -24,7 +25,7 @@ class Batches:
 
     def take(self, rows: np.ndarray, rng: np.random.Generator | None) -> Any:
         """Without `rng`, the examples as they are."""
-        index = self.pixels(rows, rng) if self.shift or self.flip else rows
+        index = self.pixels(rows, rng) if self.augments else rows
         batch = self.ops.take(self.x, index, axis=0)
         return batch.astype(np.float32) if self.ops is np else batch
 

@@ -1,106 +1,79 @@
-"""The same training step on TensorFlow's fused kernels. It trains the reference model's weights.
+"""The same training steps on TensorFlow's fused kernels. They train the reference model's weights.
 
-Keras spells each optimiser out in a dozen small operations for every weight. One kernel is
-quicker to trace and to run, which is much of the cost of a small network.
+A small network's time goes into overhead, so there are two savings. Keras spells each optimiser out
+in a dozen small operations for every weight, where one kernel is quicker to trace and to run. And
+several steps run in one call from Python.
 """
 
-from functools import partial
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from denser.layers import Properties
 from denser.network import Part
-from denser.training.kernels import tuned
-from denser.training.steps import Step, loss_name
+from denser.training.kernels import tuned, unchanged
+from denser.training.model import setting
+from denser.training.steps import Steps
+from denser.training.updates import UPDATES, Update
 
-EPSILON = 1e-7  # as in Keras's optimisers
 
-
-def fused_step(model: keras.Model, learning: Part, batch_size: int) -> Step:
-    options = learning.properties
-    update, slots = UPDATES[learning.kind]
+def fused_steps(model: keras.Model, learning: Part, batch_size: int, coarse: bool) -> Steps:
+    """With `coarse`, large products are computed in bfloat16."""
+    apply, count = UPDATES[learning.kind]
+    count += learning.properties.get("amsgrad", False)
     weights = [weight.value for weight in model.trainable_weights]
-    count = slots + options.get("amsgrad", False)
     states = [[tf.Variable(np.zeros(w.shape, np.float32)) for _ in range(count)] for w in weights]
     clock = tf.Variable(0.0)
+    softmax = [model.layers[-1]] if model.output_shape[-1] > 1 else []
 
-    def graph(x: Any, targets: Any, rate: Any) -> Any:
-        with tf.GradientTape() as tape:
-            answers = model(x, training=True)
-            loss = tf.reduce_mean(keras.losses.get(loss_name(model))(targets, answers))
-        gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
-        time = clock.assign_add(1.0)
+    def step(x: Any, targets: Any, rate: Any) -> Any:
+        with tf.GradientTape() as tape, setting(softmax, "call", lambda layer: unchanged):
+            outputs = model(x, training=True)
+        losses, slopes = (cross_entropy if softmax else squared_error)(outputs, targets)
+        gradients = tape.gradient(outputs, weights, slopes / batch_size, "zero")
+        update = Update(learning.properties, rate, clock.assign_add(1.0), coarse)
         with tf.control_dependencies(gradients):  # the kernels overwrite what these read
             for weight, gradient, state in zip(weights, gradients, states, strict=True):
-                if options["weight_decay"] and weight.shape.rank > 1:
-                    weight.assign(weight * (1 - rate * options["weight_decay"]), read_value=False)
-                update(weight.handle, gradient, [s.handle for s in state], rate, time, options)
-        right = tf.argmax(answers, -1) == tf.argmax(targets, -1)
-        return tf.stack([loss, tf.reduce_mean(tf.cast(right, tf.float32))])
+                update.decay(weight)
+                apply(update, weight, gradient, state)
+        right = tf.cast(tf.argmax(outputs, -1) == tf.argmax(targets, -1), tf.float32)
+        return tf.reduce_mean(tf.stack([losses, right]), axis=1)
 
-    with tuned(model):
-        traced = tf.function(graph, autograph=False).get_concrete_function(
-            tf.TensorSpec((batch_size, *model.input_shape[1:])),
-            tf.TensorSpec((batch_size, model.output_shape[-1])),
-            tf.TensorSpec(()),
+    def steps(x: Any, targets: Any, rates: Any) -> Any:
+        def next_step(n: Any, results: Any) -> tuple[Any, Any]:
+            batch = (tf.raw_ops.Gather(params=one, indices=n) for one in (x, targets, rates))
+            return n + 1, results.write(n, step(*batch))
+
+        last = tf.size(rates)
+        start = 0, tf.TensorArray(tf.float32, last, element_shape=[2])
+        _, results = tf.while_loop(lambda n, _: n < last, next_step, start, parallel_iterations=1)
+        return results.stack()
+
+    with tuned(model, coarse):
+        traced = tf.function(steps, autograph=False).get_concrete_function(
+            tf.TensorSpec((None, batch_size, *model.input_shape[1:])),
+            tf.TensorSpec((None, batch_size, model.output_shape[-1])),
+            tf.TensorSpec((None,)),
         )
 
-    def take(x: Any, targets: np.ndarray, rate: float) -> tuple[float, float]:
-        loss, accuracy = traced(*map(tf.constant, (x, targets, np.float32(rate)))).numpy()
-        return float(loss), float(accuracy)
+    def take(x: list[Any], targets: np.ndarray, rates: list[float]) -> list[tuple[float, float]]:
+        batches = np.stack(x) if isinstance(x[0], np.ndarray) else tf.stack(x)
+        results = traced(
+            *map(tf.convert_to_tensor, (batches, targets, np.array(rates, np.float32)))
+        )
+        return [(loss, accuracy) for loss, accuracy in results.numpy().tolist()]
 
-    return Step(take, [clock, *(variable for state in states for variable in state)])
-
-
-def descend(weight: Any, grad: Any, state: list, rate: Any, time: Any, options: Properties) -> None:
-    tf.raw_ops.ResourceApplyKerasMomentum(
-        var=weight,
-        accum=state[0],
-        lr=rate,
-        grad=grad,
-        momentum=options["momentum"],
-        use_nesterov=options["nesterov"],
-    )
+    return Steps(take, [clock, *(variable for state in states for variable in state)])
 
 
-def adam(weight: Any, grad: Any, state: list, rate: Any, time: Any, options: Properties) -> None:
-    kernel = tf.raw_ops.ResourceApplyAdam
-    if options["amsgrad"]:
-        kernel = partial(tf.raw_ops.ResourceApplyAdamWithAmsgrad, vhat=state[2])
-    kernel(
-        var=weight,
-        m=state[0],
-        v=state[1],
-        beta1_power=options["beta1"] ** time,
-        beta2_power=options["beta2"] ** time,
-        lr=rate,
-        beta1=options["beta1"],
-        beta2=options["beta2"],
-        epsilon=EPSILON,
-        grad=grad,
-    )
+# Each loss gives its value for each example, and its slope with respect to the outputs.
 
 
-def rmsprop(weight: Any, grad: Any, state: list, rate: Any, time: Any, options: Properties) -> None:
-    tf.raw_ops.ResourceApplyRMSProp(
-        var=weight,
-        ms=state[0],
-        mom=state[1],
-        lr=rate,
-        rho=options["rho"],
-        momentum=0.0,
-        epsilon=EPSILON,
-        grad=grad,
-    )
+def cross_entropy(logits: Any, targets: Any) -> tuple[Any, Any]:
+    return tf.raw_ops.SoftmaxCrossEntropyWithLogits(features=logits, labels=targets)
 
 
-# Each optimiser's update, and how many states it keeps for a weight.
-UPDATES = {
-    "gradient-descent": (descend, 1),
-    "adam": (adam, 2),
-    "adamw": (adam, 2),
-    "rmsprop": (rmsprop, 2),
-}
+def squared_error(outputs: Any, targets: Any) -> tuple[Any, Any]:
+    errors = outputs - targets
+    return tf.square(errors[:, 0]), 2 * errors

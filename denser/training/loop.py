@@ -1,6 +1,7 @@
 """The training loop, for a search and for a retraining alike."""
 
 import math
+import statistics
 import time
 from contextlib import AbstractContextManager
 
@@ -27,12 +28,13 @@ from denser.training.model import (
 )
 from denser.training.own_layers import check_own_layers
 from denser.training.recipes import learning_rate
-from denser.training.steps import fastest_step
+from denser.training.steps import fastest_steps
 from denser.training.tasks import Point, Progress, Report, Result, Train
 
 HELD_OUT = 0.1  # of the training examples, for early stopping
 POINTS_PER_EPOCH = 4
 MOST_POINTS = 2_000
+SECONDS_AT_ONCE = 0.1  # of steps in one call, between which a training reports and can be stopped
 MIXED_FROM_FLOPS = 100e6  # a smaller network waits for Python, not for the GPU
 # How the libraries say that memory ran out, in an error's name or in its message.
 OUT_OF_MEMORY = (
@@ -52,7 +54,7 @@ class Diverged(Exception):
 
 
 def train(task: Train, data: TrainingData, report: Report) -> Result:
-    """Do a training `task` on `data`, and `report` its progress before each step.
+    """Do a training `task` on `data`, and `report` its progress between steps.
 
     Diverging and running out of memory are results. Any other error is raised.
     """
@@ -71,7 +73,7 @@ def train(task: Train, data: TrainingData, report: Report) -> Result:
         status, reason = "out-of-memory", "The device ran out of memory."
     finally:
         curve, pace = (tuple(training.state.curve), training.pace) if training else ((), 0.0)
-        precision = ", bfloat16" if training and training.in_bfloat16 else ""
+        precision = ", bfloat16" if training and training.uses_bfloat16 else ""
         del training
         keras.backend.clear_session()
     device = f"{backend.current.device} ({keras.backend.backend()}{precision})"
@@ -114,7 +116,8 @@ class Training:
         if task.resume:
             self.state, self.best_weights = thaw(task.resume, self.variables)
         self.scores: tuple[float, ...] = ()
-        self.step_times: list[float] = []
+        self.step_times: list[float] = []  # of the latest calls, each for one step
+        self.step_time = 0.0  # their median
         self.checkpointed = time.monotonic()
         self.stepping_since = self.checkpointed - self.state.seconds
         self.seconds_for_steps = (task.seconds or math.inf) - (self.checkpointed - started)
@@ -127,15 +130,21 @@ class Training:
             load_weights(self.model, self.task.weights)
         if self.network.predicts_number:  # learn standardised numbers, before they are scaled back
             core = standardised_model(self.model)
-        pays = backend.current.bfloat16 and self.network.flops >= MIXED_FROM_FLOPS
+        on_cpu = backend.current.device == "cpu"
+        pays = backend.current.bfloat16 and not on_cpu and self.network.flops >= MIXED_FROM_FLOPS
         mixed = pays if self.task.mixed is None else self.task.mixed
         first, last = of_type(core, keras.layers.Normalization), of_type(core, keras.layers.Dense)
         inner = slice(core.layers.index(first[0]) + 1, core.layers.index(last[-1]))
         hidden = core.layers[inner] if mixed else []
         self.in_bfloat16 = [layer for layer in hidden if not has_inner_layers(layer)]
+        # A CPU gains from bfloat16 only in its convolutions, and there at any size of network.
+        coarse = backend.current.bfloat16 and on_cpu and self.task.mixed is None
+        coarse = coarse and any(layer.kind == "conv" for layer in self.network.layers)
+        self.uses_bfloat16 = coarse or bool(self.in_bfloat16)
+        learning = self.network.phenotype.learning
         with self.precision():
-            self.step = fastest_step(core, self.network.phenotype.learning, self.batch_size)
-        self.variables = [*self.model.variables, *self.step.state]
+            self.steps = fastest_steps(core, learning, self.batch_size, coarse)
+        self.variables = [*self.model.variables, *self.steps.state]
 
     def precision(self) -> AbstractContextManager:
         """Only steps use bfloat16. The weights, the validation and the saved model are float32."""
@@ -154,30 +163,50 @@ class Training:
 
     def finish_epoch(self) -> bool:
         """Take equal batches; the few examples left over differ from epoch to epoch."""
-        state, seed = self.state, self.task.seed
-        epoch, first = divmod(state.steps, self.steps_per_epoch)
-        order = np.random.default_rng([seed, epoch]).permutation(len(self.examples))
-        for number in range(first, self.steps_per_epoch):
+        state, size = self.state, self.batch_size
+        epoch, number = divmod(state.steps, self.steps_per_epoch)
+        order = np.random.default_rng([self.task.seed, epoch]).permutation(len(self.examples))
+        steps_per_point = math.ceil(max(self.steps_per_epoch / POINTS_PER_EPOCH, 10))
+        while True:
             self.send_progress(at_rest=True)
-            began = time.monotonic()
-            rows = order[number * self.batch_size : (number + 1) * self.batch_size]
-            done, rng = self.done(ahead=0.5), np.random.default_rng([seed, epoch, number + 1])
-            x = self.batches.take(rows, rng if done <= self.learning["augment_until"] else None)
-            rate = learning_rate(self.learning, state.steps, done)
-            state.recent.append(self.step.take(x, self.targets(self.examples.y[rows]), rate))
-            state.steps, state.seconds = state.steps + 1, time.monotonic() - self.stepping_since
-            self.step_times = [*self.step_times[-50:], time.monotonic() - began]
-            if not math.isfinite(loss := state.recent[-1][0]):
+            to_point = min(steps_per_point - len(state.recent), self.steps_per_epoch - number)
+            count = min(to_point, self.steps_at_once())
+            self.take_steps(order[number * size : (number + count) * size].reshape(count, size))
+            number, finished = number + count, self.done() >= 1
+            if finished or count == to_point:
+                self.add_point()
+            if finished or number == self.steps_per_epoch:
+                return finished
+
+    def steps_at_once(self) -> int:
+        """How many steps the next call takes. That has no effect on the weights."""
+        if not self.step_times:
+            return 1
+        seconds = min(SECONDS_AT_ONCE, self.seconds_for_steps - self.state.seconds)
+        return int(max(min(seconds / self.step_time, self.total_steps - self.state.steps), 1))
+
+    def take_steps(self, batches: np.ndarray) -> None:
+        """One step for each row of `batches`, which holds the indices of its examples."""
+        state, began = self.state, time.monotonic()
+        x, rates = [], []
+        for ahead, rows in enumerate(batches):
+            step, done, rng = state.steps + ahead, self.done(ahead + 0.5), None
+            if self.batches.augments and done <= self.learning["augment_until"]:
+                epoch, number = divmod(step, self.steps_per_epoch)
+                rng = np.random.default_rng([self.task.seed, epoch, number + 1])
+            x.append(self.batches.take(rows, rng))
+            rates.append(learning_rate(self.learning, step, done))
+        targets = self.targets(self.examples.y[batches.ravel()]).reshape(*batches.shape, -1)
+        for loss, accuracy in self.steps.take(x, targets, rates):
+            state.recent.append((loss, accuracy))
+            state.steps += 1
+            if not math.isfinite(loss):
                 raise Diverged(
                     f"The loss became {loss} at step {state.steps}. A lower learning rate may help."
                 )
-            finished = self.done() >= 1
-            enough = len(state.recent) >= max(self.steps_per_epoch / POINTS_PER_EPOCH, 10)
-            if finished or enough or number + 1 == self.steps_per_epoch:
-                self.add_point()
-            if finished:
-                break
-        return finished
+        state.seconds = time.monotonic() - self.stepping_since
+        self.step_times = [*self.step_times[-50:], (time.monotonic() - began) / len(batches)]
+        self.step_time = max(statistics.median_low(self.step_times), 1e-6)
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         if self.network.predicts_number:
@@ -208,7 +237,7 @@ class Training:
 
     @property
     def pace(self) -> float:
-        return float(np.median(self.step_times or [0])) / self.batch_size
+        return self.step_time / self.batch_size
 
     def done(self, ahead: float = 0) -> float:
         """The share of the budget that is spent, `ahead` steps from now: in steps, or in time."""
@@ -217,7 +246,8 @@ class Training:
         if self.task.seconds is not None:
             # Leave time to validate: a forward pass costs under half of a training step.
             reserve = 0.5 * spent / (max(steps, 20) * self.batch_size) * len(self.data.validation)
-            share = max(share, (spent + 1e-3) / max(self.seconds_for_steps - reserve, 1e-3))
+            spent += ahead * self.step_time + 1e-3
+            share = max(share, spent / max(self.seconds_for_steps - reserve, 1e-3))
         return float(min(share, 1.0))
 
     def stop_early(self, finished: bool) -> str:

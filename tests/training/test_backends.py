@@ -63,10 +63,14 @@ def test_torch_keeps_to_its_device_where_keras_would_take_another(on_torch):
 
 def test_on_torch_a_resumed_training_drops_out_the_same_units(on_torch):
     def whole_and_resumed(data, report):
-        reports, task = [], Train(PHENOTYPE, 0, 2, checkpoints=0)
+        reports, task = (
+            [],
+            Train(PHENOTYPE.replace("learning:adamw", "learning:muon"), 0, 2, checkpoints=0),
+        )
         whole = task(data, reports.append)
-        resumed = replace(task, resume=reports[12].checkpoint)(data, report)
-        return whole.curve, resumed.curve, reports[12].done
+        midway = next(one for one in reports if one.checkpoint and one.done >= 0.5)
+        resumed = replace(task, resume=midway.checkpoint)(data, report)
+        return whole.curve, resumed.curve, midway.done
 
     whole, resumed, done = on_torch.submit(whole_and_resumed, DATA.for_training()).result()
     assert whole == resumed and 0 < done < 1

@@ -31,7 +31,18 @@ def test_a_network_learns_and_reports_its_progress():
     result = train(LINEAR, 3, report=reports.append)
     assert (result.status, result.model) == ("ok", None)
     assert result.fitness > 0.9 and result.curve[-1].loss < result.curve[0].loss
-    assert [progress.done for progress in reports] == pytest.approx(np.arange(31) / 30)
+    shares = [progress.done for progress in reports]
+    assert shares == sorted(shares) and {0, 1 / 3, 2 / 3, 1} <= set(shares)
+
+
+def test_the_number_of_steps_in_one_call_changes_nothing(monkeypatch):
+    phenotype = f"{NORMALISED} layer:dropout rate:0.3 {LINEAR} shift:1 schedule:cosine"
+    curves = []
+    for seconds in (0, 100):
+        monkeypatch.setattr(loop, "SECONDS_AT_ONCE", seconds)
+        curves.append(train(phenotype, 2.5).curve)
+    assert_same(*curves)
+    assert curves[0][-1].epoch == 2.5
 
 
 def test_the_seed_decides_the_training():
@@ -118,7 +129,8 @@ def test_any_other_error_is_raised(monkeypatch):
         train(LINEAR, 1)
 
 
-def test_a_training_that_goes_on_from_any_checkpoint_ends_exactly_as_an_unbroken_one():
+def test_a_training_that_goes_on_from_any_checkpoint_ends_exactly_as_an_unbroken_one(monkeypatch):
+    monkeypatch.setattr(loop, "SECONDS_AT_ONCE", 0)  # a checkpoint after every step
     phenotype = f"{NORMALISED} layer:dropout rate:0.3 {LINEAR} shift:1 schedule:cosine early_stop:2"
     reports = []
     whole = train(phenotype, 3, follow=True, checkpoints=0, report=reports.append)

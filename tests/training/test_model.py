@@ -4,9 +4,10 @@ import pytest
 from samples import DATA, RICH_GRAMMAR, TALK
 
 from denser import Grammar, Network, Settings, Space
+from denser.layers.muon import orthogonalised
 from denser.search import Search, next_generation
 from denser.training.model import build_model, calibrate, connect, predict, save_model
-from denser.training.steps import fastest_step, keras_step
+from denser.training.steps import fastest_steps, keras_steps
 
 SIGNALS = Grammar.parse("""
 <network> ::= <features>{1,3} <summary>{0,1} <output>
@@ -78,6 +79,39 @@ def test_a_saved_model_is_stock_keras_and_takes_raw_inputs(tmp_path):
     np.testing.assert_allclose(predict(loaded, DATA.test.x, 64), predict(model, DATA.test.x, 64))
 
 
+def four_batches():
+    x = DATA.train.x[:64].astype(np.float32).reshape(4, 16, *DATA.shape)
+    targets = np.eye(3, dtype=np.float32)[DATA.train.y[:64]].reshape(4, 16, 3)
+    return list(x), targets, [0.01, 0.02, 0.005, 0.01]
+
+
+def twins(network):
+    keras.utils.set_random_seed(0)
+    first, second = build_model(network, DATA.train), build_model(network, DATA.train)
+    second.set_weights(first.get_weights())
+    return first, second
+
+
+def test_steps_in_bfloat16_stay_close_to_the_keras_steps():
+    wide = "layer:conv num-filters:16 filter-shape:3 act:tanh batch-normalisation:True bias:False "
+    network = Network(f"{wide * 2} layer:global-pool-avg layer:fc learning:muon", DATA.shape, 3)
+    coarse, reference = twins(network)
+    start = reference.trainable_weights[3].numpy()
+    fastest_steps(coarse, network.phenotype.learning, 16, coarse=True).take(*four_batches())
+    keras_steps(reference, network.phenotype.learning).take(*four_batches())
+    ours, theirs = (model.trainable_weights[3].numpy() - start for model in (coarse, reference))
+    assert np.linalg.norm(ours - theirs) < 0.1 * np.linalg.norm(theirs)
+
+
+def test_muon_evens_out_a_kernels_directions():
+    rng = np.random.default_rng(0)
+    direction = (rng.normal(size=(3, 3, 8, 4)) * [10, 3, 2, 1]).astype(np.float32)
+    step = keras.ops.convert_to_numpy(orthogonalised(keras.ops, direction))
+    lengths = np.linalg.svd(step.reshape(-1, 4), compute_uv=False)
+    assert lengths.max() / lengths.min() < 2
+    assert np.sum(step * direction) > 0
+
+
 @pytest.mark.parametrize(
     "learning",
     [
@@ -87,19 +121,15 @@ def test_a_saved_model_is_stock_keras_and_takes_raw_inputs(tmp_path):
         "adam amsgrad:True beta2:0.5",
         "adamw weight_decay:0.5",
         "rmsprop rho:0.8",
+        "muon momentum:0.7 weight_decay:0.5",
     ],
 )
 def test_the_fused_step_trains_the_same_weights_as_the_keras_step(learning):
     network = Network(f"{EVERYTHING} learning:{learning}", DATA.shape, 3)
-    keras.utils.set_random_seed(0)
-    fused, reference = build_model(network, DATA.train), build_model(network, DATA.train)
-    reference.set_weights(fused.get_weights())
-    fast = fastest_step(fused, network.phenotype.learning, 16)
-    slow = keras_step(reference, network.phenotype.learning)
-    for number, rate in enumerate([0.01, 0.02, 0.005, 0.01]):
-        batch = DATA.train[16 * number : 16 * (number + 1)]
-        arguments = batch.x.astype(np.float32), np.eye(3, dtype=np.float32)[batch.y], rate
-        assert fast.take(*arguments) == pytest.approx(slow.take(*arguments), abs=1e-3)
+    fused, reference = twins(network)
+    fast = fastest_steps(fused, network.phenotype.learning, 16)
+    slow = keras_steps(reference, network.phenotype.learning)
+    np.testing.assert_allclose(fast.take(*four_batches()), slow.take(*four_batches()), atol=1e-3)
     for ours, theirs in zip(fused.trainable_weights, reference.trainable_weights, strict=True):
         np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-4, err_msg=ours.path)
 
