@@ -1,9 +1,10 @@
-"""Test accuracy on Fashion-MNIST after a fixed time, half of it searching and half retraining.
+"""Test accuracy after ten minutes: five of search and five of retraining, and what else ten buy.
 
-    python -m benchmarks.accuracy              10 minutes: 3 seeds, random networks, and the peers
-    python -m benchmarks.accuracy --hour       60 minutes, once
+    python -m benchmarks.accuracy fashion-mnist CIFAR_FOLDER
+    python -m benchmarks.accuracy --peers
 
-The peers need: pip install keras-tuner autokeras tensorboard
+Each data set takes 55 minutes. The peers are for Fashion-MNIST, and need:
+pip install keras-tuner autokeras tensorboard
 """
 
 import json
@@ -12,11 +13,16 @@ import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 from benchmarks.ledger import RESULTS, once
+from benchmarks.sets import source_of
 from denser import Run
+
+SEEDS = (101, 102, 103)  # none was used while the defaults were chosen
+HAND_MADE = Path(__file__).parent / "hand.network"
 
 
 def command(*arguments: object) -> Any:
@@ -24,55 +30,53 @@ def command(*arguments: object) -> Any:
     return json.loads(subprocess.check_output(line, text=True))
 
 
-def retrain(name: str, minutes: float, *more: object) -> dict[str, Any]:
-    shutil.rmtree(RESULTS / name / "models", ignore_errors=True)  # no going on from a checkpoint
-    options = "--minutes", minutes, "--test", "--json"
-    found = command("denser", "retrain", RESULTS / name, *more, *options)
-    return {
-        key: found[key] for key in ("individual", "epochs", "validation_accuracy", "test_accuracy")
-    }
+def retrain(folder: Path, minutes: float, *more: object) -> dict[str, Any]:
+    found = command("denser", "retrain", folder, *more, "--minutes", minutes, "--test", "--json")
+    return {key: found[key] for key in ("epochs", "validation_accuracy", "test_accuracy")}
 
 
-def search_and_retrain(name: str, minutes: float, seed: int, *more: object) -> dict[str, Any]:
-    shutil.rmtree(RESULTS / name, ignore_errors=True)
+def by_search(folder: Path, source: str, seed: int, *more: object) -> dict[str, Any]:
     started = time.monotonic()
-    options = "--data", "fashion-mnist", "--minutes", minutes / 2, "--seed", seed, "--json"
-    command("denser", "run", RESULTS / name, *options)
-    found, run = retrain(name, minutes / 2, *more), Run.open(RESULTS / name)
+    command(
+        "denser", "run", folder, "--data", source, "--minutes", 5, "--seed", seed, "--json", *more
+    )
+    found, run = retrain(folder, 5), Run.open(folder)
     return found | {
         "minutes": round((time.monotonic() - started) / 60, 2),
         "trainings": len(run.statistics.progress()),
+        "winner's generation": run.best.generation,
         "flops": run.best.flops,
+        "parameters": run.best.parameters,
     }
 
 
-def retrain_median_random(name: str) -> dict[str, Any]:
-    """The first generation is a random sample of the grammar."""
-    run = Run.open(RESULTS / name)
-    ranked = sorted(run.population(0), key=run.rank)
-    middle = ranked[len(ranked) // 2]
-    return retrain(name, 5, middle.id) | {"flops": middle.flops}
+def by_hand(folder: Path, source: str, minutes: float) -> dict[str, Any]:
+    return retrain(folder, minutes, "--network", HAND_MADE, "--data", source)
 
 
-def main() -> None:
-    if "--hour" in sys.argv:
-        once("accuracy", "60 minutes", partial(search_and_retrain, "hour", 60, 0, "--copies", 10))
+def measure(name: str, contender: str, how: Any, *arguments: object) -> float:
+    """The test accuracy. One that was cut short begins again, since its minutes must be whole."""
+    title = f"{Path(name).name}, {contender}"
+
+    def afresh() -> dict[str, Any]:
+        shutil.rmtree(folder := RESULTS / "accuracy" / title, ignore_errors=True)
+        return how(folder, source_of(name), *arguments)
+
+    return once("accuracy", title, afresh)["test_accuracy"]
+
+
+def main(*names: str) -> None:
+    if names == ("--peers",):
+        for peer in ("hyperband", "autokeras"):
+            once("accuracy", peer, partial(command, "benchmarks.peers", peer, 10))
         return
-
-    def ours(seed: int) -> float:
-        measure = partial(search_and_retrain, f"seed-{seed}", 10, seed)
-        return once("accuracy", f"seed {seed}", measure)["test_accuracy"]
-
-    def by_chance(seed: int) -> float:
-        measure = partial(retrain_median_random, f"seed-{seed}")
-        return once("accuracy", f"median random, seed {seed}", measure)["test_accuracy"]
-
-    first = ours(0)
-    for peer in ("hyperband", "autokeras"):
-        once("accuracy", peer, partial(command, "benchmarks.peers", peer, 10))
-    print(f"Our median: {median([first, ours(1), ours(2)]):.2%}")
-    print(f"That of random networks: {median(map(by_chance, range(3))):.2%}")
+    for name in names:
+        ours = [measure(name, f"seed {seed}", by_search, seed) for seed in SEEDS]
+        print(f"{name}: median {median(ours):.2%}")
+        measure(name, "random search", by_search, SEEDS[0], "--strategy", "random")
+        for minutes in (5, 10):
+            measure(name, f"hand-made, {minutes} minutes", by_hand, minutes)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -11,12 +11,18 @@ from typing import Any
 RESULTS = Path("benchmarks/results")
 
 
-def once(benchmark: str, name: str, measure: Callable[[], Any]) -> Any:
+def once(benchmark: str, name: str, measure: Callable[[], Any], quiet: bool = False) -> Any:
+    """The stored result of that `name`; or else call `measure`, and store what it gives."""
     file = RESULTS / f"{benchmark}.json"
-    results = json.loads(file.read_text("utf-8")) if file.exists() else {}
-    if name not in results:
-        results[name] = measure()
+
+    def stored() -> dict[str, Any]:
+        return json.loads(file.read_text("utf-8")) if file.exists() else {}
+
+    if name not in stored():
+        result = measure()
         RESULTS.mkdir(exist_ok=True)
-        file.write_text(json.dumps(results, indent=1), "utf-8")
-    print(f"{name}: {results[name]}", flush=True)
-    return results[name]
+        file.write_text(json.dumps(stored() | {name: result}, indent=1), "utf-8")
+    result = stored()[name]
+    if not quiet:
+        print(f"{name}: {result}", flush=True)
+    return result

@@ -1,59 +1,80 @@
-"""How well does search fitness rank networks? Spearman's correlation with a full training.
+"""How well does a search's short training rank networks? Spearman's correlation with a long one.
 
-    python -m benchmarks.proxies
+    python -m benchmarks.proxies fashion-mnist CIFAR_FOLDER
 
-On Fashion-MNIST, with the budget of a five-minute search, for random networks within its
-`budget_flops`. The full training is a retraining with the default recipe.
+It is a scale model of a five-minute search and its retraining: the default grammar at half its
+widths, on 12,000 training images. All figures are on validation data.
 """
 
+import re
+import sys
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 from scipy import stats
 
-from benchmarks.ledger import RESULTS, once
-from denser import Network, Run, Settings, survey
-from denser.search import budget
-from denser.training import DEFAULT_RECIPE, Train, with_recipe
+from benchmarks.ledger import once
+from benchmarks.sets import source_of
+from denser import Data, Grammar, Network, Space, survey
+from denser.data import TrainingData
+from denser.network import Limits
+from denser.search import budget, timing
+from denser.training import DEFAULT_RECIPE, METRICS, Metric, Train, with_recipe
+from denser.training.tasks import Report
 from denser.workers import cores, local_workers, submitted
 
-NETWORKS = 20
-FULL_EPOCHS = 3
+NETWORKS = 14
+MOST_FLOPS = 9_000_000  # a quarter of what five minutes on two cores allow
+LONG_SECONDS = 30  # on a laptop core, by the model of time
 
 
-def in_full(run: Run, networks: list[Network]) -> list[Train]:
-    shape, mirrors = run.data.shape, run.data.mirrors
-    phenotypes = (with_recipe(one.phenotype, DEFAULT_RECIPE, shape, mirrors) for one in networks)
-    return [Train(str(phenotype), 1, FULL_EPOCHS) for phenotype in phenotypes]
+def likelihood(truth: np.ndarray, answers: np.ndarray) -> float:
+    """Minus the loss, so that higher is better."""
+    return np.log(answers[np.arange(len(truth)), truth] + 1e-7).mean()
 
 
-def in_search(settings: Settings, networks: list[Network], effort: int) -> list[Train]:
-    epochs = partial(budget.epochs, settings, effort=effort)
-    return [Train(str(one.phenotype), 0, epochs(one.flops)) for one in networks]
-
-
-def accuracies(run: Run, tasks: list[Train]) -> list[float]:
-    with submitted(local_workers(count=cores()), tasks, run.data.for_training()) as jobs:
-        return [round(job.result().fitness or 0, 4) for job in jobs]
-
-
-def main() -> None:
-    run = Run(RESULTS / "proxies", data="fashion-mnist", minutes=5)
-    settings, sampled = run.settings, (one.network for one in survey(run.space, 3 * NETWORKS).valid)
-    networks = [one for one in sampled if budget.share_of_epochs(settings, one.flops) == 1]
-    networks = sorted(networks[:NETWORKS], key=lambda one: -one.flops)
-    print("MFLOPs:", [round(one.flops / 1e6, 1) for one in networks])
-
-    tight = settings.model_copy(update={"budget_flops": budget.flops_quantile(run.space, 0.75)})
-    proxies = {
-        "first round": in_search(settings, networks, 1),
-        "first round, limited at the upper quartile": in_search(tight, networks, 1),
-        "final": in_search(settings, networks, settings.racing),
+def trainings(network: Network, data: TrainingData, report: Report) -> dict[str, float]:
+    """One network's accuracy after the long training, and its fitness by each kind of short one."""
+    text, size = str(network.phenotype), len(data.train)
+    metrics = METRICS["accuracy"], Metric("loss", likelihood, probabilities=True)
+    whole = Train(text, 0, 1, metrics=metrics)(data, report)
+    half = Train(text, 1, 0.5, keep=True)(data, report)
+    went_on = Train(text, 2, 0.5, weights=half.model)(data, report)
+    epochs = timing.examples_in(LONG_SECONDS, network.flops) / size
+    retrained = with_recipe(network.phenotype, DEFAULT_RECIPE, data.shape, False, epochs, size)
+    return {
+        "long": Train(str(retrained), 3, epochs)(data, report).scores[0],
+        "accuracy": whole.scores[0],
+        "loss": whole.scores[1],
+        "half as long": half.scores[0],
+        "half, and half again from those weights": went_on.scores[0],
+        "FLOPs": network.flops,
     }
-    full = once("proxies", "full", partial(accuracies, run, in_full(run, networks)))
-    for name, tasks in proxies.items():
-        found = once("proxies", name, partial(accuracies, run, tasks))
-        print(f"  rank correlation {stats.spearmanr(found, full).statistic:.2f}")
+
+
+def measure(data: Data) -> list[dict[str, float]]:
+    text = Grammar.load("image").text
+    halved = re.sub(r"(?<=num-filters:)\d+", lambda filters: str(int(filters[0]) // 2), text)
+    space = Space(Grammar.parse(halved), data.shape, data.outputs, Limits(max_flops=MOST_FLOPS))
+    networks = [sample.network for sample in survey(space).valid[:NETWORKS]]
+    tasks = [partial(trainings, Network(str(one.phenotype), data.shape)) for one in networks]
+    examples = data.for_training(budget.EXAMPLES)
+    with submitted(local_workers(count=cores()), tasks, examples) as jobs:
+        return [job.result() for job in jobs]
+
+
+def main(*names: str) -> None:
+    for name in names:
+        data = Data.load(source_of(name))
+        found = once("proxies", Path(name).name, partial(measure, data), quiet=True)
+        columns = {key: [row[key] for row in found] for key in found[0]}
+        long = columns.pop("long")
+        print(f"{name}: {min(long):.1%} to {max(long):.1%}, mean {np.mean(long):.1%}")
+        for key, values in columns.items():
+            correlation, first = stats.spearmanr(values, long).statistic, long[np.argmax(values)]
+            print(f"  {key}: rank correlation {correlation:.2f}; its winner reaches {first:.1%}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -23,7 +23,10 @@ POPULATION = 100
 
 
 def store(folder: Path) -> dict[int, dict[str, float]]:
-    run, found = Run(folder, population=POPULATION, workers=SleepingWorkers(POPULATION)), {}
+    run, found = (
+        Run(folder, "small-cnn", population=POPULATION, workers=SleepingWorkers(POPULATION)),
+        {},
+    )
     for individuals in (1_000, 10_000, 100_000):
         last = individuals // POPULATION
         while run.generations < last - 5:
@@ -40,7 +43,9 @@ def store(folder: Path) -> dict[int, dict[str, float]]:
 
 def coordinator(folder: Path, seconds: float = 1.0, generations: int = 8) -> dict[str, float]:
     """The time that a generation of 100 takes beyond the sleep, which all slots do at once."""
-    run = Run(folder, population=POPULATION, workers=SleepingWorkers(POPULATION, seconds))
+    run = Run(
+        folder, "small-cnn", population=POPULATION, workers=SleepingWorkers(POPULATION, seconds)
+    )
     run.step()
     started = time.monotonic()
     run.evolve(1 + generations, progress=False)
@@ -52,7 +57,9 @@ def soak(folder: Path) -> dict[int, dict[str, Any]]:
     """On a small part of the default data, since it is the count of networks that could leak."""
     mini = Data.load()
     data = Data.from_arrays(mini.train.x[::10], mini.train.y[::10])
-    run = Run(folder, data=data, strategy="random", population=20, epochs=1, examples=128)
+    run = Run(
+        folder, "small-cnn", data=data, strategy="random", population=20, epochs=1, examples=128
+    )
     found, me = {}, psutil.Process()
     for evaluations in (100, 200, 1_000):
         run.evolve(evaluations // 20, progress=False)

@@ -1,19 +1,18 @@
-"""Is evolution better than chance? The winner's test accuracy at equal training work.
+"""Is evolution better than chance on a plateau? The winner's test accuracy at equal training work.
 
     python -m benchmarks.search
 
-Fixed beforehand: the default grammar, data and settings, the seeds, and the work. Each winner is
+Fixed beforehand: the grammar, the data, the settings, the seeds and the work. Each winner is
 trained once more, as evolved and from new weights, on a test set that selection never saw.
 """
 
 from functools import partial
 from statistics import fmean
 
-from scipy import stats
-
+from benchmarks.intervals import lead
 from benchmarks.ledger import RESULTS, once
 from denser import Individual, Run
-from denser.search import budget
+from denser.search import budget, timing
 
 SEEDS = range(10)
 WORKS = (0.8e12, 3.2e12)  # FLOPs of training: a run is judged after each
@@ -32,14 +31,16 @@ def within(work: float, run: Run) -> tuple[list[Individual], bool]:
     paid, spent = [], 0.0
     for one in run.individuals:
         if one.evaluation.repeats is None and one.evaluation.seed is not None:
-            if (spent := spent + budget.work(run.settings, one.flops)) > work:
+            examples = budget.work(run.settings, one.flops).examples
+            if (spent := spent + timing.STEP_COST * one.flops * examples) > work:
                 return paid, True
             paid.append(one)
     return paid, False
 
 
 def open_run(name: str, seed: int) -> Run:
-    return Run(RESULTS / "search" / name / f"seed-{seed}", seed=seed, **CONTENDERS[name])
+    folder = RESULTS / "search" / name / f"seed-{seed}"
+    return Run(folder, "small-cnn", "fashion-mini", seed=seed, revisit=True, **CONTENDERS[name])
 
 
 def search(name: str, seed: int) -> list[Figures]:
@@ -56,14 +57,12 @@ def search(name: str, seed: int) -> list[Figures]:
 
 
 def report(found: dict[str, list[Figures]], figure: str = "test") -> None:
-    ours = [one[figure] for one in found["ga"]]
+    ours = [100 * one[figure] for one in found["ga"]]
     for name, runs in found.items():
         print(name, {key: round(fmean(one[key] for one in runs), 4) for key in runs[0]})
         if name != "ga":
-            theirs = [one[figure] for one in runs]
-            low, high = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
-            lead = fmean(ours) - fmean(theirs)
-            print(f"  {figure}: ga leads by {lead:+.2%}, 95% interval {low:+.2%} to {high:+.2%}")
+            theirs = [100 * one[figure] for one in runs]
+            print(f"  {figure}: ga leads by {lead(ours, theirs)} points")
 
 
 def main() -> None:

@@ -62,7 +62,7 @@ def play(widget: Locator) -> None:
 
 
 def measure(lab: Jupyter) -> None:
-    lab.open("from denser.widgets import Lab\nLab()", "Lab('large')")
+    lab.open("from denser.widgets import Lab\nLab(grammar='small-cnn')", "Lab('large')")
     widget = lab.widget()
     play(widget)
     expect(widget.get_by_role("status")).to_contain_text("Generation 1")
@@ -98,9 +98,9 @@ def measure(lab: Jupyter) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        Run(Path(folder) / "large", population=100, workers=SleepingWorkers(100)).evolve(
-            100, progress=False
-        )
+        Run(
+            Path(folder) / "large", "small-cnn", population=100, workers=SleepingWorkers(100)
+        ).evolve(100, progress=False)
         with jupyter(Path(folder)) as lab:
             measure(lab)
 

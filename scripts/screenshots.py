@@ -107,7 +107,7 @@ class Tour:
 def main(folder: Path | None) -> None:
     (folder or Path("docs/pictures")).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as work, jupyter(Path(work)) as lab:
-        lab.open()
+        lab.open('from denser.widgets import Lab\nLab(grammar="small-cnn")')
         tour = Tour(lab, lab.widget(), folder)
         tour.begin()
         for tour.theme in ("Light", "Dark"):

@@ -14,6 +14,7 @@ from denser.evaluation.training import TrainingEvaluator
 from denser.genotype import Change, Genotype, stream, translate
 from denser.grammar import default_grammar
 from denser.runs.branching import free_folder
+from denser.search import Search
 from denser.search.random_search import newcomer
 from denser.store.description import EvaluatorInfo
 from denser.workers import known_machine
@@ -102,9 +103,8 @@ class Workspace:
         given, examples = bool(data), None if evaluator else Data.load(data or DEFAULT_DATA)
         judge = TrainingEvaluator(examples.info) if examples else find_evaluator(evaluator or "")
         fingerprint = judge.data.fingerprint
-        source = grammar or (
-            default_grammar(examples.shape) if examples else judge.default_grammar()
-        )
+        suited = examples and default_grammar(examples.shape, examples.source)
+        source = grammar or suited or judge.default_grammar()
         original = Document.of(source, Path.cwd())  # it may have faults
         arguments = str(source), given, fingerprint, str(folder), sorted(settings.items())
         key = digest(repr(arguments))
@@ -155,7 +155,8 @@ class Workspace:
     def suit_grammar(self) -> None:
         """Take the default grammar for the data. A document that was opened stays on show."""
         if self.grammar_follows_data:
-            self.draft.original = Document.of(default_grammar(self.info.shape), self.draft.folder)
+            name = default_grammar(self.info.shape, self.info.source)
+            self.draft.original = Document.of(name, self.draft.folder)
 
     # The run to come: the first, or a branch
 
@@ -268,7 +269,8 @@ class Workspace:
         """A random network of the draft."""
         space = self.space
         settings = self.settings.model_copy(update={"seed": stream(number).getrandbits(31)})
-        return Specimen(f"Sample {number + 1}", space, newcomer(space, settings, 0, 0).genotype)
+        sample = newcomer(Search(space, settings), 0)
+        return Specimen(f"Sample {number + 1}", space, sample.genotype)
 
     def insert(self, genotype: Genotype, parents: list[Specimen], changes: list[Change]) -> None:
         run = self.the_run

@@ -44,7 +44,7 @@ class Evaluator(ABC):
 
     def default_grammar(self) -> Grammar:
         """The grammar for a run that is given none."""
-        return Grammar.load(default_grammar(self.data.shape))
+        return Grammar.load(default_grammar(self.data.shape, self.data.source))
 
     def require_ready(self, history: History) -> None:
         """Raise a `DenserError` unless new scores would mean what the stored ones do."""

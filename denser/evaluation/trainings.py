@@ -10,7 +10,7 @@ from denser.data import TrainingData
 from denser.errors import DenserError
 from denser.evaluation.evaluator import Assignment, seed_for
 from denser.network import Phenotype
-from denser.search import Settings, budget
+from denser.search import Settings, budget, timing
 from denser.store.history import History
 from denser.store.individual import Evaluation, Individual
 from denser.training import Result, Train, WorkerLimits, find_metric
@@ -35,12 +35,12 @@ class Trainings:
         self.suspects: list[Evaluation] = []
         self.probing = False  # training only to try the machine
         self.healthy = False  # whether a training has ended normally
-        self.work_done, self.seconds_spent = 0.0, 0.0
+        self.finished: list[tuple[timing.Work, float]] = []  # each with its seconds
 
     def run(self, due: Sequence[Assignment], interrupted: Callable[[], bool]) -> bool:
         """True when all have a result; False if `interrupted` said so first."""
         # The longest go first, so that no worker starts one while the others fall idle.
-        self.waiting = sorted(due, key=lambda one: -self.work(one))
+        self.waiting = sorted(due, key=lambda one: -self.work(one).seconds())
         try:
             if not self.train_waiting(interrupted):
                 return False
@@ -112,8 +112,7 @@ class Trainings:
             self.suspects.append(evaluation)
             return []
         self.healthy = True
-        self.work_done += self.work(assignment)
-        self.seconds_spent += result.seconds
+        self.finished.append((self.work(assignment), result.seconds))
         if self.probing:
             return []
         if result.model:  # before the result, since what follows from that needs them
@@ -152,19 +151,19 @@ class Trainings:
         self.history.record(suspects)
         return True
 
-    def work(self, assignment: Assignment) -> float:
-        budgets = 1 if assignment.start else assignment.effort
-        return budget.work(self.settings, assignment.individual.flops, budgets)
+    def work(self, assignment: Assignment) -> timing.Work:
+        budgets, flops = 1 if assignment.start else assignment.effort, assignment.individual.flops
+        return budget.work(self.settings, flops, budgets, len(self.data.validation))
 
     def seconds_left(self) -> float | None:
         """A rough guess for the generation, from the trainings that it has had so far."""
         running = list(self.running)
         busy = [job.progress.seconds_left for job in running if job.progress]
-        if not busy or (self.waiting and not self.work_done):
+        if not busy or (self.waiting and not self.finished):
             return None
-        pace = self.seconds_spent / max(self.work_done, 1)
-        queued = sum(max(pace * self.work(assignment), 0.8) for assignment in list(self.waiting))
-        return max(*busy, (sum(busy) + queued) / len(running))
+        slowness = timing.slowness_of(list(self.finished))
+        queued = [self.work(assignment).seconds(slowness) for assignment in list(self.waiting)]
+        return timing.side_by_side(busy + queued, len(running))
 
 
 def augmented(phenotype: str, settings: Settings) -> str:

@@ -79,6 +79,8 @@ def methods(run: Run) -> str:
         f" {run.grammar.name}, from seed {settings.seed}.",
         *evaluation_sentences(run, trainings),
     ]
+    if not settings.revisit and (known := STRATEGIES.get(settings.strategy)) and known.shipped:
+        sentences.append("A child or a draw that the run had had before was replaced by a new one.")
     if description.has_several_objectives:
         aims = (
             f"{one.title} ({'higher' if one.maximise else 'lower'} is better)"

@@ -28,6 +28,7 @@ from denser.store.individual import Individual
 from denser.store.objective import Objective
 
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
+MOST_EXPECTATIONS = 400  # that the fitness chart marks: the latest
 
 
 def trained(run: Run) -> list[Individual]:
@@ -78,6 +79,13 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     marker = "o" if len(rows) < 30 else ""
     chart.axes.plot(generations, best, marker=marker, ms=4, color=COLOURS["accent"], label="best")
     chart.axes.plot(generations, median, "--", color=COLOURS["warn"], label="median")
+    if foreseen := [one for one in everyone[-MOST_EXPECTATIONS:] if one.expected is not None]:
+        x, got = np.transpose([place(one) for one in foreseen])
+        bottom, top = sorted(chart.axes.get_ylim())
+        expected = np.clip([one.expected or 0 for one in foreseen], bottom, top)
+        muted = COLOURS["muted"]
+        chart.axes.vlines(x, expected, got, muted, linewidth=0.5, zorder=0)
+        chart.axes.plot(x, expected, "_", ms=5, color=muted, label="expected")
     chart.legend()
     return chart
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from functools import lru_cache
 from random import Random
 from typing import Literal
 
@@ -38,6 +39,7 @@ def random_gene(grammar: Grammar, rule: str, alternative: int, rng: Random) -> G
     return Gene(rule, alternative, values)
 
 
+@lru_cache(maxsize=4096)  # every mutation asks
 def extra_expansions(grammar: Grammar, rule: str) -> list[int]:
     """How many expansions each alternative needs beyond those of the rule's shortest."""
     fewest = grammar.fewest_expansions

@@ -14,12 +14,17 @@ from denser.grammar.vocabulary import Vocabulary
 from denser.layers import Kind, Shape
 from denser.wording import suggest
 
-DEFAULT_GRAMMAR = "small-cnn"
+DEFAULT_GRAMMAR = "image"
 SHIPPED_FOLDER = Path(str(resources.files("denser.grammars")))
 
 
-def default_grammar(shape: Shape) -> str:
-    """The name of the shipped grammar that suits examples of this shape."""
+def default_grammar(shape: Shape, source: str | None = None) -> str:
+    """The name of the shipped grammar for examples of this `shape`.
+
+    If their `source` is a named set with a grammar of the same name, it is that one.
+    """
+    if source and source in shipped_grammars():
+        return source
     return {1: "table", 2: "signal"}.get(len(shape), DEFAULT_GRAMMAR)
 
 

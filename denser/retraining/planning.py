@@ -11,7 +11,7 @@ from denser.network.phenotype import read_parts
 from denser.retraining.bad_training import guessing_scores
 from denser.retraining.measurement import metrics_for
 from denser.retraining.retraining import RetrainingRecord
-from denser.search.budget import CORE_PACE, STEP_COST
+from denser.search import timing
 from denser.store.description import Description
 from denser.store.individual import Individual
 from denser.store.objective import Objective
@@ -41,12 +41,15 @@ def plan(
         phenotype = Phenotype.parse(augmented(subject.phenotype, settings))
     else:
         (name, phenotype), size = load_phenotype(subject), PAPER_SIZE
-    # A step has a fixed cost, and beyond it large kernels run at twice the pace of small networks.
-    flops = 2e6 + Network(phenotype, data.shape, data.outputs).flops / 2
-    affordable = 60 * (minutes or 0) * CORE_PACE * cores / (STEP_COST * flops * len(data.train))
-    phenotype = with_recipe(phenotype, recipe, data.shape, data.mirrors, epochs or affordable)
-    network = fitted(phenotype, data, size, settings.limits)
-    if fault := settings.limits.check(network):
+    flops = Network(phenotype, data.shape, data.outputs).flops
+    affordable = timing.examples_in(60 * (minutes or 0) * cores, flops) / len(data.train)
+    phenotype = with_recipe(
+        phenotype, recipe, data.shape, data.mirrors, epochs or affordable, len(data.train)
+    )
+    # A limit on FLOPs that only the search's time has set does not bind a retraining.
+    limits = replace(settings.limits, max_flops=description.choices.given.get("max_flops"))
+    network = fitted(phenotype, data, size, limits)
+    if fault := limits.check(network):
         raise DenserError(f"{name} cannot be trained on {data.info}. {fault.reason}")
     if epochs is None and minutes is None:
         epochs = phenotype.learning.properties["epochs"] or default_epochs(len(data.train))

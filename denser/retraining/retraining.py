@@ -52,6 +52,11 @@ class RetrainingRecord(BaseModel):
         # A command's minutes are what is left of them, so they never repeat exactly.
         return mine == theirs and abs((self.minutes or -1) - (other.minutes or -1)) < 0.2
 
+    @property
+    def network(self) -> Network:
+        """What it trains, fitted to its data."""
+        return Network(self.phenotype, self.data.shape, self.data.outputs)
+
     def same_plan(self, other: "RetrainingRecord") -> bool:
         """Whether both have the same training, and also the same starting weights."""
         same_start = (self.seed, self.continues) == (other.seed, other.continues)
@@ -153,7 +158,7 @@ class Retraining:
     @property
     def network(self) -> Network:
         """The network as it is trained: fitted to the data, with the recipe's learning unit."""
-        return Network(self.record.phenotype, self.record.data.shape)
+        return self.record.network
 
     @property
     def augmented(self) -> bool:

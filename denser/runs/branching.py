@@ -7,7 +7,7 @@ from pathlib import Path
 
 from denser.errors import DenserError
 from denser.genotype import Misfit, translate
-from denser.search import STRATEGIES, Candidate, Origin, Space
+from denser.search import STRATEGIES, Candidate, Origin, Search, Space
 from denser.search.budget import TRAINING_SETTINGS
 from denser.search.random_search import newcomer
 from denser.store.database import Store, insert
@@ -56,7 +56,10 @@ def create_branch(
     candidates = [candidate for _, candidate in carried]
     if carried and not hand_picked:
         vacant = range(len(carried), settings.population)
-        candidates += [newcomer(space, settings, 0, index) for index in vacant]
+        search = Search(
+            space, settings, tried={space.outline(c.genotype).phenotype for c in candidates}
+        )
+        candidates += [newcomer(search, place) for place in vacant]
     generation = max((member.generation for member in members), default=0)
     point = BranchPoint(run=trunk_name, uid=trunk.uid, generation=generation, misfits=misfits)
     description = draft.model_copy(update={"branched_from": point})

@@ -1,73 +1,54 @@
-"""How long work will take on these workers, from a few real training steps."""
+"""How long a search or a retraining will take here: the model of time, set by real trainings."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from denser.data import Data
 from denser.evaluation.trainings import result_of
-from denser.retraining.retraining import RetrainingRecord
-from denser.search import budget, survey
+from denser.network import Network
+from denser.search import budget, survey, timing
+from denser.search.timing import Work
 from denser.store.description import Description
 from denser.training import Train
-from denser.workers import Compute, Workers, cores, submitted
+from denser.workers import Workers, cores, submitted
 
-LONG = 300  # seconds: work that a guess puts above this is announced with an estimate
+LONG = 300  # seconds: work that looks longer than this is announced with an estimate
 PROBE_SECONDS = 2
-SET_UP_SECONDS = 0.7  # building and tracing a network
-FORWARD = 1 / budget.STEP_COST  # the cost of validating an example, in training examples
 
 
-def seems_long(flops: float, examples: float) -> bool:
-    return budget.STEP_COST * flops * examples / (budget.CORE_PACE * cores()) > LONG
+def is_long(core_seconds: float) -> bool:
+    """A quick guess, without a real step, for work that takes one laptop core so long."""
+    return core_seconds / cores() > LONG
 
 
-def search_seems_long(description: Description, generations: int) -> bool:
-    settings = description.settings
-    flops = settings.budget_flops or budget.flops_quantile(description.space, 0.5)
-    first_rounds = generations * settings.population * min(settings.racing, 2)
-    examples = (budget.epochs(settings, flops) or 1e9) * (settings.examples or 0)
-    timed = first_rounds * (budget.seconds(settings) or math.inf)
-    return seems_long(flops, first_rounds * examples) and timed > LONG * cores()
-
-
-def paces(workers: Workers, phenotypes: Sequence[str], data: Data) -> list[float]:
-    """For each network, the seconds that one training example takes."""
+def probed_slowness(workers: Workers, networks: Sequence[Network], data: Data) -> float:
+    """How many times as long as a laptop core these `workers` take, from a few real steps."""
     sample = data.for_training(4096)
     sample = replace(sample, key=f"{sample.key}/probe", validation=sample.validation[:8])
-    probes = (Train(text, 0, 20, PROBE_SECONDS) for text in phenotypes)
+    probes = (Train(str(network.phenotype), 0, 20, PROBE_SECONDS) for network in networks)
     with submitted(workers, probes, sample) as jobs:
-        return [result_of(job).pace for job in jobs]
+        measured = sum(result_of(job).pace for job in jobs)
+    return measured / (sum(timing.seconds_per_example(one.flops) for one in networks) or 1)
 
 
-def retraining_seconds(
-    workers: Workers, at_once: int, records: Sequence[RetrainingRecord], data: Data
-) -> float:
-    texts = list({record.phenotype: None for record in records})
-    pace = dict(zip(texts, paces(workers, texts, data), strict=True))
-    epoch = len(data.train) + FORWARD * len(data.validation)
-    each = [pace[one.phenotype] * epoch * (one.epochs or 0) + SET_UP_SECONDS for one in records]
-    return max(*each, sum(each) / at_once)
-
-
-def search_seconds(
-    description: Description, data: Data, compute: Compute, generations: int
-) -> float:
-    """For this many more generations, if their networks are like a first generation's."""
-    settings = description.settings
-    valid = survey(description.space, 60, settings.lengths).valid
+def typical_networks(description: Description) -> list[Network]:
+    """Four random networks, which stand for the four quarters of a first generation by size."""
+    valid = survey(description.space, 60, description.settings.lengths).valid
     networks = sorted((sample.network for sample in valid), key=lambda network: network.flops)
-    networks = [networks[len(networks) * n // 8] for n in (1, 3, 5, 7)] if networks else []
-    largest = max((network.flops for network in networks), default=0)
-    count = compute.at_once(settings.population, settings.threads, largest)
-    workers = compute.start(settings.population, settings.threads)
-    each = []
-    for network, pace in zip(
-        networks, paces(workers, [str(one.phenotype) for one in networks], data), strict=True
-    ):
-        epochs = budget.epochs(settings, network.flops) or 1e9
-        examples = epochs * (settings.examples or 0) + FORWARD * len(data.validation)
-        each.append(min(pace * examples, budget.seconds(settings) or 1e12) + SET_UP_SECONDS)
+    return [networks[len(networks) * n // 8] for n in (1, 3, 5, 7)] if networks else []
+
+
+def generation_seconds(
+    description: Description, networks: Sequence[Network], slowness: float = 1
+) -> float:
+    """For one worker, and a generation of networks like these."""
+    settings, validated = description.settings, description.data.sizes[1]
+    works = [budget.work(settings, network.flops, 1, validated) for network in networks]
     rounds = min(settings.racing, 2)  # a final costs as much as the first round
-    return fmean(each or [0]) * rounds * generations * settings.population / count
+    return fmean([work.seconds(slowness) for work in works] or [0]) * rounds * settings.population
+
+
+def retraining_work(flops: float, epochs: float, sizes: Sequence[int]) -> Work:
+    """A retraining validates after each epoch. `sizes` are those of the data's splits."""
+    return Work(flops, epochs * sizes[0], epochs * sizes[1])

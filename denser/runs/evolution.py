@@ -20,9 +20,9 @@ from denser.store.lock import WriterLock
 from denser.store.members import Members
 from denser.workers import Job
 
-# After this many generations without a new network, there are hardly any left to find. A search
-# for a number of networks tries for longer, since such generations cost it nothing.
-STALE_GENERATIONS, STALE_WHEN_COUNTING = 20, 200
+# After this many generations without a new network, there are hardly any left to find. With
+# `revisit` they say less, so a search for a number of networks then tries for longer.
+STALE_GENERATIONS, STALE_WHEN_REVISITING = 20, 200
 
 ALREADY_EVOLVING = "This run is already evolving. Call run.stop() or run.wait() first."
 
@@ -180,7 +180,8 @@ class Evolution:
 
     def _loop(self, evaluator: Evaluator, goal: Goal, interrupted: Callable[[], bool]) -> None:
         stale = 0
-        patience = STALE_GENERATIONS if math.isinf(goal.evaluations) else STALE_WHEN_COUNTING
+        persists = self.settings.revisit and math.isfinite(goal.evaluations)
+        patience = STALE_WHEN_REVISITING if persists else STALE_GENERATIONS
         while not self.reached(goal) and not interrupted():
             known, started = len(self.history.results), time.monotonic()
             self._breed()

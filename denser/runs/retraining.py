@@ -9,13 +9,13 @@ from pathlib import Path
 
 from denser.data import NAMED, Data
 from denser.errors import DenserError, limit
-from denser.network import Network
 from denser.retraining import Ensemble, Measurement, RunResult
 from denser.retraining.planning import Subject, plan
 from denser.retraining.result import find_result
 from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.runs import estimate
 from denser.runs.looking import ReadingCalls
+from denser.search import budget, timing
 from denser.store.individual import Individual
 from denser.store.packing import pack
 from denser.training import DEFAULT_RECIPE, Demand
@@ -151,7 +151,28 @@ class RetrainingCalls(ReadingCalls):
         plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]
         records = [record for _, record in plans] * seeds
         workers = self._retrainer.pool(device, alone=wait and len(records) == 1)
-        return estimate.retraining_seconds(workers, self._at_once(records, device), records, data)
+        return self._probed_seconds(workers, records, data, device)
+
+    def guess_retraining(self, *individuals: int, epochs: int, seeds: int = 1) -> float | None:
+        """As `estimate_retraining`, but at once: by the pace that these networks had in the search.
+
+        It is None unless all the `individuals` have been trained here. Each would train for so
+        many `epochs`, from so many `seeds`.
+        """
+        sizes, seconds = self.description.data.sizes, []
+        for one in map(self.__getitem__, individuals):
+            repeats = one.evaluation.repeats
+            result = (one if repeats is None else self[repeats]).evaluation
+            if not (result.seconds and self.settings.epochs and one.flops):
+                return None
+            budgets = 1 if result.weights else result.effort
+            searched = budget.work(self.settings, one.flops, budgets, sizes[1])
+            slowness = timing.slowness_of([(searched, result.seconds)])
+            seconds += [
+                estimate.retraining_work(one.flops, epochs, sizes).seconds(slowness)
+            ] * seeds
+        workers = self.compute.workers
+        return timing.side_by_side(seconds, workers if isinstance(workers, int) else cores())
 
     def retraining(self, id: int) -> Retraining:
         """The retraining with this `id`, which the Lab and the report show as R1, R2 and so on."""
@@ -223,8 +244,7 @@ class RetrainingCalls(ReadingCalls):
 
     def _at_once(self, records: Sequence[RetrainingRecord], device: str | None) -> int:
         """How many of these retrainings would run side by side."""
-        networks = (Network(one.phenotype, one.data.shape, one.data.outputs) for one in records)
-        demand = max(map(Demand.of_network, networks))
+        demand = max(Demand.of_network(record.network) for record in records)
         return self._compute_on(device).at_once(len(records), self.settings.threads, *demand)
 
     def _cores(self, minutes: float | None, device: str | None, alone: bool) -> float:
@@ -237,14 +257,18 @@ class RetrainingCalls(ReadingCalls):
         self, workers: Workers, records: Sequence[RetrainingRecord], data: Data, device: str | None
     ) -> None:
         """Before a long retraining, say how long."""
-        first = records[0]
-        examples = len(records) * len(data.train) * (first.epochs or 0)
-        flops = Network(first.phenotype, data.shape).flops
-        if not first.minutes and estimate.seems_long(flops, examples):
-            seconds = estimate.retraining_seconds(
-                workers, self._at_once(records, device), records, data
-            )
+        works = [work_of(record) for record in records]
+        if not records[0].minutes and estimate.is_long(sum(work.seconds() for work in works)):
+            seconds = self._probed_seconds(workers, records, data, device)
             print(f"This should take about {duration(seconds)} here.", file=sys.stderr)
+
+    def _probed_seconds(
+        self, workers: Workers, records: Sequence[RetrainingRecord], data: Data, device: str | None
+    ) -> float:
+        distinct = {record.phenotype: record for record in records}.values()
+        slowness = estimate.probed_slowness(workers, [one.network for one in distinct], data)
+        seconds = [work_of(record).seconds(slowness) for record in records]
+        return timing.side_by_side(seconds, self._at_once(records, device))
 
     def _data_to_retrain_on(self, data: Data | str | Path | None) -> Data:
         if not data:
@@ -273,3 +297,7 @@ class RetrainingCalls(ReadingCalls):
             network = self.best if network is None else self[network]
         record = plan(self.description, network, data, recipe, epochs, minutes, seed, cores)
         return network.id if isinstance(network, Individual) else None, record
+
+
+def work_of(record: RetrainingRecord) -> timing.Work:
+    return estimate.retraining_work(record.network.flops, record.epochs or 0, record.data.sizes)

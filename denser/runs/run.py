@@ -54,7 +54,7 @@ class Run(RetrainingCalls):
         compute: The present choice of workers and device.
 
     Example:
-        >>> run = Run("runs/first", grammar="small-cnn", data="fashion-mini", seed=1)
+        >>> run = Run("runs/first", grammar="image", data="fashion-mini", seed=1)
         >>> run.evolve(generations=5)
         >>> run.retrain(run.best, epochs=20).test()
     """
@@ -175,12 +175,19 @@ class Run(RetrainingCalls):
         if not self.description.evaluator.trains:
             spent = sum(result.seconds for one in self.individuals for result in one.evaluations)
             return more * spent / max(self.generations, 1)
-        return estimate.search_seconds(self.description, self.data, self.compute, more)
+        size, threads = self.settings.population, self.settings.threads
+        networks = estimate.typical_networks(self.description)
+        at_once = self.compute.at_once(size, threads, max((n.flops for n in networks), default=0))
+        slowness = estimate.probed_slowness(self.compute.start(size, threads), networks, self.data)
+        return more * estimate.generation_seconds(self.description, networks, slowness) / at_once
 
     def seems_long(self, generations: int) -> bool:
         """Whether so many more `generations` look like over five minutes, at a quick guess."""
-        description = self.description
-        return description.evaluator.trains and estimate.search_seems_long(description, generations)
+        if not self.description.evaluator.trains:
+            return False
+        networks = estimate.typical_networks(self.description)
+        seconds = estimate.generation_seconds(self.description, networks)
+        return estimate.is_long(generations * seconds)
 
     def _announce(self, generations: int) -> None:
         """Before a long search, say how long."""

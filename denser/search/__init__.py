@@ -1,6 +1,6 @@
 """What to try next: strategies, schedules, budgets, and the survey of a search space."""
 
-from denser.search import aging, es, ga, nsga2, random_search  # noqa: F401  each registers itself
+from denser.search import aging, es, ga, guided, nsga2, random_search  # noqa: F401  they register
 from denser.search.asking import next_generation
 from denser.search.candidate import Candidate, Member, Origin, Tournament
 from denser.search.schedule import Schedule

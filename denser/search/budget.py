@@ -1,8 +1,13 @@
-"""How much training a network gets. Work is counted, not timed, so that a run can be repeated."""
+"""How much training a network gets. Work is counted, not timed, so that a run can be repeated.
+
+Every network learns from the same number of examples. One with more FLOPs than `budget_flops` does
+only as much work as one at that size, so it learns from fewer.
+"""
 
 import math
 from collections.abc import Callable
 
+from denser.search import timing
 from denser.search.settings import Settings
 from denser.search.space import Space
 from denser.search.survey import survey
@@ -12,56 +17,52 @@ TRAINING_SETTINGS = frozenset(
     ("fitness", "epochs", "examples", "budget_flops", "seconds", "racing", "shift", "flip")
 )
 
-LEAST_PASSES = 12_000  # examples shown to each network, over all its epochs
-MOST_EPOCHS = 50
-LONG_SEARCH = 4  # core-minutes, from which networks are larger, and race
-RACING = 6  # of a default population, two reach the final
-STEP_COST = 3  # a training step costs about three forward passes
-CORE_PACE = 20e9  # FLOPs a second that one laptop core reaches on small networks
-CHEAP = 25e9  # FLOPs of a training that takes about as long as its set-up: not worth shortening
-AFFORDABLE = 200e9  # FLOPs that a long search leaves uncut, times the root of its core-minutes
+EXAMPLES = 12_000  # that a network learns from at least, over all its epochs
+MOST_EPOCHS = 50  # a small data set is learned by heart in more
+QUICK = 0.75  # seconds: a training that takes no longer is not worth shortening
+NETWORKS = 10  # that a search of one core-minute has time for
+
+# For a share from 0 to 1: the FLOPs that this share of the grammar's first networks stay below.
+Sizes = Callable[[float], int]
 
 
-def fill(
-    settings: Settings,
-    available: int,
-    typical_flops: Callable[[float], int],
-    core_minutes: float = 0,
-) -> Settings:
-    """The settings with their budget filled in, for this many training examples.
+def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float = 0) -> Settings:
+    """The settings with their budget filled in, for `available` training examples.
 
-    With `core_minutes` to spend, the search has more networks, and larger ones, and trains the
-    fittest for longer. Explicit `epochs` or `seconds` hold for all networks alike.
+    `core_minutes` is how long the search is meant to take, where that is known. Explicit `epochs`
+    or `seconds` hold for all networks alike.
     """
     if settings.epochs or settings.seconds:
         given = {"examples": min(settings.examples or available, available) or None}
         return settings.model_copy(update=given | {"budget_flops": settings.budget_flops or 0})
 
-    is_long, racing = core_minutes >= LONG_SEARCH, settings.racing
-    if is_long and "racing" not in settings.model_fields_set:
-        racing = RACING
-    flops = typical_flops(0.75 if is_long else 0.5)
-    networks = 30 * math.sqrt(core_minutes) or 1
-    growth = max(math.sqrt(core_minutes / 10), 1)  # of the trainings, and of the networks
-    uncut = AFFORDABLE * math.sqrt(core_minutes) if is_long else CHEAP
+    if core_minutes:
+        # Four times the time is twice the networks, each twice as long. That time goes into their
+        # size first. What even the grammar's largest would leave over goes into more examples.
+        time_each = 60 * core_minutes / (NETWORKS * math.sqrt(core_minutes))
+        shown = max(timing.examples_in(time_each, sizes(1)), EXAMPLES)
+        least_flops = sizes(0.1)  # however short the time, some networks train in full
+    else:
+        time_each, shown, least_flops = QUICK, EXAMPLES, sizes(0.5)
 
-    fair_share = 60 * core_minutes * CORE_PACE / (networks * STEP_COST * flops)
-    grown = min(LEAST_PASSES * growth, uncut / (STEP_COST * flops))
-    passes = max(fair_share, grown, LEAST_PASSES)
-    passes *= max(0.75 * racing, 1)  # the first round gives up a quarter for the final's sake
-    examples = min(settings.examples or int(round(passes, -3)), available)
-    repeats = min(max(round(passes / examples), 1), MOST_EPOCHS)
+    def flops_for(shown: float) -> int:
+        return int(float(f"{max(timing.flops_in(time_each, shown), least_flops):.2g}"))
 
-    flops = round(max(flops * growth, uncut * racing / (STEP_COST * examples * repeats)))
-    budget = int(float(f"{flops:.2g}")) if settings.budget_flops is None else settings.budget_flops
-    filled = {"examples": examples, "epochs": repeats, "budget_flops": budget, "racing": racing}
+    race = max(settings.racing / 2, 1)  # its first round and its final each take half of the work
+    examples = min(settings.examples or int(round(race * shown, -3)), available)
+    repeats = min(max(round(race * shown / examples), 1), MOST_EPOCHS)
+    filled = {"examples": examples, "epochs": repeats}
+    if settings.budget_flops is None:
+        filled["budget_flops"] = flops_for(examples * repeats / race)
+        if core_minutes and not settings.max_flops:  # a larger one would see too few examples
+            filled["max_flops"] = max(flops_for(EXAMPLES), filled["budget_flops"])
     return settings.model_copy(update=filled)
 
 
 def flops_quantile(space: Space, share: float) -> int:
     """The FLOPs that this share of the grammar's first networks stay below."""
     flops = sorted(sample.network.flops for sample in survey(space, 100).valid) or [1]
-    return flops[int(share * len(flops))]
+    return flops[min(int(share * len(flops)), len(flops) - 1)]
 
 
 def share_of_epochs(settings: Settings, flops: int) -> float:
@@ -79,8 +80,7 @@ def seconds(settings: Settings, effort: int = 1) -> float | None:
     return settings.seconds and settings.seconds * effort / settings.racing
 
 
-def work(settings: Settings, flops: int, effort: int = 1) -> float:
-    """The FLOPs of that training. A budget in seconds counts as one epoch."""
-    return (
-        STEP_COST * flops * (epochs(settings, flops, effort) or effort) * (settings.examples or 0)
-    )
+def work(settings: Settings, flops: int, effort: int = 1, validated: int = 0) -> timing.Work:
+    """That training, for the model of time. It is measured on `validated` examples."""
+    examples = (epochs(settings, flops, effort) or math.inf) * (settings.examples or 1)
+    return timing.Work(flops, examples, validated, seconds(settings, effort))

@@ -67,6 +67,7 @@ class Origin:
     effort: int = 1  # how many budgets of training it is due
     resumes: bool = False  # whether it goes on from its parent's weights
     note: str = ""  # a sentence from the strategy on why it is here
+    expected: float | None = None  # the `score` that the strategy expects of it
 
     @property
     def changes(self) -> tuple[Change, ...]:
@@ -96,6 +97,7 @@ class Origin:
             effort=stored["effort"],
             resumes=stored["resumes"],
             note=stored.get("note", ""),
+            expected=None if stored.get("expected") is None else float(stored["expected"]),
         )
 
 

@@ -19,7 +19,7 @@ from denser.genotype.skips import (
     possible_skips,
 )
 from denser.grammar import Grammar
-from denser.search.breeding import bred_from, mutate_by_chance, named
+from denser.search.breeding import copy_of, mutate_by_chance, named
 from denser.search.candidate import Candidate, Member, Origin, rank
 from denser.search.schedule import Schedule
 from denser.search.search import Search
@@ -37,11 +37,12 @@ def ask(search: Search) -> list[Candidate]:
     space, settings = search.space, search.settings
     rngs = [search.stream(index, "breed") for index in range(settings.population)]
     if not search.latest:
-        return [space.first_valid(partial(founder, space.grammar, settings, rng)) for rng in rngs]
+        return [search.draw(partial(founder, space.grammar, settings, rng)) for rng in rngs]
     parent = min(search.latest, key=rank)
-    children = [
-        space.first_valid(partial(breed, space.grammar, settings, parent, rng)) for rng in rngs
-    ]
+    children, mutation = [], partial(mutated, space.grammar, settings)
+    for rng in rngs:
+        child = space.first_valid(partial(breed, space.grammar, settings, parent, rng))
+        children.append(child if child.origin.resumes else search.renew(child, rng, mutation))
     again = Origin("parent", (parent.id,), effort=parent.effort)
     return [Candidate(parent.genotype, again), *children]
 
@@ -74,12 +75,17 @@ def breed(grammar: Grammar, settings: Settings, parent: Member, rng: Random) -> 
         origin = Origin("bred", (parent.id,), mutations=(change,), effort=effort, resumes=True)
         return Candidate(parent.genotype, origin)
     for _ in range(ATTEMPTS):
-        genotype, changes = mutate(grammar, settings, parent.genotype, rng)
-        child = Candidate(genotype, replace(bred_from([parent]), mutations=changes))
-        child = mutate_by_chance(grammar, child, named(settings), rng)
+        child = mutated(grammar, settings, copy_of(parent), rng)
         if child.genotype != parent.genotype:
             break
     return child
+
+
+def mutated(grammar: Grammar, settings: Settings, child: Candidate, rng: Random) -> Candidate:
+    """The child, once Fast-DENSER's mutations and the run's `operators` have had their chances."""
+    genotype, changes = mutate(grammar, settings, child.genotype, rng)
+    origin = replace(child.origin, mutations=child.origin.mutations + changes)
+    return mutate_by_chance(grammar, Candidate(genotype, origin), named(settings), rng)
 
 
 def mutate(

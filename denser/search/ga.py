@@ -31,7 +31,11 @@ def ask(search: Search) -> list[Candidate]:
     candidates = [search.keep(member) for member in sorted(search.latest, key=rank)[:places]]
     for index in range(len(candidates), size):
         rng = search.stream(index, "breed")
-        candidates.append(search.space.first_valid(partial(breed, search, rng)))
+        if search.settings.mutation_rate:
+            child = search.space.first_valid(partial(breed, search, rng))
+            candidates.append(search.renew(child, rng))
+        else:  # mutation is turned off, so only other parents can give a new network
+            candidates.append(search.draw(partial(breed, search, rng)))
     return candidates
 
 

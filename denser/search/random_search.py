@@ -1,25 +1,18 @@
 """Random search: the baseline that evolution has to beat."""
 
-from denser.genotype import random_genotype, stream
-from denser.search.candidate import Candidate, Origin
+from denser.search.candidate import Candidate
 from denser.search.search import Search
-from denser.search.settings import Settings
-from denser.search.space import Space
 from denser.search.strategy import register_strategy
 
 
 def ask(search: Search) -> list[Candidate]:
     """The baseline: each generation is drawn anew, and learns nothing from the last."""
-    space, settings = search.space, search.settings
-    return [newcomer(space, settings, search.generation, n) for n in range(settings.population)]
+    return [newcomer(search, place) for place in range(search.settings.population)]
 
 
-def newcomer(space: Space, settings: Settings, generation: int, index: int) -> Candidate:
-    """The random network for one place of one generation."""
-    rng = stream(settings.seed, generation, index, "sample")
-    return space.first_valid(
-        lambda: Candidate(random_genotype(space.grammar, rng, settings.lengths), Origin("random"))
-    )
+def newcomer(search: Search, place: int) -> Candidate:
+    """The random network for one place of the generation."""
+    return search.random(search.stream(place, "sample"))
 
 
 register_strategy(

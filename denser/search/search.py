@@ -14,8 +14,9 @@ from denser.search.candidate import Candidate, Member, Origin, rank
 from denser.search.settings import Settings
 from denser.search.space import Space
 
-ATTEMPTS = 5  # at a network that the run has not had
-MOST_MUTATIONS = 4  # one after another, in search of such a network
+ATTEMPTS = 5  # at a mutant that the run has not had
+RANDOM_ATTEMPTS = 20  # at such a random network
+MOST_MUTATIONS = 12  # one after another, in search of such a network
 
 Parent = Member | Candidate
 
@@ -64,14 +65,19 @@ class Search:
         """Whether no earlier generation has had this `network`."""
         return self.space.outline(network.genotype).phenotype not in self.tried
 
-    def random(self) -> Candidate:
-        """A random network of the grammar; a new one, if a few attempts find one."""
+    def random(self, rng: Random | None = None) -> Candidate:
+        """A random network of the grammar; a new one, if some attempts find one.
 
-        def make() -> Candidate:
-            genotype = random_genotype(self.space.grammar, self.rng, self.settings.lengths)
-            return Candidate(genotype, Origin("random"))
+        It draws from `rng`, or else from `search.rng`.
+        """
+        grammar, lengths, source = self.space.grammar, self.settings.lengths, rng or self.rng
+        return self.draw(
+            lambda: Candidate(random_genotype(grammar, source, lengths), Origin("random"))
+        )
 
-        return self._note(self._draw(make))
+    def draw(self, make: Callable[[], Candidate]) -> Candidate:
+        """Call `make` until its network is valid and, if some attempts allow, new."""
+        return self._note(self._draw(make, RANDOM_ATTEMPTS))
 
     def tournament(
         self, members: Sequence[Member], size: int = 3, key: Callable[[Member], Any] | None = None
@@ -117,11 +123,35 @@ class Search:
             if chosen.parents != 1:
                 raise DenserError(f"{operator} is a crossover. Use search.cross for it.")
             return self._note(self._draw(partial(breeding.mutated, grammar, child, chosen, rng)))
+        mutant = self._draw(partial(breeding.mutate_once, grammar, self.settings, child, rng))
+        return self.renew(mutant)
+
+    def renew(
+        self,
+        child: Candidate,
+        rng: Random | None = None,
+        mutation: Callable[[Candidate, Random], Candidate] | None = None,
+    ) -> Candidate:
+        """The `child` itself if its network is new; else it is mutated until it is.
+
+        Args:
+            child: What `cross`, `mutate` or `child` has returned.
+            rng: The random numbers, in place of `search.rng`.
+            mutation: `mutation(child, rng)` gives a mutant. By default it is as in `mutate`.
+        """
+        mutation = mutation or partial(breeding.mutate_once, self.space.grammar, self.settings)
         for _ in range(MOST_MUTATIONS):
-            child = self._draw(partial(breeding.mutate_once, grammar, self.settings, child, rng))
             if self._is_fresh(child):
                 break
+            child = self._draw(partial(mutation, child, rng or self.rng))
         return self._note(child)
+
+    def claim(self, child: Candidate) -> bool:
+        """Whether this `child` is valid and new. If so, it is new only this once."""
+        if self.space.fault(child.genotype) or not self._is_fresh(child):
+            return False
+        self._note(child)
+        return True
 
     def child(self, genotype: Genotype, parents: Sequence[Member], sentence: str) -> Candidate:
         """A `genotype` that you have built from these `parents`, with a `sentence` on how."""
@@ -130,16 +160,18 @@ class Search:
         origin = replace(origin, mutations=(Change(self.settings.strategy, sentence),))
         return Candidate(as_stored(self.space.grammar, genotype), origin)
 
-    def _draw(self, make: Callable[[], Candidate]) -> Candidate:
+    def _draw(self, make: Callable[[], Candidate], attempts: int = ATTEMPTS) -> Candidate:
         """Call `make` until its network is valid and, if a few attempts allow, fresh."""
-        for _ in range(ATTEMPTS):
+        for _ in range(attempts):
             candidate = self.space.first_valid(make)
             if self._is_fresh(candidate) or self.space.fault(candidate.genotype):
                 break
         return candidate
 
     def _is_fresh(self, candidate: Candidate) -> bool:
-        """Whether it is new to the run, and to this generation too."""
+        """Whether it is new to the run, and to this generation too. With `revisit`, all are."""
+        if self.settings.revisit:
+            return True
         phenotype = self.space.outline(candidate.genotype).phenotype
         return phenotype not in self.tried and phenotype not in self._made
 

@@ -46,6 +46,7 @@ class Settings(BaseModel):
     operators: dict[str, Annotated[float, Field(ge=0, le=1)]] = setting(
         {}, "operators by name, each with its chance for a child"
     )
+    revisit: bool = setting(False, "let a child be a network that the run has had, as in the paper")
 
     # The budget of one training
     epochs: int | None = setting(None, "the most epochs that a network trains for", ge=1, le=10**6)

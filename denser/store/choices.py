@@ -10,7 +10,7 @@ from denser.search.settings import COMMON
 
 # A length of training that the user gives takes the place of the whole derived budget.
 LENGTHS = {"epochs", "seconds"}
-BUDGET = {"epochs", "examples", "budget_flops", "racing"}
+BUDGET = {"epochs", "examples", "budget_flops", "max_flops", "racing"}
 
 
 class Choices(BaseModel):

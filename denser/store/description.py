@@ -120,6 +120,8 @@ class Description(BaseModel):
             text += (
                 f" for the fittest 1 in {settings.racing}, after 1/{settings.racing} of it for all"
             )
-        if settings.budget_flops:
+        if settings.budget_flops and settings.budget_flops == settings.max_flops:
+            text += f", with {compact(settings.budget_flops)} FLOPs at most"
+        elif settings.budget_flops:
             text += f", and less above {compact(settings.budget_flops)} FLOPs"
         return text

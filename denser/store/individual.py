@@ -147,6 +147,12 @@ class Individual:
         return self.evaluations[-1].fitness if self.evaluations else None
 
     @property
+    def expected(self) -> float | None:
+        """The fitness that its strategy expected of it beforehand, where the strategy says."""
+        score = self.origin.expected
+        return None if score is None else self.objective.score(score)
+
+    @property
     def shown(self) -> str:
         """Its fitness as text, or else its status."""
         return self.objective.show(self.fitness) or self.status
@@ -198,6 +204,7 @@ class Individual:
             "reason": self.reason,
             "phenotype": self.phenotype,
         }
+        row |= {} if self.expected is None else {"expected": self.expected}
         others = {name: v for name, v in self.scores.items() if name != self.objective.name}
         return row | {f"score_{name}" if name in row else name: v for name, v in others.items()}
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from denser.errors import DenserError
-from denser.layers import Properties, Shape
+from denser.layers import LAYERS, Properties, Shape
 from denser.network import Part, Phenotype
 from denser.network.phenotype import read_parts
 from denser.wording import suggest
@@ -16,7 +16,7 @@ AS_EVOLVED = "as-evolved"
 RECIPES = {
     "modern": (
         "learning:adamw lr:0.005 schedule:cosine weight_decay:0.05 batch_size:64"
-        " label_smoothing:0.1 shift:1 augment_until:0.75"
+        " label_smoothing:0.1 augment_until:0.75"
     ),
     "paper": (
         "learning:gradient-descent lr:0.1 schedule:steps momentum:0.9 batch_size:128"
@@ -25,13 +25,21 @@ RECIPES = {
 }
 RECIPE_NAMES = (*RECIPES, AS_EVOLVED)
 
-# From so many epochs, `modern` augments more. A short training would only be slowed by it.
-LONG_TRAINING = 40
-MORE_AUGMENTATION = {"shift": "2", "flip": "True", "augment_until": "0.9"}
+# For a network with convolutions, `modern` takes Muon.
+MUON_RATE = 0.03
+MUON = f"learning:muon lr:{MUON_RATE} schedule:linear label_smoothing:0.2 augment_until:0.85"
+# Weight decay makes a kernel forget its past. That helps most if it takes about an epoch.
+EPOCHS_REMEMBERED, FEWEST_STEPS_REMEMBERED = 1.3, 200
+STEPS_PER_EPOCH = 80  # at least, where batches of 32 allow it
+
+# `modern` shifts an image by a sixteenth of its side. From so many epochs it shifts twice as far,
+# and flips. A short training would only be slowed by that.
+SIDE_PER_PIXEL, LONG_TRAINING = 16, 40
+AUGMENTATION = ("shift", "flip", "augment_until")
 # In pixels. On 14×14 images, even a shift by one costs `modern` two points of accuracy.
 SMALLEST_AUGMENTED = {"modern": 24, "paper": 12}
 
-WARM_UP = 0.1  # of a cosine schedule
+WARM_UP = {"cosine": 0.1, "linear": 0.05}  # as a share of the training
 # The paper's: up to this share of the training (400 epochs there), this share of the peak rate.
 PAPER_STEPS = ((5 / 400, 0.1), (250 / 400, 1.0), (375 / 400, 0.1), (math.inf, 0.01))
 PAPER_EPOCHS = 400
@@ -44,12 +52,17 @@ PAPER_SHIFT, EPOCHS_PER_PIXEL, SMALLEST_FULLY_SHIFTED = 4, 25, 24
 
 
 def with_recipe(
-    phenotype: Phenotype, recipe: str, shape: Shape, mirrors: bool, epochs: float = 0
+    phenotype: Phenotype,
+    recipe: str,
+    shape: Shape,
+    mirrors: bool,
+    epochs: float = 0,
+    examples: int = 0,
 ) -> Phenotype:
     """`recipe` is a name, or a learning unit written out.
 
-    A named one suits itself to the number of `epochs`. It augments only images, and flips only
-    those whose `mirrors` keep their labels.
+    A named one suits itself to the number of `epochs` and of training `examples`. It augments only
+    images, and flips only those whose `mirrors` keep their labels.
     """
     if recipe == AS_EVOLVED:
         # A grammar's `epochs:` belongs to the search. A retraining is given its own length.
@@ -62,13 +75,30 @@ def with_recipe(
             " Or write a learning unit, such as learning:adam lr:0.001."
         )
     [learning] = read_parts(RECIPES[recipe])
-    if recipe == "paper":
-        learning = replace(learning, given=learning.given | paper_keys(min(shape[:2]), epochs))
+    families = {LAYERS[part.kind].family for part in phenotype.layers}
+    if recipe == "modern" and "convolution" in families:
+        learning = muon_for(examples)
+    keys = (paper_keys if recipe == "paper" else modern_keys)(min(shape[:2]), epochs)
+    learning = replace(learning, given=learning.given | keys)
     if len(shape) != 3 or min(shape[:2]) < SMALLEST_AUGMENTED[recipe]:
-        learning = without(learning, *MORE_AUGMENTATION)
-    elif recipe == "modern" and epochs >= LONG_TRAINING:
-        learning = replace(learning, given=learning.given | MORE_AUGMENTATION)
+        learning = without(learning, *AUGMENTATION)
     return replace(phenotype, learning=learning if mirrors else without(learning, "flip"))
+
+
+def muon_for(examples: int) -> Part:
+    """The learning unit of `modern` for convolutions, on so many training `examples`."""
+    batch_size = next((size for size in (128, 64) if examples >= size * STEPS_PER_EPOCH), 32)
+    remembered = max(EPOCHS_REMEMBERED * examples / batch_size, FEWEST_STEPS_REMEMBERED)
+    decay = 1 / (MUON_RATE * remembered)
+    return read_parts(f"{MUON} batch_size:{batch_size} weight_decay:{decay:.2g}")[0]
+
+
+def modern_keys(side: int, epochs: float) -> dict[str, str]:
+    """How `modern` augments images whose shorter side has so many pixels."""
+    shift = side // SIDE_PER_PIXEL
+    if epochs < LONG_TRAINING:
+        return {"shift": str(shift)}
+    return {"shift": str(2 * shift), "flip": "True", "augment_until": "0.9"}
 
 
 def paper_keys(side: int, epochs: float) -> dict[str, str]:
@@ -93,8 +123,11 @@ def learning_rate(learning: Properties, step: int, done: float) -> float:
     if learning["schedule"] == "steps":
         stage = next(factor for until, factor in PAPER_STEPS if done < until)
         return rate * min(stage, max(risen, PAPER_STEPS[0][1]))
-    if learning["schedule"] == "cosine":
-        if done < WARM_UP:
-            return rate * done / WARM_UP
-        return rate * (1 + math.cos(math.pi * (done - WARM_UP) / (1 - WARM_UP))) / 2
+    if warm_up := WARM_UP.get(learning["schedule"]):
+        if done < warm_up:
+            return rate * done / warm_up
+        fallen = (done - warm_up) / (1 - warm_up)
+        if learning["schedule"] == "linear":
+            return rate * (1 - fallen)
+        return rate * (1 + math.cos(math.pi * fallen)) / 2
     return rate * risen

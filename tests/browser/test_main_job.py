@@ -17,14 +17,14 @@ def test_edit_step_twice_select_and_retrain(lab):
     widget = lab.widget()
     status = widget.get_by_role("status")
 
-    widget.locator(".cm-line", has_text="<pool-type> ::=").click()
+    widget.locator(".cm-line", has_text="<pooling> ::=").click()
     lab.page.keyboard.press("End")
-    lab.page.keyboard.type(" | layer:pool-mx")
-    expect(widget.locator("#diagnostics")).to_contain_text("Did you mean pool-max?")
+    lab.page.keyboard.type("|layer:pool-mx1d")
+    expect(widget.locator("#diagnostics")).to_contain_text("Did you mean pool-max1d?")
     press(widget, "Step")
     expect(widget.get_by_role("alert")).to_contain_text("The grammar has errors")
-    widget.locator(".cm-line", has_text="<pool-type> ::=").click()
-    for key in ("End", "Backspace", "a", "x"):
+    widget.locator(".cm-line", has_text="<pooling> ::=").click()
+    for key in ("End", *["Backspace"] * 3, "a", "x", "1", "d"):
         lab.page.keyboard.press(key)
     expect(widget.locator("#diagnostics")).to_contain_text("No errors")
 
@@ -43,8 +43,9 @@ def test_edit_step_twice_select_and_retrain(lab):
     expect(widget.locator("#retraining-1")).to_contain_text(re.compile(r"\d\d\.\d%"))
 
     run = Run.open(lab.folder / "runs" / "run-1")
-    assert run.grammar.meaning["pool-type"].count("pool-max") == 2
-    assert run.generations == 2 and run.best.fitness > 0.6
+    assert run.grammar.meaning["pooling"].count("pool-max") == 2
+    assert run.generations == 2 and run.best.fitness > 0.3
+    assert run.data_name == "mnist1d"
     assert run.retrainings[0].individual == 6
 
 

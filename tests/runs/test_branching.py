@@ -85,7 +85,7 @@ def test_a_branch_never_overwrites_a_run(trunk):
 
 def test_other_epochs_replace_the_whole_derived_budget_and_other_changes_keep_it(tmp_path, workers):
     (run := Run(tmp_path / "run", GRAMMAR, DATA, workers=workers, minutes=5)).step()
-    assert run.settings.budget_flops and run.settings.racing > 1
+    assert run.settings.budget_flops and run.settings.max_flops
     branch, fresh = run.branch(epochs=5), Run(tmp_path / "fresh", GRAMMAR, DATA, epochs=5)
     assert branch.settings == fresh.settings and branch.settings.budget_flops == 0
     assert run.branch(seconds=2).settings.epochs is None

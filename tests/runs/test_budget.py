@@ -1,7 +1,10 @@
+from itertools import pairwise
+
 import pytest
 from samples import DATA, GRAMMAR, small_run
 
-from denser import Run, Settings
+from denser import Grammar, Run, Settings, Space, survey
+from denser.grammar import default_grammar
 from denser.search import budget
 
 
@@ -20,24 +23,63 @@ def test_explicit_epochs_hold_for_all_networks_alike(tmp_path):
     assert (settings.epochs, settings.examples, settings.budget_flops) == (3, len(DATA.train), 0)
 
 
-def test_a_longer_search_trains_each_network_for_longer():
-    short, long = (budget.fill(Settings(), 55_000, lambda share: 5 * 10**6, t) for t in (0, 600))
-    assert short.examples * short.epochs == 12_000 < long.examples * long.epochs
+def filled(core_minutes, flops=50e6, available=54_000, **given):
+    """For a grammar whose first networks have from a tenth of `flops` to twice as many."""
+
+    def sizes(share):
+        return round(flops * (0.1 + 1.9 * share))
+
+    return budget.fill(Settings.read(given), available, sizes, core_minutes)
 
 
-def filled(core_minutes, flops):
-    return budget.fill(Settings(), 54_000, lambda share: flops, core_minutes)
+def shown(settings):
+    return settings.examples * settings.epochs
 
 
-def test_a_long_search_does_not_shorten_networks_that_its_time_affords():
-    assert budget.share_of_epochs(filled(0, 7_000_000), 20_000_000) < 0.5
-    assert budget.share_of_epochs(filled(10, 7_000_000), 20_000_000) == 1
-    assert budget.share_of_epochs(filled(10, 7_000_000), 80_000_000) < 0.5
+def test_without_a_time_half_of_the_networks_train_in_full_and_none_is_refused():
+    settings = filled(0)
+    assert (shown(settings), settings.budget_flops, settings.max_flops) == (12_000, 52e6, None)
 
 
-def test_an_hour_buys_more_epochs_unless_the_networks_are_too_large_for_that():
-    assert [filled(minutes, 7_000_000).epochs for minutes in (10, 60)] == [1, 2]
-    assert [filled(minutes, 500_000_000).epochs for minutes in (10, 60)] == [1, 1]
+def test_time_goes_into_larger_networks_first_and_then_into_more_examples():
+    short, long, longest = map(filled, (2, 20, 2_000))
+    assert short.max_flops < long.max_flops < longest.max_flops
+    assert shown(short) == shown(long) < shown(longest)
+
+
+@pytest.mark.parametrize("flops", [1e4, 1e6, 1e8])
+def test_a_little_more_time_never_changes_the_budget_by_much(flops):
+    budgets = [filled(0.1 * 1.1**n, flops, available=10**9) for n in range(100)]
+    for less, more in pairwise(budgets):
+        assert 1 <= more.max_flops / less.max_flops < 1.2
+        assert 1 <= shown(more) / shown(less) < 1.2
+        assert more.racing == less.racing
+
+
+def test_however_short_the_time_some_networks_are_allowed():
+    assert filled(0.1, flops=1e9).max_flops == 290e6
+
+
+def test_the_users_own_limits_stand():
+    assert filled(10, max_flops=10**9).max_flops == 10**9
+    assert filled(10, budget_flops=0).max_flops is None
+
+
+def test_a_limit_that_follows_from_the_time_binds_the_search_and_no_retraining(tmp_path, workers):
+    run = Run(tmp_path / "run", workers=workers, minutes=0.2)
+    run.step()
+    assert max(one.flops for one in run.individuals) <= run.settings.max_flops
+    wide = "layer:conv num-filters:128 filter-shape:3 " * 2 + "layer:fc"
+    assert run.retrain(wide, epochs=1).network.flops > run.settings.max_flops
+    assert run.branch(epochs=1).settings.max_flops is None
+
+
+@pytest.mark.parametrize(
+    "shape", [(4, 4, 1), (14, 14, 1), (32, 32, 3), (20, 200, 3), (224, 224, 3)]
+)
+def test_the_default_grammar_fits_images_of_any_size(shape):
+    space = Space(Grammar.load(default_grammar(shape)), shape, 5)
+    assert survey(space, 50).valid_share > 0.2  # on the largest, many need over 4 GB
 
 
 def test_a_long_search_is_announced_with_an_estimate(tmp_path, workers, capsys):

@@ -1,4 +1,7 @@
-"""A seed's history is a promise: a published run can be made again. The file is format 1's."""
+"""A seed's history is a promise: a published run can be made again.
+
+The file is from 0.1.0, whose children could be known networks.
+"""
 
 import json
 
@@ -15,7 +18,7 @@ CASES = {
 
 
 def lines(folder, case):
-    run = small_run(folder, FakeWorkers(), **CASES[case])
+    run = small_run(folder, FakeWorkers(), revisit=True, **CASES[case])
     run.evolve(8, progress=False)
     return [frozen(one) for one in run.individuals]
 

@@ -40,15 +40,12 @@ def test_a_race_has_one_history_at_any_worker_count_and_across_reopening(raced, 
     assert history(other) == history(raced)
 
 
-def test_a_long_search_races_unless_it_is_told_otherwise():
-    def racing(core_minutes, **given):
-        return budget.fill(
-            Settings.read(given), 55_000, lambda share: 5 * 10**6, core_minutes
-        ).racing
-
-    assert racing(10) == racing(10, strategy="random") > 1
-    assert racing(0) == racing(10, racing=1) == racing(10, epochs=3) == 1
-    assert racing(10, strategy="es") == 1
+def test_a_derived_budget_gives_a_race_the_work_of_a_plain_generation():
+    plain, raced = (
+        budget.fill(Settings(racing=racing), 55_000, lambda share: 5 * 10**6) for racing in (1, 4)
+    )
+    first_round, final = (budget.work(raced, 1000, effort).examples for effort in (1, 4))
+    assert 4 * first_round + final == 4 * budget.work(plain, 1000).examples
 
 
 def test_es_has_no_race(raced):

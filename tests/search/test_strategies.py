@@ -28,7 +28,9 @@ def last():
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_a_strategy_is_a_pure_function_of_its_arguments(last, strategy):
     answer = ask(last, strategy=strategy)
-    assert len(answer) == {"es": 7, "aging": 4, "nsga2": 12}.get(strategy, SETTINGS["population"])
+    assert len(answer) == {"es": 7, "aging": 4, "guided": 4, "nsga2": 12}.get(
+        strategy, SETTINGS["population"]
+    )
     assert answer == ask(last, strategy=strategy)
     assert answer != ask(last, strategy=strategy, seed=2)
     assert answer != ask(last, strategy=strategy, generation=2)

@@ -56,6 +56,27 @@ def test_a_cosine_schedule_rises_to_its_peak_and_falls_to_zero():
     assert [rates[0], max(rates), rates[-1]] == pytest.approx([0, 0.1, 0])
 
 
+def test_a_linear_schedule_rises_to_its_peak_and_falls_in_a_straight_line():
+    linear = learning("lr:0.1 schedule:linear")
+    rates = [learning_rate(linear, 0, done) for done in (0, 0.05, 0.525, 1)]
+    assert rates == pytest.approx([0, 0.1, 0.05, 0])
+
+
+def test_modern_suits_itself_to_the_network_and_to_the_size_of_the_data():
+    convolution = Phenotype.parse("layer:conv num-filters:8 filter-shape:3 layer:fc")
+    small, large = (
+        with_recipe(convolution, "modern", (side, side, 3), False, 10, examples).learning
+        for side, examples in ((28, 500), (64, 50_000))
+    )
+    assert (small.kind, with_recipe(EVOLVED, "modern", (9,), False).learning.kind) == (
+        "muon",
+        "adamw",
+    )
+    assert [one.properties["batch_size"] for one in (small, large)] == [32, 128]
+    assert [one.properties["shift"] for one in (small, large)] == [1, 4]
+    assert small.properties["weight_decay"] > large.properties["weight_decay"]
+
+
 def test_a_recipe_replaces_the_learning_unit_and_as_evolved_keeps_it():
     def unit(recipe):
         return str(with_recipe(EVOLVED, recipe, (28, 28, 1), True).learning)

@@ -8,9 +8,7 @@ from denser.exports import run_name
 from denser.figures.pictures import data_uri, picture, sketch
 from denser.retraining import Spread, TestReport
 from denser.retraining.planning import default_epochs
-from denser.search import budget
 from denser.training import DEFAULT_RECIPE, RECIPE_NAMES
-from denser.workers import cores
 
 from ..page import Page
 from ..workspace import devices
@@ -60,7 +58,9 @@ class Bench(Panel):
         key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
         chosen = workspace.ticked or ([] if self.talk else [(workspace.individual or run.best).id])
         networks: list[int | str] = [*chosen, *["talk"] * self.talk]
-        estimate = None if self.talk or self.data else self.estimate(run, chosen)
+        estimate = None
+        if not (self.talk or self.data):
+            estimate = run.guess_retraining(*chosen, epochs=self.length, seeds=self.seeds)
         if self.timed[0] == (networks, self.seeds, self.plan):
             estimate = self.timed[1]
         return {
@@ -101,20 +101,6 @@ class Bench(Panel):
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
         best = run.front if run.description.has_several_objectives else run.fittest(CANDIDATES)
         return sorted({*best, *own}, key=run.rank)
-
-    def estimate(self, run: Run, ids: list[int]) -> float | None:
-        """Seconds, at the pace that these networks had in the search."""
-        each = []
-        for one in map(run.__getitem__, ids):
-            repeats = one.evaluation.repeats
-            result = (one if repeats is None else run[repeats]).evaluation
-            if not (result.seconds and run.settings.epochs and one.flops):
-                return None
-            pace = result.seconds / budget.work(run.settings, one.flops, result.effort)
-            work = budget.STEP_COST * one.flops * self.length * self.workspace.info.sizes[0]
-            each += [pace * work] * self.seeds
-        workers = run.compute.workers
-        return max(*each, sum(each) / (workers if isinstance(workers, int) else cores()))
 
     def retraining(self, id: int) -> Retraining:
         return self.workspace.the_run.retraining(id)

@@ -43,6 +43,7 @@ class Evolve(Panel):
             **(self.form_context() if self.form else {}),
             "rows": Rows.of(members, self.first_row),
             "phases": phases,
+            "expects": any(member.expected is not None for member in members),
             "shown": phases[: phases.index(reached) + 1],
             "jobs": {id: job for id, job in jobs.items() if job.worker is not None},
             "front": self.front_plot(page, workspace.generation),
