@@ -29,7 +29,9 @@ def probed_slowness(workers: Workers, networks: Sequence[Network], data: Data) -
     probes = (Train(str(network.phenotype), 0, 20, PROBE_SECONDS) for network in networks)
     with submitted(workers, probes, sample) as jobs:
         measured = sum(result_of(job).pace for job in jobs)
-    return measured / (sum(timing.seconds_per_example(one.flops) for one in networks) or 1)
+    if not measured:  # every probe has failed
+        return 1
+    return measured / sum(timing.seconds_per_example(network.flops) for network in networks)
 
 
 def typical_networks(description: Description) -> list[Network]:
