@@ -118,12 +118,12 @@ def model_to_export(run: Run, individual: int | Individual | None = None) -> Ret
 
 
 def table(rows: Iterable[Mapping[str, Any]]) -> bytes:
-    text = io.StringIO()
+    """A row may lack columns that others have, as a network lacks a score that it never got."""
+    rows, text = list(rows), io.StringIO()
+    columns = dict.fromkeys(name for row in rows for name in row)
     writer = csv.writer(text)
-    for number, row in enumerate(rows):
-        if not number:
-            writer.writerow(row)
-        writer.writerow(map(cell, row.values()))
+    writer.writerows([map(cell, columns)] if rows else [])
+    writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
     return text.getvalue().encode()
 
 

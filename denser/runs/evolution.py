@@ -183,7 +183,7 @@ class Evolution:
         persists = self.settings.revisit and math.isfinite(goal.evaluations)
         patience = STALE_WHEN_REVISITING if persists else STALE_GENERATIONS
         while not self.reached(goal) and not interrupted():
-            known, started = len(self.history.results), time.monotonic()
+            known, started = self.history.evaluated, time.monotonic()
             self._breed()
             done = self.agenda.work_off(evaluator, interrupted, goal.evaluations)
             if done and goal.pace:
@@ -191,13 +191,19 @@ class Evolution:
                 self.background.stopping.wait(max(started + goal.pace - time.monotonic(), 0))
             if not done or self.background.pausing.is_set():
                 return
-            stale = stale + 1 if len(self.history.results) == known else 0
+            stale = stale + 1 if self.history.evaluated == known else 0
             if stale == patience and not self.reached(goal):
-                self.ending = (
-                    f"The search has ended: the last {stale} generations only repeated networks."
-                    f" It found {known} distinct ones. A wider grammar or more mutation finds more."
-                )
-                if not self.history.best:
-                    why = self.history.individuals[0].reason
-                    self.ending = f"The search has ended, and no network got a fitness. #0: {why}"
+                self.ending = self._why_stale(stale)
                 return
+
+    def _why_stale(self, generations: int) -> str:
+        history = self.history
+        if not history.best:
+            why = history.individuals[0].reason
+            return f"The search has ended, and no network got a fitness. #0: {why}"
+        refused = any(not one.evaluation.was_attempted for one in history.generations[-1])
+        return (
+            f"The search has ended: the last {generations} generations only repeated networks"
+            f"{', or made invalid ones' * refused}. It found {history.evaluated} distinct ones."
+            " A wider grammar or more mutation finds more."
+        )

@@ -154,11 +154,12 @@ class RetrainingCalls(ReadingCalls):
         return self._probed_seconds(workers, records, data, device)
 
     def guess_retraining(self, *individuals: int, epochs: int, seeds: int = 1) -> float | None:
-        """As `estimate_retraining`, but at once: by the pace that these networks had in the search.
+        """The seconds that a retraining would take, by the pace that its network had in the search.
 
         It is None unless all the `individuals` have been trained here. Each would train for so
         many `epochs`, from so many `seeds`.
         """
+        limit("epochs", epochs), limit("seeds", seeds)
         sizes, seconds = self.description.data.sizes, []
         for one in map(self.__getitem__, individuals):
             repeats = one.evaluation.repeats

@@ -126,6 +126,11 @@ class Run(RetrainingCalls):
             tick()
         if self._evolution.ending:
             print(self._evolution.ending, file=sys.stderr)
+        elif not self.generations and time.monotonic() >= goal.deadline:
+            print(
+                "The time ended within the first generation. The same call goes on.",
+                file=sys.stderr,
+            )
 
     def step(self) -> None:
         """Complete one more generation."""
@@ -304,10 +309,12 @@ class Run(RetrainingCalls):
         return branch
 
     def _living(self, generation: int) -> list[Individual]:
-        """A generation; and if it is smaller than the population, those born just before it."""
-        members = self.population(generation)
-        end = members[-1].id + 1 if members else 0
-        return self.individuals[:end][-max(len(members), self.settings.population) :]
+        """A generation. One that is smaller than the population gets the best and those before."""
+        members, size = self.population(generation), self.settings.population
+        if not members or len(members) >= size:
+            return members
+        earlier = self.individuals[: members[-1].id + 1]
+        return list(dict.fromkeys([min(earlier, key=self.rank), *earlier[-size:]]))
 
     def test(self, individual: int | Individual | None = None) -> Lookup:
         """On a landscape: look up the recorded test scores of an `individual`, or of the best.

@@ -24,11 +24,7 @@ def ask(search: Search) -> list[Candidate]:
         return [search.random() for _ in range(settings.population)]
 
     distinct = list({member.phenotype: member for member in search.history}.values())
-    fittest = sorted(distinct, key=rank)
-    known = list(dict.fromkeys([*fittest[:REMEMBERED], *distinct[-REMEMBERED:]]))
-    model = Surrogate(search.space.grammar, [m.genotype for m in known], [m.score for m in known])
-
-    parents = fittest[: settings.population]
+    parents, model = sorted(distinct, key=rank)[: settings.population], learn(search, distinct)
     brood = [breed(search, parents) for _ in range(settings.children * settings.brood)]
     expected, doubt = model.predict([child.genotype for child in brood])
     promise = (expected + settings.optimism * doubt).round(6)  # so that equals tie exactly
@@ -41,6 +37,18 @@ def ask(search: Search) -> list[Candidate]:
     # Once all near the fittest has been tried, the other places go to children from further off.
     vacant = settings.children - len(chosen)
     return chosen + [search.mutate(search.rng.choice(parents)) for _ in range(vacant)]
+
+
+def learn(search: Search, members: list[Member]) -> Surrogate:
+    """A failure counts as the worst score. Left out, it would stay a tempting unknown."""
+    fittest = sorted(members, key=rank)
+    known = list(dict.fromkeys([*fittest[:REMEMBERED], *members[-REMEMBERED:]]))
+    failed = list(search.failed[-REMEMBERED:])
+    return Surrogate(
+        search.space.grammar,
+        [member.genotype for member in known] + failed,
+        [member.score for member in known] + [fittest[-1].score] * len(failed),
+    )
 
 
 def breed(search: Search, parents: list[Member]) -> Candidate:

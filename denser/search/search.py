@@ -34,6 +34,7 @@ class Search:
         generation: The number of the generation that is asked for, from 0.
         history: Every individual with a result so far, as a `Member`, the oldest first.
         latest: Those of the generation before this one.
+        failed: The genotypes of the individuals that got no fitness.
         tried: The phenotypes of all individuals so far, those that failed too.
     """
 
@@ -43,6 +44,8 @@ class Search:
     history: Sequence[Member] = ()
     latest: Sequence[Member] = ()
     tried: Container[str] = frozenset()
+    failed: Sequence[Genotype] = ()
+    _claimed: set[str] = field(default_factory=set, repr=False)
     _made: set[str] = field(default_factory=set, repr=False)  # phenotypes, for this generation
 
     @cached_property
@@ -128,18 +131,19 @@ class Search:
 
     def renew(
         self,
-        child: Candidate,
+        child: Parent,
         rng: Random | None = None,
         mutation: Callable[[Candidate, Random], Candidate] | None = None,
     ) -> Candidate:
         """The `child` itself if its network is new; else it is mutated until it is.
 
         Args:
-            child: What `cross`, `mutate` or `child` has returned.
+            child: What `cross`, `mutate` or `child` has returned, or a member.
             rng: The random numbers, in place of `search.rng`.
             mutation: `mutation(child, rng)` gives a mutant. By default it is as in `mutate`.
         """
         mutation = mutation or partial(breeding.mutate_once, self.space.grammar, self.settings)
+        child = breeding.copy_of(child)
         for _ in range(MOST_MUTATIONS):
             if self._is_fresh(child):
                 break
@@ -147,9 +151,11 @@ class Search:
         return self._note(child)
 
     def claim(self, child: Candidate) -> bool:
-        """Whether this `child` is valid and new. If so, it is new only this once."""
-        if self.space.fault(child.genotype) or not self._is_fresh(child):
+        """Whether this `child` is valid, new to the run, and not yet claimed in this generation."""
+        outline = self.space.outline(child.genotype)
+        if outline.fault or outline.phenotype in self.tried or outline.phenotype in self._claimed:
             return False
+        self._claimed.add(outline.phenotype)
         self._note(child)
         return True
 

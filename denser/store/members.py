@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from types import MappingProxyType
 from typing import Any
 
@@ -36,6 +37,9 @@ class Members:
             history=OnDemand(lambda: with_results(history.individuals[:end]), member),
             latest=tuple(map(member, with_results(latest))),
             tried=Tried(history.first_id, end),
+            failed=OnDemand(
+                lambda: without_results(history.individuals[:end]), attrgetter("genotype")
+            ),
         )
 
     def after_first_round(self) -> list[Member]:
@@ -85,13 +89,17 @@ def with_results(individuals: Sequence[Individual]) -> list[Individual]:
     return [one for one in individuals if one.fitness is not None]
 
 
-class OnDemand(Sequence[Member]):
-    """A list of members that are made when they are read: a history can be very long."""
+def without_results(individuals: Sequence[Individual]) -> list[Individual]:
+    return [one for one in individuals if one.fitness is None]
+
+
+class OnDemand(Sequence[Any]):
+    """A list of members or genotypes that are made when they are read: a history can be long."""
 
     def __init__(
-        self, find: Callable[[], list[Individual]], member: Callable[[Individual], Member]
+        self, find: Callable[[], list[Individual]], make: Callable[[Individual], Any]
     ) -> None:
-        self._find, self._member = find, member
+        self._find, self._make = find, make
 
     @cached_property
     def _individuals(self) -> list[Individual]:
@@ -102,7 +110,7 @@ class OnDemand(Sequence[Member]):
 
     def __getitem__(self, at: Any) -> Any:
         found = self._individuals[at]
-        return list(map(self._member, found)) if isinstance(at, slice) else self._member(found)
+        return list(map(self._make, found)) if isinstance(at, slice) else self._make(found)
 
     def __repr__(self) -> str:
         return f"<A history of {len(self):,} members>"

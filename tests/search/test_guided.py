@@ -2,6 +2,7 @@ import math
 from random import Random
 from statistics import fmean
 
+import pandas as pd
 import pytest
 from asking import ask
 from denser.widgets import Lab
@@ -87,3 +88,29 @@ def test_the_lab_shows_what_was_expected_beside_what_came(tmp_path, monkeypatch)
     page = ask(lab, "controls.select", child.id)
     assert f'<td class="expected">{child.expected:.1%}</td>' in page
     assert f"{child.expected:.1%} was expected, and it got {child.fitness:.1%}." in page
+
+
+def test_its_table_exports_with_a_column_for_the_expectations(tmp_path):
+    run = denser.Run(tmp_path / "run", evaluator="mnist1d", strategy="guided")
+    run.evolve(3, progress=False)
+    denser.export(run, tmp_path / "run.csv")
+    assert pd.read_csv(tmp_path / "run.csv").expected.notna().tolist() == [False] * 12 + [True] * 8
+
+
+def test_a_branch_has_the_best_network_however_old_it_is(tmp_path):
+    run = denser.Run(tmp_path / "run", evaluator="mnist1d", strategy="guided")
+    run.evolve(30, progress=False)
+    assert run.best.id < len(run.individuals) - 12
+    assert run.branch().best.phenotype == run.best.phenotype
+
+
+def test_it_learns_to_avoid_what_fails(tmp_path, forget):
+    def judge(network, seed):
+        if "act:linear" in str(network.phenotype):
+            raise denser.NoScore("linear")
+        return log_rate(network)
+
+    denser.register_evaluator("picky", judge, input_shape=(8, 8, 1), outputs=3)
+    runs = denser.repeat(tmp_path, 3, 16, grammar=GRAMMAR, evaluator="picky", strategy="guided")
+    late = [one.status for run in runs for one in run.individuals[-32:]]
+    assert late.count("ok") > 0.7 * len(late)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from denser import Config, Run, register_evaluator
+from denser import Config, NoScore, Run, register_evaluator, register_strategy
 from denser.grammar import Grammar
 from denser.search import STRATEGIES
 
@@ -57,3 +57,29 @@ def test_mutations_that_are_turned_off_stay_off(tmp_path):
     assert operators("es", strategy="es", add_layer=0, remove_layer=0, levels_back=1) == {
         "change-alternative"
     }
+
+
+def test_a_strategy_can_claim_each_new_mutant_once(tmp_path):
+    def picky(search):
+        if not search.history:
+            return [search.random()]
+        brood = [search.mutate(search.best), search.renew(search.best)]
+        return [
+            child for child in [*brood, *brood, search.keep(search.best)] if search.claim(child)
+        ]
+
+    register_strategy("picky", picky)
+    run = Run(tmp_path, GRAMMAR, evaluator="slope", strategy="picky")
+    run.evolve(3, progress=False)
+    assert run.evaluations == len(run.individuals) == 5
+
+
+def test_a_search_in_which_every_network_is_refused_ends(tmp_path, capsys):
+    def never(network, seed):
+        raise NoScore("Not this one.")
+
+    register_evaluator("never", never, input_shape=(9,), outputs=2)
+    run = Run(tmp_path, "table", evaluator="never")
+    run.evolve(evaluations=10, progress=False)
+    assert run.generations == 20
+    assert "no network got a fitness. #0: Not this one." in capsys.readouterr().err
