@@ -24,7 +24,8 @@ def ask(search: Search) -> list[Candidate]:
         return [search.random() for _ in range(settings.population)]
 
     distinct = list({member.phenotype: member for member in search.history}.values())
-    parents, model = sorted(distinct, key=rank)[: settings.population], learn(search, distinct)
+    fittest = sorted(distinct, key=rank)
+    parents, model = fittest[: settings.population], learn(search, fittest, distinct)
     brood = [breed(search, parents) for _ in range(settings.children * settings.brood)]
     expected, doubt = model.predict([child.genotype for child in brood])
     promise = (expected + settings.optimism * doubt).round(6)  # so that equals tie exactly
@@ -39,10 +40,9 @@ def ask(search: Search) -> list[Candidate]:
     return chosen + [search.mutate(search.rng.choice(parents)) for _ in range(vacant)]
 
 
-def learn(search: Search, members: list[Member]) -> Surrogate:
+def learn(search: Search, fittest: list[Member], by_age: list[Member]) -> Surrogate:
     """A failure counts as the worst score. Left out, it would stay a tempting unknown."""
-    fittest = sorted(members, key=rank)
-    known = list(dict.fromkeys([*fittest[:REMEMBERED], *members[-REMEMBERED:]]))
+    known = list(dict.fromkeys([*fittest[:REMEMBERED], *by_age[-REMEMBERED:]]))
     failed = list(search.failed[-REMEMBERED:])
     return Surrogate(
         search.space.grammar,
