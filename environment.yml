@@ -27,6 +27,7 @@ dependencies:
   - pydantic
   - pygraphviz
   - python-graphviz
+  - pyyaml
   - scikit-learn
   - scipy
   - tqdm

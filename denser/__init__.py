@@ -8,7 +8,7 @@ from denser.exports import export
 from denser.genotype import register_operator
 from denser.grammar import Grammar, GrammarError
 from denser.layers import DoesNotFit, register_layer
-from denser.network import Network
+from denser.network import Misfit, Network
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Config, Run, compare, import_run, repeat
 from denser.search import (
@@ -37,6 +37,7 @@ __all__ = [
     "Individual",
     "Landscape",
     "Member",
+    "Misfit",
     "Network",
     "NoScore",
     "Retraining",

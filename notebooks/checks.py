@@ -10,7 +10,7 @@ from typing import Any
 from denser import Data, DenserError, Grammar, Network, Run, Space, survey
 from denser.genotype import Genotype, Unit
 from denser.genotype.decoding import decode_unit
-from denser.layers import LAYERS
+from denser.layers import own_layers
 from denser.retraining import Retraining
 
 verdicts: list[bool] = []  # of all checks so far
@@ -223,6 +223,10 @@ def mean_baseline(answer: float, data: Data) -> str | None:
 
 @exercise("a function that returns one number", object)
 def layer_norm(answer: Callable, name: str) -> str | None:
-    if answer((10,), {}) != 20:
+    if [answer(shape, {}) for shape in ((10,), (64,), (7, 3))] != [20, 128, 6]:
         return "It learns two numbers, a scale and an offset, for each of the shape[-1] inputs."
-    return None if name in LAYERS else f"Register it under the name {name}."
+    return (
+        None
+        if any(kind.name == name for kind in own_layers())
+        else f"Register it under the name {name}."
+    )

@@ -37,9 +37,8 @@ def kinds(opener: str, found: Iterable[Kind]) -> str:
 
 
 def keys() -> str:
-    found = {
-        key.name: key for kind in reversed([*SHIPPED, *OPTIMISERS.values()]) for key in kind.keys
-    }
+    every = [key for kind in reversed([*SHIPPED, *OPTIMISERS.values()]) for key in kind.keys]
+    found = {key.name: key for key in sorted(every, key=lambda key: len(key.options))}
     rows = [(f"`{name}`", key.summary, key.accepts) for name, key in sorted(found.items())]
     return table(["Key", "Means", "Takes"], rows)
 

@@ -14,7 +14,18 @@ from playwright.sync_api import Locator, expect
 
 from scripts.browser import Jupyter, jupyter, press
 
-PUBLISHED = {"evolve-light", "grammar-light", "inspect-light", "family-dark", "report-light"}
+PUBLISHED = {
+    "evolve-light",
+    "grammar-light",
+    "inspect-light",
+    "family-dark",
+    "report-light",
+    "evidence-light",
+}
+EVIDENCE = """import denser, denser.widgets
+run = denser.Run("evidence/run-1", evaluator="mnist1d")
+run.evolve(evaluations=150, progress=False)
+denser.widgets.Lab(run)"""
 
 
 class Tour:
@@ -103,6 +114,11 @@ class Tour:
         self.shoot("errors")
         self.press("Revert")
 
+    def weigh_the_evidence(self) -> None:
+        self.press("Grammar", "tab")
+        self.press("Drop…")
+        self.shoot("evidence")
+
 
 def main(folder: Path | None) -> None:
     (folder or Path("docs/pictures")).mkdir(parents=True, exist_ok=True)
@@ -113,6 +129,9 @@ def main(folder: Path | None) -> None:
         for tour.theme in ("Light", "Dark"):
             lab.theme(tour.theme)
             tour.look_around()
+        lab.theme("Light")
+        lab.open(EVIDENCE)
+        Tour(lab, lab.widget(), folder).weigh_the_evidence()
         print(*lab.script_errors, sep="\n")
 
 

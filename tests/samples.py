@@ -48,6 +48,22 @@ RICH_GRAMMAR = Grammar.parse("""
 <optimiser> ::= learning:adam | learning:adamw | learning:rmsprop | learning:gradient-descent
 """)
 
+# Every part of the syntax for branches, repetition and relative widths.
+BRANCHING = Grammar.parse("""
+<network> ::= <stem> <cell>{1,3} <head> <learning>{0,1}
+<stem> ::= layer:conv [num-filters,int,1,2,6] filter-shape:3 <finish>
+<cell> ::= concat (<path>){1,3} (layer:identity) | sum (<same>{1,2}) (<same>)*{0,2} | <gated>*{1,2}
+         | block (<wide> <norm>{0,1} layer:conv-separable num-filters:2x filter-shape:2 stride:2 <finish>)
+<path> ::= <wide> <same>{0,2} | <gated> | layer:attention [heads,int,1,1,3] | concat (<path>){2}
+<wide> ::= layer:conv [num-filters,float,1,0.5x,2x] filter-shape:1
+<same> ::= layer:conv-depthwise [filter-shape,int,2,1,3] [dilation,int,1,1,2] <finish> | <norm>
+<norm> ::= layer:layer-norm | layer:activation act:gelu | layer:identity
+<gated> ::= product (layer:identity) (layer:global-pool-avg layer:fc num-units:0.5x layer:fc num-units:1x act:sigmoid)
+<finish> ::= padding:same | padding:same batch-normalisation:true bias:FALSE
+<head> ::= layer:global-pool-avg layer:fc | layer:fc num-units:3
+<learning> ::= learning:lars [lr,logfloat,1,0.01,1] | learning:adam
+""")
+
 SETTINGS = {
     "strategy": "ga",
     "population": 6,

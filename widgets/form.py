@@ -55,7 +55,7 @@ def fields(workspace: Workspace) -> list[Field]:
         empty = EMPTY.get(name, "automatic")
         return Field(name, name, text, setting.description, choices, name in changed, empty)
 
-    hidden = {"operators"} | ({"racing"} if strategy and strategy.schedule else set())
+    hidden = {"operators", "initial"} | ({"racing"} if strategy and strategy.schedule else set())
     if not trains:
         hidden |= {
             *ONLY_FOR_TRAINING,

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from denser import Individual, wording
+from denser import Individual, Network, wording
+from denser.figures.network import Marks, draw_network
 from denser.figures.palette import themed
 
+from .folds import Folds, structure
 from .painter import painter
 
 if TYPE_CHECKING:
@@ -57,8 +59,8 @@ class Plot(NamedTuple):
 class Page:
     """`blobs` are named by their content, so the browser is sent only those that it lacks."""
 
-    def __init__(self, owner: str, sizes: dict[str, list[int]]) -> None:
-        self.owner, self.sizes = owner, sizes
+    def __init__(self, owner: str, sizes: dict[str, list[int]], folds: Folds) -> None:
+        self.owner, self.sizes, self.folds = owner, sizes, folds
         self.blobs: dict[str, str] = {}
         self.unfinished = False  # something is still being painted
 
@@ -71,6 +73,11 @@ class Page:
 
     def svg(self, svg: str) -> str:
         return self.blob(themed(svg))
+
+    def network(self, network: Network, marks: Marks | None = None) -> str:
+        """The graph of a `network`, in which a click folds and unfolds a block."""
+        svg = draw_network(network, marks, self.folds.folded(network, marks or {}))
+        return self.svg(svg.replace("<svg", f'<svg data-structure="{structure(network)}"', 1))
 
     def size(self, name: str) -> "Size | None":
         """That of the element with this `data-size`, once the browser has measured it."""

@@ -13,6 +13,7 @@ import anywidget
 
 from denser import DenserError, Grammar, Individual, Run
 
+from .folds import Folds
 from .page import Page, digest
 from .panels import Controls, DataSet, Editor, Panel, Scores
 from .workspace import Workspace, explain
@@ -35,6 +36,7 @@ class View(anywidget.AnyWidget):
         self.home = workspace  # the one that the cell asked for
         self.tab = "editor" if Editor in self.kinds else self.kinds[0].name
         self.error = ""
+        self.folds = Folds()
         self.where: tuple[Any, str | None] = (
             None,
             None,
@@ -119,7 +121,7 @@ class View(anywidget.AnyWidget):
         reply = {"id": request.get("id")}
         if request.get("script"):
             reply["script"] = (STATIC / "editor.js").read_text("utf-8")
-        page = Page(self.model_id, request.get("sizes", {}))
+        page = Page(self.model_id, request.get("sizes", {}), self.folds)
         with _one_at_a_time:
             try:
                 if action := request.get("action"):

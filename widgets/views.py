@@ -101,12 +101,19 @@ class RunComparison(View):
 
 
 class GrammarEditor(View):
-    """Edit a `grammar` beside a survey of its networks on `data`."""
+    """Edit a `grammar` beside a survey of its networks on `data`.
+
+    Given a run in place of a grammar, it edits that run's, with the run's evidence.
+    """
 
     kinds = (Editor,)
 
-    def __init__(self, grammar: Source = None, data: Data | str | None = None) -> None:
-        super().__init__(Workspace.blank(grammar, data))
+    def __init__(self, grammar: Source | Run = None, data: Data | str | None = None) -> None:
+        if isinstance(grammar, Run) and data:
+            raise DenserError("A run has its own data. Give either the run or the data.")
+        super().__init__(
+            Workspace.of(grammar) if isinstance(grammar, Run) else Workspace.blank(grammar, data)
+        )
 
 
 class Explorer(View):

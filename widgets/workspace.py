@@ -11,8 +11,9 @@ from denser import Data, DenserError, Grammar, Individual, Network, Run, Setting
 from denser.data import DEFAULT_DATA, DataInfo
 from denser.evaluation import EvaluatorSource, find_evaluator
 from denser.evaluation.training import TrainingEvaluator
-from denser.genotype import Change, Genotype, stream, translate
+from denser.genotype import Change, Genotype, stream
 from denser.grammar import default_grammar
+from denser.network import translate
 from denser.runs.branching import free_folder
 from denser.search import Search
 from denser.search.random_search import newcomer
@@ -274,7 +275,8 @@ class Workspace:
 
     def insert(self, genotype: Genotype, parents: list[Specimen], changes: list[Change]) -> None:
         run = self.the_run
-        genotype = translate(genotype, parents[0].space.grammar, run.grammar)
+        if parents:
+            genotype = translate(genotype, parents[0].space.grammar, run.grammar)
         added = run.insert(genotype, [p.individual for p in parents if p.individual], changes)
         self.select(added)
         self.notice = f"#{added.id} has joined generation {added.generation}. Step trains it."

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 import numpy as np
 
@@ -100,6 +101,8 @@ class Comparison:
     def values(self, run: Run) -> dict[str, str]:
         """The run's value for each trait that varies."""
         own = traits(run) | {"data": run.description.data.name, "grammar": run.grammar.name}
+        mark = f" ({crc32(repr(own['initial']).encode()):08x})" if own["initial"] else ""
+        own["initial"] = counted(len(own["initial"]), "network") + mark  # their texts are too long
         return {key: listed(own[key]) for key in self.varying if key in own}
 
     @property

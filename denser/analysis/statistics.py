@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from denser.analysis.evidence import Evidence
 from denser.errors import DenserError
 from denser.grammar import spell
 from denser.search import STRATEGIES, pareto
@@ -42,13 +43,22 @@ class ProductionUse(NamedTuple):
 
 
 class Statistics:
-    """Each method gives a list of named tuples, which `pandas.DataFrame` takes as it is."""
+    """Most methods give a list of named tuples, which `pandas.DataFrame` takes as it is."""
 
     def __init__(self, history: History) -> None:
         self.history = history
         # By generation and size: a generation changes only when someone is put in by hand.
         self._genes: dict[tuple[int, int], Counter[tuple[str, int]]] = {}
         self._diversity: dict[tuple[int, int], Diversity] = {}
+        self._evidence: dict[tuple[object, ...], Evidence] = {}  # only the latest
+
+    def evidence(self, cost: str = "flops") -> Evidence:
+        """The effect of each alternative and number on the fitness, and on the `cost`."""
+        key = self.history.version, cost
+        if not (found := self._evidence.get(key)):
+            found = Evidence(self.history.space.grammar, list(self.history.individuals), cost)
+            self._evidence = {key: found}
+        return found
 
     def fitness(self) -> list[GenerationFitness]:
         """For each generation: the best fitness so far, and the median of its own."""

@@ -49,8 +49,10 @@ def import_run(
     source: Annotated[Path, typer.Argument(help="A folder of Fast-DENSER's gen_N.csv files.")],
     folder: Folder,
     shape: Annotated[str, typer.Option("--input", help="The shape that it ran on.")] = "32x32x3",
+    grammar: Annotated[str | None, typer.Option(help="Its grammar, for the real genes.")] = None,
+    config: Annotated[str | None, typer.Option(help="Its config, for the structure.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn a Fast-DENSER run into one to explore and retrain from."""
-    runs.import_run(source, folder, read_shape(shape))
+    runs.import_run(source, folder, read_shape(shape), grammar=grammar, config=config)
     show(folder, as_json)

@@ -20,7 +20,7 @@ def check(
     grammar: Annotated[str, typer.Argument(help="A file, or a shipped grammar's name.")],
     data: DataName = None,
     reading: Options = GUESSED,
-    config: Annotated[str | None, typer.Option(help="Fast-DENSER's, for its structure.")] = None,
+    config: Annotated[str | None, typer.Option(help="A config, for its structure.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Report a grammar's faults, and survey its networks."""
@@ -57,10 +57,13 @@ def check(
 def describe(
     file: Annotated[str, typer.Argument(help="A phenotype's file, or talk: the talk's network.")],
     shape: Annotated[str, typer.Option("--input", help="The input's shape, such as 32x32x3.")],
+    outputs: Annotated[
+        int | None, typer.Option(min=1, help="The number of classes, or 1 to predict a number.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the layer table of a phenotype."""
-    network = Network(load_phenotype(file)[1], read_shape(shape))
+    network = Network(load_phenotype(file)[1], read_shape(shape), outputs)
     if network.fault:
         raise DenserError(f"{file}: The network is invalid. {network.fault.reason}")
     too_large = Limits().check(network)
@@ -78,6 +81,11 @@ def describe(
     for layer in network.layers:
         title, detail = layer.label
         detail += " · merge" if layer.properties.get("merge-input") else ""
+        if layer.is_join:
+            detail = "joins layers " + ", ".join(str(source + 1) for source in layer.inputs)
+        elif layer.inputs != (layer.index - 1,):
+            sources = (f"layer {n + 1}" if n >= 0 else "the input" for n in layer.inputs)
+            detail = " · ".join(filter(None, [f"from {', '.join(sources)}", detail]))
         costs = f"{layer.cost.parameters:,}", f"{layer.cost.flops:,}"
         rows.append((layer.index + 1, title, detail, dimensions(layer.shape or ()), *costs))
     rows.append(("", "total", "", "", f"{network.parameters:,}", f"{network.flops:,}"))

@@ -14,6 +14,7 @@ from denser.cli.options import AsJson, Folder, announced, minutes_left
 from denser.cli.output import print_json, print_table
 from denser.data import Options
 from denser.errors import limit
+from denser.fast_denser.inference import inferred_parts
 from denser.runs import Config, Run
 from denser.search import STRATEGIES
 from denser.wording import compact, counted
@@ -49,12 +50,15 @@ def run(
     ] = None,
     max_parameters: Annotated[int | None, typer.Option(help="The most weights.")] = None,
     max_flops: Annotated[int | None, typer.Option(help="The most FLOPs for an example.")] = None,
+    initial: Annotated[
+        list[str] | None, typer.Option(help="A known network's file, to start from. Repeatable.")
+    ] = None,
     minutes: options.Minutes = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.")] = None,
     seeds: Annotated[int | None, typer.Option(min=1, help="So many runs, in DIR/seed-N.")] = None,
     config: Annotated[
         str | None,
-        typer.Option("--config", "--preset", help="A TOML file, Fast-DENSER's JSON, or paper."),
+        typer.Option("--config", "--preset", help="A TOML, JSON or YAML file, or paper."),
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -88,6 +92,7 @@ def run(
         "fitness": fitness,
         "max_parameters": max_parameters,
         "max_flops": max_flops,
+        "initial": initial or None,
         "seed": seed,
         "workers": scheduler or workers,
         "device": device,
@@ -136,7 +141,7 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
 
     print(f"{folder}: {run.grammar.name} on {description.data}")
     if description.imported_from:
-        print(f"Imported from {description.imported_from}. Its grammar and lineage are inferred.")
+        print(f"Imported from {description.imported_from}. {inferred_parts(run.grammar)}")
     else:
         print(f"{settings.strategy}, population {settings.population}, seed {settings.seed}")
         print(f"Each network: {description.budget}.", *[NOT_REPEATABLE] * bool(settings.seconds))

@@ -1,6 +1,7 @@
 """Describing a new run: what is not given follows from the grammar, the evaluator and the time."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from denser.errors import DenserError
@@ -10,6 +11,7 @@ from denser.grammar import Grammar
 from denser.layers import own_layers
 from denser.layers.kind import plain
 from denser.search import Settings, Space, budget, find_strategy
+from denser.search.initial import initial_candidates
 from denser.search.settings import COMMON, SIZES
 from denser.store.choices import Choices
 from denser.store.description import Description
@@ -44,6 +46,8 @@ def describe(
         settings = budget.fill(settings, data.sizes[0], typical, core_minutes(settings))
     else:
         settings = without_training(settings, evaluator)
+
+    initial_candidates(replace(space, limits=settings.limits), settings.initial)  # or it raises
 
     used = {plain(word.value) for word in grammar.layer_words}
     return Description(

@@ -10,6 +10,7 @@ from denser.analysis.measures import tested
 from denser.data import DataInfo
 from denser.evaluation.describing import ONLY_FOR_TRAINING
 from denser.exports.names import run_name
+from denser.fast_denser.inference import inferred_parts
 from denser.figures import charts
 from denser.figures.family import draw_family
 from denser.figures.network import draw_network
@@ -70,7 +71,7 @@ def methods(run: Run) -> str:
         origin = (
             f"This run was imported from Fast-DENSER's folder {description.imported_from}: "
             f"{counted(trainings, 'record')} in {counted(run.generations, 'generation')}."
-            " Its grammar and its lineage are inferred."
+            f" {inferred_parts(run.grammar)}"
         )
         return " ".join([origin, *result_sentences(run)])
     strategy = describe_strategy(settings)
@@ -94,6 +95,10 @@ def methods(run: Run) -> str:
         sentences.append("With a budget in seconds, the run is not exactly repeatable.")
     if point := description.branched_from:
         sentences.append(f"It began with generation {point.generation} of the run {point.run}.")
+    if settings.initial:
+        sentences.append(
+            f"Its first generation had {counted(len(settings.initial), 'known network')}."
+        )
     if by_hand := sum(one.origin.kind == "by-hand" for one in run.individuals):
         sentences.append(f"{counted(by_hand, 'individual')} came in by hand.")
     if best := run.best_so_far:

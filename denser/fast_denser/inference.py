@@ -1,11 +1,11 @@
-"""The smallest grammar that gives some phenotypes, and their genotypes in it."""
+"""The smallest grammar that gives some phenotypes."""
 
 from collections.abc import Sequence
 
-from denser.genotype import Gene, Genotype, Skip, Unit
-from denser.grammar import Grammar, blocks_of, rules_of
+from denser.grammar import Grammar
 from denser.network import Part, Phenotype
 
+INFERRED = "inferred"  # the name of such a grammar
 HEADER = "# Inferred from an imported run: the kinds and the values that its networks have."
 MODULES = ("features", "classification", "output", "learning")
 
@@ -41,7 +41,7 @@ def infer_grammar(phenotypes: Sequence[Phenotype]) -> Grammar:
     for key, values in choices.items():
         rules.append(f"<{key}> ::= " + " | ".join(f"{key}:{value}" for value in sorted(values)))
     return Grammar.parse(
-        "\n".join([HEADER, f"<network> ::= {' '.join(outer)}", *rules, ""]), "inferred"
+        "\n".join([HEADER, f"<network> ::= {' '.join(outer)}", *rules, ""]), INFERRED
     )
 
 
@@ -61,30 +61,7 @@ def alternative(parts: Sequence[Part], choices: dict[str, set[str]], fixed: bool
     return " ".join(symbols)
 
 
-def genotype_of(phenotype: Phenotype, grammar: Grammar) -> Genotype:
-    modules, made = [], 0
-    for name, parts in zip(MODULES, modules_of(phenotype), strict=True):
-        if name in grammar.rules:
-            units = enumerate(parts, start=made + 1)
-            modules.append(tuple(Unit(id, genes_of(part, name, grammar)) for id, part in units))
-            made += len(parts)
-    layers = enumerate(phenotype.layers)
-    skips = {Skip(s, n) for n, part in layers for s in part.inputs(n) if s != n - 1}
-    return Genotype(tuple(modules), frozenset(skips))
-
-
-def genes_of(part: Part, rule: str, grammar: Grammar) -> tuple[Gene, ...]:
-    def fits(option: Sequence) -> bool:
-        opener, *symbols = option
-        names = [getattr(symbol, "key", None) or symbol.name for symbol in symbols]
-        counts = all(part.given.get(b.key, "").count(",") + 1 == b.count for b in blocks_of(option))  # type: ignore[arg-type]
-        return opener.value == part.kind and names == list(keys_of(part)) and counts
-
-    options = grammar.rules[rule].alternatives
-    number = next(n for n, option in enumerate(options) if fits(option))
-    values = tuple(block.read(part.given[block.key]) for block in blocks_of(options[number]))
-    genes = [Gene(rule, number, values)]
-    for key in rules_of(options[number]):
-        words = [str(word) for (word,) in grammar.rules[key].alternatives]
-        genes.append(Gene(key, words.index(f"{key}:{part.given[key]}")))
-    return tuple(genes)
+def inferred_parts(grammar: Grammar) -> str:
+    """A sentence on what is inferred in an imported run that has this `grammar`."""
+    both = grammar.name == INFERRED
+    return "Its grammar and its lineage are inferred." if both else "Its lineage is inferred."

@@ -1,7 +1,7 @@
 """A Fast-DENSER run folder as a run of ours.
 
 Its gen_N.csv files are JSON, with a phenotype and a fitness for each individual. They hold no
-grammar and no parents, so both are inferred.
+grammar and no parents. The parents are inferred, and so is the grammar, unless it is given.
 """
 
 import json
@@ -18,9 +18,11 @@ from denser.data import DataInfo
 from denser.errors import DenserError
 from denser.evaluation.describing import describe
 from denser.evaluation.training import TrainingEvaluator
-from denser.fast_denser.inference import genotype_of, infer_grammar
+from denser.fast_denser.inference import infer_grammar
+from denser.genotype import Genotype
+from denser.grammar import Grammar
 from denser.layers import Shape
-from denser.network import IMAGE, Network, Part, Phenotype
+from denser.network import IMAGE, Misfit, Network, Part, Phenotype
 from denser.search import Candidate, Origin, es
 from denser.store.choices import Choices
 from denser.store.database import Store, insert
@@ -44,12 +46,15 @@ class Entry(BaseModel):
         return self.fitness is not None and math.isfinite(self.fitness) and self.fitness != -1
 
 
-def convert(source: str | Path, path: str | Path, input_shape: Shape) -> None:
+def convert(
+    source: str | Path, path: str | Path, input_shape: Shape, grammar: Grammar | None
+) -> None:
     """Store a run at `path` from a folder of gen_N.csv files."""
     folder, files = find_files(Path(source).expanduser())
     generations = [read_generation(file, input_shape) for file in files]
     everyone = [found for generation in generations for found in generation]
-    grammar = infer_grammar([phenotype for _, phenotype, _ in everyone])
+    grammar = grammar or infer_grammar([phenotype for _, phenotype, _ in everyone])
+    genotypes = [encoded(grammar, *pair) for pair in zip(files, generations, strict=True)]
     outputs = everyone[0][1].layers[-1].properties["num-units"] or 10
     info = DataInfo(
         name="an unnamed set",
@@ -73,8 +78,8 @@ def convert(source: str | Path, path: str | Path, input_shape: Shape) -> None:
         for number, generation in enumerate(generations):
             origin = Origin("imported", infer_parent(last, generation[0][0]), source=folder.name)
             last = {}
-            for position, (entry, phenotype, remark) in enumerate(generation):
-                candidate = Candidate(genotype_of(phenotype, grammar), origin)
+            for position, (entry, _, remark) in enumerate(generation):
+                candidate = Candidate(genotypes[number][position], origin)
                 place = {"id": id, "generation": number, "position": position}
                 row = Individual.row(candidate, description.space, **place)
                 insert(database, "individuals", row)
@@ -84,6 +89,20 @@ def convert(source: str | Path, path: str | Path, input_shape: Shape) -> None:
                     evaluation(id, entry, remark, description.objective.name).row(),
                 )
                 last[id], id = entry, id + 1
+
+
+def encoded(
+    grammar: Grammar, file: Path, generation: list[tuple[Entry, Phenotype, str]]
+) -> list[Genotype]:
+    """The genes of each network in one generation's `file`."""
+    genotypes = []
+    for number, (_, phenotype, remark) in enumerate(generation):
+        try:
+            genotypes.append(grammar.encode(phenotype))
+        except Misfit as misfit:
+            problem = f"{grammar.name} cannot make individual {number} of {file.name}."
+            raise Misfit(f"{problem} {misfit} {remark}".strip()) from None
+    return genotypes
 
 
 def find_files(source: Path) -> tuple[Path, list[Path]]:

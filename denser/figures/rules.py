@@ -5,7 +5,7 @@ from collections import Counter
 
 from denser.figures.dot import Line, label, new_graph, render
 from denser.figures.palette import COLOURS
-from denser.grammar import Alternative, Block, Grammar, rules_of
+from denser.grammar import Alternative, Block, Grammar, rules_of, spell
 from denser.grammar.structure import OUTER_RULE, used_rules
 
 
@@ -39,7 +39,7 @@ def draw_rules(grammar: Grammar) -> str:
 
 
 def summarise(alternative: Alternative) -> str:
-    return " ".join(
-        f"{symbol.key}:{symbol.low}…{symbol.high}" if isinstance(symbol, Block) else str(symbol)
-        for symbol in alternative
+    return spell(
+        f"{one.key}:{one.low}…{one.high}{one.suffix}" if isinstance(one, Block) else one
+        for one in alternative
     )

@@ -7,7 +7,6 @@ from denser.genotype.genotype import Change, Gene, Genotype, Skip, Unit
 from denser.genotype.mutation import MUTATIONS
 from denser.genotype.operators import OPERATORS, find_operator, register_operator, vary
 from denser.genotype.sampling import Lengths, random_genotype, stream
-from denser.genotype.translation import Misfit, translate
 
 __all__ = [
     "CROSSOVERS",
@@ -18,7 +17,6 @@ __all__ = [
     "Gene",
     "Genotype",
     "Lengths",
-    "Misfit",
     "Skip",
     "Unit",
     "Word",
@@ -30,6 +28,5 @@ __all__ = [
     "set_alternative",
     "set_value",
     "stream",
-    "translate",
     "vary",
 ]

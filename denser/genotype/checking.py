@@ -5,8 +5,9 @@ import json
 import numpy as np
 
 from denser.errors import DenserError
-from denser.genotype.genotype import Genotype, Unit
-from denser.grammar import Grammar, blocks_of, rules_of
+from denser.genotype.derivation import expanded_by
+from denser.genotype.genotype import Gene, Genotype, Unit
+from denser.grammar import Grammar, blocks_of
 from denser.wording import counted
 
 
@@ -54,7 +55,7 @@ def check_unit(grammar: Grammar, start: str, unit: Unit) -> None:
             for number in numbers:
                 if not block.low <= number <= block.high or (block.whole and number % 1):
                     raise DenserError(f"In unit {unit.id}, {block} cannot be {number}.")
-        pending += reversed(rules_of(alternatives[gene.alternative]))
+        pending += reversed(expanded_by(grammar, Gene(*gene[:2], tuple(map(tuple, gene.values)))))
     if pending:
         raise DenserError(f"Unit {unit.id} lacks a gene for <{pending[-1]}>.")
 

@@ -4,9 +4,11 @@ from random import Random
 
 from denser.errors import DenserError
 from denser.genotype.decoding import name_unit
-from denser.genotype.genotype import Change, Gene, Genotype, Unit
+from denser.genotype.derivation import calls, reaches
+from denser.genotype.genotype import Change, Gene, Genotype, Unit, replaced
 from denser.genotype.sampling import grow, random_gene
 from denser.grammar import Grammar, Number, blocks_of, spell
+from denser.grammar.rules import COPIES
 
 
 def set_alternative(
@@ -41,8 +43,9 @@ def set_value(
     block: int,
     item: int,
     value: Number,
+    rng: Random | None = None,
 ) -> tuple[Genotype, Change]:
-    """Set number `item` of block `block` in gene `index` of a unit."""
+    """Set number `item` of block `block` in gene `index` of a unit. New copies are drawn."""
     unit, old = find_gene(genotype, unit_id, index)
     spec = blocks_of(grammar.rules[old.rule].alternatives[old.alternative])[block]
     whole = spec.whole
@@ -52,14 +55,37 @@ def set_value(
             f" not {value:g}. To go further, change line {spec.span.line} of the grammar."
         )
     value = int(value) if whole else float(value)
-    new = old._replace(values=replaced(old.values, block, replaced(old.values[block], item, value)))
-    child = genotype.with_unit(Unit(unit.id, replaced(unit.genes, index, new)))
+    new = old.with_number(block, item, value)
+    if spec.type == COPIES:
+        genes = with_other_copies(grammar, unit, index, new, rng or Random(0))
+        value = genes[index].values[block][item]  # less, where the unit has no room
+    else:
+        genes = replaced(unit.genes, index, new)
+    child = genotype.with_unit(Unit(unit.id, genes))
     sentence = (
         f"In {describe(grammar, genotype, unit)}, {spec.key} went from"
         f" {spec.write([old.values[block][item]])} to {spec.write([value])}."
     )
     operator = "redraw-integer" if whole else "perturb-float"
     return child, Change(operator, sentence, (unit.id,), index)
+
+
+def with_other_copies(
+    grammar: Grammar, unit: Unit, index: int, new: Gene, rng: Random
+) -> tuple[Gene, ...]:
+    """A unit's genes once gene `index` is `new`. Copies come and go at the end; the others stay."""
+    below, at = reaches(grammar, unit), index + 1
+    genes = [*unit.genes[:index], new]
+    changes = zip(calls(grammar, unit.genes[index]), calls(grammar, new), strict=True)
+    for (call, before), (_, after) in changes:
+        for copy in range(call.draws(max(before, after))):
+            if copy >= call.draws(before):
+                genes += grow(grammar, call.name, rng)
+                continue
+            if copy < call.draws(after):
+                genes += unit.genes[at : below[at].stop]
+            at = below[at].stop
+    return grow(grammar, unit.rule, rng, (*genes, *unit.genes[at:]))
 
 
 def find_gene(genotype: Genotype, unit_id: int, index: int) -> tuple[Unit, Gene]:
@@ -75,7 +101,3 @@ def find_gene(genotype: Genotype, unit_id: int, index: int) -> tuple[Unit, Gene]
 def describe(grammar: Grammar, genotype: Genotype, unit: Unit) -> str:
     copies = len(genotype.places(unit.id))
     return name_unit(grammar, unit) + (f", shared by {copies} places" if copies > 1 else "")
-
-
-def replaced(items: tuple, index: int, item: object) -> tuple:
-    return (*items[:index], item, *items[index + 1 :])

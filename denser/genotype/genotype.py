@@ -15,16 +15,28 @@ from denser.grammar import Number
 
 
 class Gene(NamedTuple):
-    """One use of a rule: the alternative chosen, and the numbers for each of its blocks."""
+    """One use of a rule: the alternative chosen, and the numbers for each of its blocks.
+
+    The number of copies of a repeated rule counts as a block.
+    """
 
     rule: str
     alternative: int
     values: tuple[tuple[Number, ...], ...] = ()
 
+    def with_number(self, block: int, item: int, value: Number) -> "Gene":
+        """The same gene, with `value` as number `item` of one `block`."""
+        numbers = replaced(self.values[block], item, value)
+        return self._replace(values=replaced(self.values, block, numbers))
+
+
+def replaced(items: tuple, index: int, item: object) -> tuple:
+    return (*items[:index], item, *items[index + 1 :])
+
 
 @dataclass(frozen=True)
 class Unit:
-    """The genes of one layer, or of the learning algorithm.
+    """The genes of one or more layers, or of the learning algorithm.
 
     Where one `id` stands at several places of a genotype, those places share the unit: a mutation
     of it changes them all.

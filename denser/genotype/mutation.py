@@ -114,14 +114,15 @@ def change_alternative(
 def redraw_integer(
     grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
 ) -> Mutant:
-    """Replace one integer by another from its range."""
+    """Replace one integer by another from its range. It can be a number of branches or copies."""
     choices = [number for number in numbers(grammar, genotype, only) if number[0].whole]
     if not choices:
         return None
     block, old, address = rng.choice(choices)
     new = rng.randint(int(block.low), int(block.high) - 1)
     new += new >= old  # skip the old value
-    return set_value(grammar, genotype, *address, new)
+    child, change = set_value(grammar, genotype, *address, new, rng)
+    return None if child == genotype else (child, change)  # a unit may have no room for more copies
 
 
 def perturb_float(

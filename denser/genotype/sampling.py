@@ -6,9 +6,10 @@ from functools import lru_cache
 from random import Random
 from typing import Literal
 
+from denser.genotype.derivation import calls, expanded_by
 from denser.genotype.genotype import Gene, Genotype, Unit
-from denser.grammar import Block, Grammar, Module, Number, blocks_of, rules_of
-from denser.grammar.structure import MOST_EXPANSIONS
+from denser.grammar import Block, Grammar, Module, Number, blocks_of
+from denser.grammar.structure import MOST_EXPANSIONS, shortest
 
 # How long random networks are: short, of any length, or for each module one of these lengths.
 Lengths = Literal["short", "full"] | dict[str, tuple[int, ...]]
@@ -43,10 +44,19 @@ def random_gene(grammar: Grammar, rule: str, alternative: int, rng: Random) -> G
 def extra_expansions(grammar: Grammar, rule: str) -> list[int]:
     """How many expansions each alternative needs beyond those of the rule's shortest."""
     fewest = grammar.fewest_expansions
-    return [
-        1 + sum(fewest[name] for name in rules_of(alternative)) - fewest[rule]
-        for alternative in grammar.rules[rule].alternatives
-    ]
+    return [shortest(option, fewest) - fewest[rule] for option in grammar.rules[rule].alternatives]
+
+
+def with_affordable_copies(grammar: Grammar, gene: Gene, spare: int) -> tuple[Gene, int]:
+    """The gene with no more copies of its rules than `spare` expansions allow, and what is left."""
+    for call, copies in calls(grammar, gene) if gene.values else ():
+        if call.counter:
+            each, fewest_draws = grammar.fewest_expansions[call.name], call.draws(call.least)
+            while (cost := (call.draws(copies) - fewest_draws) * each) > spare:
+                copies -= 1
+            blocks = blocks_of(grammar.rules[gene.rule].alternatives[gene.alternative])
+            gene, spare = gene.with_number(blocks.index(call.counter), 0, copies), spare - cost
+    return gene, spare
 
 
 def grow(grammar: Grammar, start: str, rng: Random, old: tuple[Gene, ...] = ()) -> tuple[Gene, ...]:
@@ -66,9 +76,9 @@ def grow(grammar: Grammar, start: str, rng: Random, old: tuple[Gene, ...] = ()) 
         if gene is None or extra[gene.alternative] > spare:
             affordable = [index for index, cost in enumerate(extra) if cost <= spare]
             gene = random_gene(grammar, rule, rng.choice(affordable), rng)
-        spare -= extra[gene.alternative]
+        gene, spare = with_affordable_copies(grammar, gene, spare - extra[gene.alternative])
         genes.append(gene)
-        pending += reversed(rules_of(grammar.rules[rule].alternatives[gene.alternative]))
+        pending += reversed(expanded_by(grammar, gene))
     return tuple(genes)
 
 

@@ -5,14 +5,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from denser.errors import DenserError
-from denser.grammar import structure, suitability
+from denser.grammar import reporting, structure, suitability
 from denser.grammar.parser import LONGEST_TEXT, parse
 from denser.grammar.rules import Diagnostic, Module, Rule, Span, Terminal, spell
 from denser.grammar.vocabulary import Vocabulary
 from denser.layers import Kind, Shape
 from denser.wording import suggest
+
+if TYPE_CHECKING:
+    from denser.genotype import Genotype
+    from denser.network import Phenotype
 
 DEFAULT_GRAMMAR = "image"
 SHIPPED_FOLDER = Path(str(resources.files("denser.grammars")))
@@ -60,19 +65,28 @@ def analyse(text: str) -> Analysis:
         parsed.fault(Span(1, 1, 2), problem, f"The limit is {structure.MOST_RULES}.")
         rules = {}
     if not rules and parsed.diagnostics:
-        return Analysis({}, (), parsed.diagnostics)
+        cause = reporting.one_for_all(parsed.diagnostics, parsed)
+        return Analysis({}, (), [cause] if cause else parsed.diagnostics)
 
     modules, outer_faults = structure.outer_level(rules)
     words = Vocabulary(rules, modules, parsed.damaged_lines, whole=not outer_faults)
-    found = [
+    in_rules = [
         *parsed.diagnostics,
-        *outer_faults,
         *structure.check_references(rules),
         *structure.check_endings(rules, modules),
-        *words.faults.values(),
-        *structure.check_use(rules, modules),
+        *structure.check_repetitions(rules),
     ]
-    return Analysis(rules, tuple(modules), sorted(found), words.kinds_in_rule, words.outputs)
+    found = sorted(
+        [
+            *reporting.excused(in_rules, parsed, structure.used_rules(rules, modules)),
+            *outer_faults,
+            *words.faults.values(),
+            *structure.check_use(rules, modules),
+        ]
+    )
+    cause = reporting.one_for_all(found, parsed)
+    found = [cause] if cause else found
+    return Analysis(rules, tuple(modules), found, words.kinds_in_rule, words.outputs)
 
 
 def shipped_grammars() -> dict[str, Path]:
@@ -139,6 +153,25 @@ class Grammar:
                 *suitability.check_output(self.rules, self._analysis.outputs, outputs),
             ]
         )
+
+    def encode(self, phenotype: "str | Path | Phenotype") -> "Genotype":
+        """Find genes with which this grammar gives a network.
+
+        Keys may stand in another order, and those at their defaults may be left out. A network
+        without a learning unit gets one from the middle of the grammar's ranges.
+
+        Args:
+            phenotype: The network's text, or its file.
+
+        Raises:
+            denser.Misfit: It says which layer no rule can give, and what is in the way.
+
+        Example:
+            >>> Grammar.load("table").encode("layer:fc num-units:32 act:relu layer:fc")
+        """
+        from denser.network.encoding import encode  # that package builds on this one
+
+        return encode(self, phenotype)
 
     @cached_property
     def layer_words(self) -> list[Terminal]:

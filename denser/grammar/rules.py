@@ -1,10 +1,14 @@
 """The parts of a grammar, each with its place in the source."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 Number = int | float
+OPEN, CLOSE = "(", ")"
+COPIES = "copies"  # the type of a block that counts the copies of a repeated rule
 
 
 class Span(NamedTuple):
@@ -17,14 +21,51 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class NonTerminal:
-    """`<name>`: expand that rule. In `<network>` alone it can have a length, `<name>{1,8}`."""
+    """`<name>`: expand that rule. With a `length` it is repeated, from least to most times.
+
+    `<name>{1,3}` draws each copy afresh. In `<name>*{1,3}` the copies share their genes.
+    `(<name>){1,3}` makes each copy a branch.
+    """
 
     name: str
     span: Span
     length: tuple[int, int] | None = None
+    shared: bool = False
+    branches: bool = False
 
     def __str__(self) -> str:
-        return f"<{self.name}>"
+        text = f"(<{self.name}>)" if self.branches else f"<{self.name}>"
+        return text + (f"{'*' * self.shared}{{{self.least},{self.most}}}" if self.length else "")
+
+    @property
+    def least(self) -> int:
+        return self.length[0] if self.length else 1
+
+    @property
+    def most(self) -> int:
+        return self.length[1] if self.length else 1
+
+    @cached_property
+    def counter(self) -> "Block | None":
+        """The number of its copies as a block, if that evolves."""
+        if self.least == self.most:
+            return None
+        return Block(f"number of <{self.name}>", COPIES, 1, self.least, self.most, self.span)
+
+    def draws(self, copies: int) -> int:
+        """How many times the rule is expanded for so many `copies`."""
+        return min(copies, 1) if self.shared else copies
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A word that shapes a phenotype: a join such as `sum`, or a branch's `(` or `)`."""
+
+    text: str
+    span: Span
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -49,42 +90,53 @@ class Block:
     low: Number
     high: Number
     span: Span
+    suffix: str = ""  # "x" for a relative width
 
     def __str__(self) -> str:
-        return f"[{self.key},{self.type},{self.count},{self.low},{self.high}]"
+        bounds = f"{self.low}{self.suffix},{self.high}{self.suffix}"
+        return f"[{self.key},{self.type},{self.count},{bounds}]"
 
     @property
     def whole(self) -> bool:
-        return self.type in ("int", "int_power2")
+        return self.type in ("int", "int_power2", COPIES)
 
     def write(self, numbers: Iterable[Number]) -> str:
         """A gene's numbers as the key's value. Those of an `int_power2` are exponents."""
-        return ",".join(str(2**n if self.type == "int_power2" else n) for n in numbers)
+        return ",".join(f"{2**n if self.type == 'int_power2' else n}{self.suffix}" for n in numbers)
 
-    def read(self, value: str) -> tuple[Number, ...]:
-        """The inverse of `write`, or a ValueError."""
-        numbers = tuple((int if self.whole else float)(text) for text in value.split(","))
-        if self.type == "int_power2":
-            numbers = tuple(int(n).bit_length() - 1 for n in numbers)
-            if self.write(numbers) != value:
-                raise ValueError(value)
-        return numbers
+    def share(self, number: Number) -> float:
+        """How far up its range a `number` lies, from 0 to 1."""
+        scale = math.log if self.type == "logfloat" else float
+        return (scale(number) - scale(self.low)) / ((scale(self.high) - scale(self.low)) or 1)
 
 
-Symbol = NonTerminal | Terminal | Block
+Symbol = NonTerminal | Terminal | Block | Mark
 Alternative = tuple[Symbol, ...]
 
 
-def spell(alternative: Alternative) -> str:
-    return " ".join(str(symbol) for symbol in alternative)
+def spell(symbols: Iterable[object]) -> str:
+    """Symbols or words as one line, with no space on the inner side of a bracket."""
+    return " ".join(map(str, symbols)).replace("( ", "(").replace(" )", ")")
 
 
 def blocks_of(alternative: Alternative) -> list[Block]:
-    return [symbol for symbol in alternative if isinstance(symbol, Block)]
+    """All of it that evolves as numbers: its blocks, and how often its rules are repeated."""
+    found = (s.counter if isinstance(s, NonTerminal) else s for s in alternative)
+    return [symbol for symbol in found if isinstance(symbol, Block)]
+
+
+def calls_of(alternative: Alternative) -> list[NonTerminal]:
+    return [symbol for symbol in alternative if isinstance(symbol, NonTerminal)]
 
 
 def rules_of(alternative: Alternative) -> list[str]:
-    return [symbol.name for symbol in alternative if isinstance(symbol, NonTerminal)]
+    """The rules that it mentions."""
+    return [call.name for call in calls_of(alternative)]
+
+
+def certain_calls_of(alternative: Alternative) -> list[NonTerminal]:
+    """Those that it cannot leave out."""
+    return [call for call in calls_of(alternative) if call.least]
 
 
 @dataclass(frozen=True)

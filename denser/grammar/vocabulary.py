@@ -8,12 +8,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from denser.grammar.rules import Block, Diagnostic, Module, NonTerminal, Span, Terminal
+from denser.grammar.rules import (
+    CLOSE,
+    OPEN,
+    Block,
+    Diagnostic,
+    Mark,
+    Module,
+    NonTerminal,
+    Span,
+    Terminal,
+)
 from denser.grammar.structure import OUTER_RULE, Rules
-from denser.layers import NOUNS, OPENERS, Kind, find_kind
+from denser.layers import OPENERS, Kind, find_kind, unknown_kind
 from denser.wording import suggest
 
 MOST_STEPS = 200_000
+OWN_UNIT = "Give the optimiser a unit of its own, such as <learning>."
 
 
 class Writing(NamedTuple):
@@ -22,6 +33,7 @@ class Writing(NamedTuple):
     opener: Terminal | None = None
     given: frozenset[str] = frozenset()
     unsure: bool = False  # an earlier fault hides what is being written
+    after_branch: bool = False
 
     @property
     def kind(self) -> Kind | None:
@@ -84,12 +96,12 @@ class Vocabulary:
                 if self.steps > MOST_STEPS:
                     return found
                 self.kinds_in_rule[rule] |= {state.kind for state in states if state.kind}
-                if not isinstance(symbol, NonTerminal):
+                if isinstance(symbol, Mark):
+                    states = {self.mark(symbol, state) for state in states}
+                elif not isinstance(symbol, NonTerminal):
                     states = {self.write(symbol, state) for state in states}
                 elif symbol.name in self.rules and symbol.name != OUTER_RULE:
-                    for state in states:
-                        self.callers[symbol.name, state].add(visit)
-                    states = {end for state in states for end in self.enter(symbol.name, state)}
+                    states = self.repeat(symbol, states, visit)
                 else:
                     states = {state._replace(unsure=True) for state in states}
             lines = {symbol.span.line for symbol in alternative}
@@ -98,13 +110,40 @@ class Vocabulary:
             found |= states
         return found
 
+    def repeat(
+        self, call: NonTerminal, states: set[Writing], visit: tuple[str, Writing]
+    ) -> set[Writing]:
+        """The states after a rule's copies. Two of them show all that more would."""
+        ends = set() if call.least else set(states)
+        for copies in range(1, min(call.most, 2) + 1):
+            if call.branches:
+                states = {self.mark(Mark(OPEN, call.span), state) for state in states}
+            for state in states:
+                self.callers[call.name, state].add(visit)
+            states = {end for state in states for end in self.enter(call.name, state)}
+            if call.branches:
+                states = {self.mark(Mark(CLOSE, call.span), state) for state in states}
+            if copies >= min(call.least, 2):
+                ends |= states
+        return ends
+
+    def mark(self, mark: Mark, state: Writing) -> Writing:
+        """The state after a join or a bracket, each of which ends the layer before it."""
+        self.check_complete(state)
+        if state.opener and state.opener.key == "learning" and not state.unsure:
+            self.fault(state.opener.span, f"{state.opener} stands among the layers.", OWN_UNIT)
+        if mark.text == CLOSE and state == Writing() and mark.span.line not in self.damaged_lines:
+            fix = "For a branch that passes its input on, write layer:identity."
+            self.fault(mark.span, "This branch can be empty.", fix)
+        return Writing(after_branch=mark.text == CLOSE)
+
     def write(self, symbol: Terminal | Block, state: Writing) -> Writing:
         """The state after one more word."""
         if isinstance(symbol, Terminal) and symbol.key in OPENERS:
             return self.open(symbol, state)
         if state.kind is None:
             if not state.unsure and symbol.span.line not in self.damaged_lines:
-                fix = "Begin the unit with layer:... or learning:..."
+                fix = "Write layer:... or learning:... before it."
                 self.fault(symbol.span, f"{symbol} belongs to no layer.", fix)
             return state._replace(unsure=True)
 
@@ -128,12 +167,12 @@ class Vocabulary:
     def open(self, opener: Terminal, state: Writing) -> Writing:
         self.check_complete(state)
         if state.opener and "learning" in (state.opener.key, opener.key) and not state.unsure:
-            fix = "Give the optimiser a unit of its own, such as <learning>."
-            self.fault(opener.span, f"{opener} follows {state.opener} in one unit.", fix)
+            self.fault(opener.span, f"{opener} follows {state.opener} in one unit.", OWN_UNIT)
+        elif state.after_branch and opener.key == "learning":
+            self.fault(opener.span, f"{opener} follows a branch in one unit.", OWN_UNIT)
         unknown = not find_kind(opener.key, opener.value)
         if unknown:
-            problem = f"Unknown {NOUNS[opener.key]} {opener.value}."
-            self.fault(opener.span, problem, suggest(opener.value, OPENERS[opener.key]))
+            self.fault(opener.span, *unknown_kind(opener.key, opener.value))
         return Writing(opener, unsure=unknown)
 
     def check_complete(self, state: Writing, supplied: Iterable[str] = ()) -> None:
@@ -152,6 +191,9 @@ class Vocabulary:
         output = len(modules) - (2 if openers[-1] == {"learning"} else 1)
         for index, module in enumerate(modules):
             span, name = self.rules[module.rule].span, f"<{module.rule}>"
+            if Writing() in ends[index]:
+                fix = "Let it give layer:identity, or let <network> have 0 of its units."
+                self.fault(span, f"A unit of {name} can be empty.", fix)
             if index > output:
                 if module.most > 1 or output < 0:
                     fix = "In <network>, list it once, after the output layer."
@@ -168,7 +210,8 @@ class Vocabulary:
     def check_output(self, module: Module, ends: set[Writing]) -> None:
         for end in ends:
             self.check_complete(end, supplied=["num-units"] if module.most == 1 else [])
-            if end.kind and not end.unsure and (end.kind.name != "fc" or module.least == 0):
+            other_layer = end.kind and (end.kind.name != "fc" or module.least == 0)
+            if end.after_branch or (other_layer and not end.unsure):
                 self.fault(
                     self.rules[module.rule].span,
                     f"<{module.rule}> comes last, but does not always end in an fc layer.",

@@ -1,7 +1,8 @@
-"""What a grammar's words mean: the registry of layer kinds and optimisers."""
+"""What a grammar's words mean: the registry of layer kinds, joins and optimisers."""
 
-from denser.layers.keys import Key, Properties, defaults
-from denser.layers.kind import DATA_KINDS, Cost, DoesNotFit, Kind, LayerKind, Optimiser, Shape
+from denser.layers.joins import JOINS
+from denser.layers.keys import Key, Properties, Times, defaults
+from denser.layers.kind import DATA_KINDS, Cost, DoesNotFit, Join, Kind, LayerKind, Optimiser, Shape
 from denser.layers.registry import (
     LAYERS,
     NOUNS,
@@ -11,25 +12,30 @@ from denser.layers.registry import (
     own_layers,
     register_layer,
     stand_in,
+    unknown_kind,
 )
 
 __all__ = [
     "DATA_KINDS",
+    "JOINS",
     "LAYERS",
     "NOUNS",
     "OPENERS",
     "OPTIMISERS",
     "Cost",
     "DoesNotFit",
+    "Join",
     "Key",
     "Kind",
     "LayerKind",
     "Optimiser",
     "Properties",
     "Shape",
+    "Times",
     "defaults",
     "find_kind",
     "own_layers",
     "register_layer",
     "stand_in",
+    "unknown_kind",
 ]

@@ -1,9 +1,10 @@
-"""Layers that take an input of any shape: fully connected, dropout and batch normalisation."""
+"""Layers that take an input of any shape: fully connected, dropout, normalisation and others."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
-from denser.layers.keys import Choice, Flag, Properties, Real, Whole
+from denser.layers.keys import Choice, Flag, Properties, Real, Width
 from denser.layers.kind import Cost, LayerKind, Shape
 from denser.wording import counted
 
@@ -44,8 +45,8 @@ def batch_norm_cost(shape: Shape, layer: Properties) -> Cost:
 
 FC = LayerKind(
     "fc",
-    "fully connected layer; flattens an image first",
-    (Whole("num-units", "number of outputs", required=True), ACT, BIAS),
+    "fully connected layer; flattens an image or a signal first",
+    (Width("num-units", "number of outputs", required=True), ACT, BIAS),
     family="dense",
     shape=lambda shape, layer: (layer["num-units"],),
     cost=fc_cost,
@@ -73,4 +74,37 @@ BATCH_NORM = LayerKind(
     cost=batch_norm_cost,
     label=lambda layer: ("batch norm", ""),
     build=lambda keras, x, layer: keras.layers.BatchNormalization()(x),
+)
+
+LAYER_NORM = LayerKind(
+    "layer-norm",
+    "normalises the channels at each position",
+    (),
+    family="regulariser",
+    shape=lambda shape, layer: shape,
+    cost=lambda shape, layer: Cost(parameters=2 * shape[-1], flops=5 * math.prod(shape)),
+    label=lambda layer: ("layer norm", ""),
+    build=lambda keras, x, layer: keras.layers.LayerNormalization()(x),
+)
+
+ACTIVATION = LayerKind(
+    "activation",
+    "an activation function alone",
+    (replace(ACT, default=None, required=True),),
+    family="regulariser",
+    shape=lambda shape, layer: shape,
+    cost=lambda shape, layer: Cost(),
+    label=lambda layer: (layer["act"], ""),
+    build=activate,
+)
+
+IDENTITY = LayerKind(
+    "identity",
+    "no operation: it passes its input on",
+    (),
+    family="plain",
+    shape=lambda shape, layer: shape,
+    cost=lambda shape, layer: Cost(),
+    label=lambda layer: ("identity", ""),
+    build=lambda keras, x, layer: x,
 )

@@ -34,6 +34,10 @@ class Key:
         """The value that `text` stands for. A ValueError says what was expected."""
         raise NotImplementedError
 
+    def spell(self, text: str) -> str:
+        """How a phenotype writes the value `text`."""
+        return text
+
 
 @dataclass(frozen=True)
 class Word(Key):
@@ -61,12 +65,15 @@ class Choice(Key):
 
 @dataclass(frozen=True)
 class Flag(Choice):
-    """True or False."""
+    """True or False, in any letter case."""
 
     among: tuple[str, ...] = ("True", "False")
 
     def read(self, text: str) -> bool:
-        return bool(super().read(text) == "True")
+        return bool(super().read(self.spell(text)) == "True")
+
+    def spell(self, text: str) -> str:
+        return text.capitalize()
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,40 @@ class Whole(Key):
 
 
 @dataclass(frozen=True)
+class Times:
+    """A relative width, such as `4x`. It becomes a number once the input is known."""
+
+    factor: float
+
+    def of(self, channels: int) -> int:
+        """So many times these `channels`, to the nearest whole number, and 1 at least."""
+        return max(math.floor(self.factor * channels + 0.5), 1)
+
+    def __format__(self, spec: str) -> str:
+        return str(self)
+
+    def __str__(self) -> str:
+        return f"{self.factor:g}x"
+
+
+@dataclass(frozen=True)
+class Width(Whole):
+    """A number of filters or units; or a multiple of the input's channels, such as `4x`."""
+
+    @property
+    def accepts(self) -> str:
+        return f"{super().accepts}, or a relative width such as 0.5x"
+
+    def read(self, text: str) -> int | Times:
+        if not text.endswith("x"):
+            return super().read(text)
+        try:
+            return Times(FACTOR.read(text.removesuffix("x")))
+        except ValueError:
+            raise ValueError(f"Before the x, write {FACTOR.accepts}, as in 0.5x.") from None
+
+
+@dataclass(frozen=True)
 class Window(Whole):
     """An extent along each axis. On an image, `3` means 3×3, and `3,5` means 3×5."""
 
@@ -93,7 +134,8 @@ class Window(Whole):
 
     @property
     def accepts(self) -> str:
-        return "one whole number from 1" + ", or two for height and width" * (self.axes == 2)
+        two = ", or two for height and width, such as 1,7"
+        return "one whole number from 1" + two * (self.axes == 2)
 
     def read(self, text: str) -> tuple[int, ...]:
         if self.axes == 1:
@@ -122,6 +164,9 @@ class Real(Key):
         if not (math.isfinite(value) and self.least <= value <= self.most):
             raise ValueError(f"Expected {self.accepts}.")
         return value
+
+
+FACTOR = Real("factor", "of a relative width", least=0.001, most=1000)
 
 
 def defaults(keys: Sequence[Key]) -> Properties:

@@ -1,6 +1,6 @@
-"""What defines a kind of layer, and an optimiser."""
+"""What defines a kind of layer, a join of branches, and an optimiser."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,6 +22,8 @@ ALIASES = {
     "strides": "stride",
     "activation": "act",
     "alpha": "rho",
+    "lr-weights": "lr",
+    "dilation-rate": "dilation",
     "batch-normalization": "batch-normalisation",
 }
 
@@ -35,6 +37,7 @@ class Cost(NamedTuple):
     parameters: int = 0  # trainable weights
     flops: int = 0  # of one example's forward pass; a multiply-add counts as two
     statistics: int = 0  # weights that are measured, not trained
+    inner_values: int = 0  # numbers that it holds for one example, beside its output
 
 
 class DoesNotFit(Exception):
@@ -73,6 +76,15 @@ class LayerKind(Kind):
     label: Callable[[Properties], tuple[str, str]]  # a title and a line of detail
     build: Callable[[Any, Any, Properties], Any]  # (keras, tensor, properties) -> tensor
     rank: int | None = None  # of the data that it needs: 3 for images, 2 for signals
+
+
+@dataclass(frozen=True)
+class Join(Kind):
+    """A word such as `sum`, which makes one output of the branches that follow it."""
+
+    shape: Callable[[Sequence[Shape]], Shape]
+    flops: int  # for each number of the output, and each branch beyond the first
+    build: Callable[[Any, list[Any]], Any]  # (keras, the branches' tensors) -> tensor
 
 
 @dataclass(frozen=True)

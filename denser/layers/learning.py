@@ -4,6 +4,7 @@ from typing import Any
 
 from denser.layers.keys import Choice, Flag, Key, Properties, Real, Whole
 from denser.layers.kind import Optimiser
+from denser.layers.lars import build_lars
 from denser.layers.muon import build_muon
 
 
@@ -80,6 +81,18 @@ MUON = Optimiser(
         *BETAS,
     ),
     build_muon,
+)
+
+LARS = Optimiser(
+    "lars",
+    "momentum with a rate for each kernel, for large batches; weight_decay is an L2 term in it",
+    (
+        *training_keys(rate=0.2),
+        Real("momentum", "share of the last step that is kept", 0.9, most=1),
+        Real("trust", "a kernel's step, as a share of its norm, before lr and momentum", 0.001),
+        Real("lr_biases", "learning rate of biases and normalisations; lr if left out"),
+    ),
+    build_lars,
 )
 
 RMSPROP = Optimiser(

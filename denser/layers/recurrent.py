@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from denser.layers.dense import ACT, BIAS
-from denser.layers.keys import Flag, Properties, Real, Whole
+from denser.layers.keys import Flag, Properties, Real, Width
 from denser.layers.kind import Cost, LayerKind, Shape
 from denser.layers.spatial import need_axes
 
 KEYS = (
-    Whole("units", "size of the state", required=True),
+    Width("units", "size of the state", required=True),
     replace(ACT, default="tanh"),
     BIAS,
     Real("dropout", "share of the input that is zeroed in training", 0.0, most=0.99),

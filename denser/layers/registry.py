@@ -6,27 +6,44 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from denser.errors import DenserError
-from denser.layers.dense import BATCH_NORM, DROPOUT, FC
+from denser.layers.attention import ATTENTION
+from denser.layers.convolution import CONVOLUTIONS, LIGHT_CONVOLUTIONS
+from denser.layers.dense import ACTIVATION, BATCH_NORM, DROPOUT, FC, IDENTITY, LAYER_NORM
 from denser.layers.keys import Choice, Flag, Key, Properties, Real, Whole, Word
 from denser.layers.kind import Cost, DoesNotFit, Kind, LayerKind, Shape, plain
-from denser.layers.learning import ADAM, ADAMW, GRADIENT_DESCENT, MUON, RMSPROP
+from denser.layers.learning import ADAM, ADAMW, GRADIENT_DESCENT, LARS, MUON, RMSPROP
 from denser.layers.recurrent import RECURRENT
-from denser.layers.spatial import CONVOLUTIONS, POOLINGS, RESIZE
+from denser.layers.spatial import POOLINGS, RESIZE
+from denser.wording import suggest
 
-SHIPPED = (*CONVOLUTIONS, *POOLINGS, FC, DROPOUT, BATCH_NORM, *RECURRENT, RESIZE)
+# A user's layer cannot take the name of a basic one. It can take any other, so that a layer that
+# a later release ships never breaks her program.
+BASIC = (*CONVOLUTIONS, *POOLINGS, FC, DROPOUT, BATCH_NORM, *RECURRENT, RESIZE)
+SHIPPED = (*BASIC, *LIGHT_CONVOLUTIONS, ATTENTION, LAYER_NORM, ACTIVATION, IDENTITY)
 LAYERS = {kind.name: kind for kind in SHIPPED}
-OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, MUON, RMSPROP)}
+OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, MUON, LARS, RMSPROP)}
 
 # The two keys that open a new part of a phenotype, and the kinds that each can name.
 OPENERS: dict[str, Mapping[str, Kind]] = {"layer": LAYERS, "learning": OPTIMISERS}
 NOUNS = {"layer": "layer", "learning": "optimiser"}
 
 OWN, MISSING = "own", "missing"  # the families of registered kinds, and of their stand-ins
+WRITTEN_OTHERWISE = {
+    "flatten": "Leave it out: layer:fc flattens its input.",
+    "add": "Write sum (...) (...), with each branch in its brackets.",
+    "concat": "Write concat (...) (...), with each branch in its brackets.",
+}
 NAME = re.compile(r"[A-Za-z][\w-]*")
 
 
 def find_kind(opener: str, name: str) -> Kind | None:
     return OPENERS[opener].get(plain(name))
+
+
+def unknown_kind(opener: str, name: str) -> tuple[str, str]:
+    """The problem and the fix, where `find_kind` finds nothing."""
+    fix = WRITTEN_OTHERWISE.get(name) or suggest(name, OPENERS[opener])
+    return f"Unknown {NOUNS[opener]} {name}.", fix
 
 
 def own_layers() -> tuple[LayerKind, ...]:
@@ -54,8 +71,8 @@ def register_layer(
     A training checks all three against the built layer, and stops the run if they are wrong.
     """
     name, keys = plain(name), keys or {}
-    if any(kind.name == name for kind in SHIPPED):
-        raise DenserError(f"layer:{name} is one of the shipped layers. Choose another name.")
+    if any(kind.name == name for kind in BASIC):
+        raise DenserError(f"layer:{name} is one of the basic layers. Choose another name.")
     for word in (name, *keys):
         if not NAME.fullmatch(word) or word in (*OPENERS, "input"):
             raise DenserError(f"{word} cannot be a name here. Use letters, digits and hyphens.")
@@ -102,5 +119,7 @@ def stand_in(name: str, keys: Iterable[str]) -> None:
     kind = LayerKind(
         name, "not registered", words, MISSING, refuse, refuse, plain_label(name), refuse
     )
-    if name not in LAYERS or LAYERS[name].family == MISSING:
+    known = LAYERS.get(name)
+    reads_alike = known and not (known.keys or words)  # a shipped layer of that name can show it
+    if not known or not (known.family == OWN or known in BASIC or reads_alike):
         LAYERS[name] = kind

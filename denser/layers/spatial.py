@@ -1,10 +1,9 @@
-"""Layers that slide a window along a signal (one axis) or over an image (two)."""
+"""Sliding a window along a signal (one axis) or over an image (two); pooling and resizing."""
 
 import math
 from typing import Any
 
-from denser.layers.dense import ACT, BIAS, activate, batch_norm_cost
-from denser.layers.keys import Choice, Flag, Properties, Whole, Window
+from denser.layers.keys import Choice, Properties, Window
 from denser.layers.kind import Cost, DoesNotFit, LayerKind, Shape
 from denser.wording import dimensions
 
@@ -29,9 +28,16 @@ def stride(layer: Properties) -> tuple[int, ...]:
     return layer["stride"] or layer["kernel-size"]
 
 
+def reach(layer: Properties, window_key: str) -> tuple[int, ...]:
+    """The extent of the layer's window. A dilation spreads it out."""
+    window = layer[window_key]
+    dilation = layer.get("dilation", (1,) * len(window))
+    return tuple((taps - 1) * step + 1 for taps, step in zip(window, dilation, strict=True))
+
+
 def slide(shape: Shape, layer: Properties, window_key: str) -> Shape:
     """The extent that is left after the layer's window has passed over `shape`."""
-    sizes, window = shape[:-1], layer[window_key]
+    sizes, window = shape[:-1], reach(layer, window_key)
     need_axes(shape, len(window))
     if layer["padding"] == "valid":
         sizes = tuple(size - extent + 1 for size, extent in zip(sizes, window, strict=True))
@@ -52,83 +58,6 @@ def describe_slide(layer: Properties) -> str:
 def sliding(keras: Any, name: str, x: Any) -> Any:
     """The Keras class for this tensor's axes: Conv1D or Conv2D, and so on."""
     return getattr(keras.layers, f"{name}{len(x.shape) - 2}D")
-
-
-# Convolution: conv, then batch normalisation, then the merge, then the activation.
-
-
-def conv_shape(shape: Shape, layer: Properties) -> Shape:
-    size = slide(shape, layer, "filter-shape")
-    channels = max(layer["num-filters"], shape[-1] if layer["merge-input"] else 0)
-    return (*size, channels)
-
-
-def conv_cost(shape: Shape, layer: Properties) -> Cost:
-    filters = layer["num-filters"]
-    size = slide(shape, layer, "filter-shape")
-    kernel = math.prod(layer["filter-shape"]) * shape[-1] * filters
-    norm = batch_norm_cost((*size, filters), layer) if layer["batch-normalisation"] else Cost()
-    return Cost(
-        parameters=kernel + filters * layer["bias"] + norm.parameters,
-        flops=2 * kernel * math.prod(size) + norm.flops,
-        statistics=norm.statistics,
-    )
-
-
-def conv_label(layer: Properties) -> tuple[str, str]:
-    title = f"conv {dimensions(layer['filter-shape'])}, {layer['num-filters']} filters"
-    norm = " · batch norm" if layer["batch-normalisation"] else ""
-    return title, f"{describe_slide(layer)}{norm} · {layer['act']}"
-
-
-def build_conv(keras: Any, source: Any, layer: Properties) -> Any:
-    window = (layer["filter-shape"], layer["stride"], layer["padding"])
-    x = sliding(keras, "Conv", source)(
-        layer["num-filters"], *window, use_bias=layer["bias"], kernel_initializer="he_normal"
-    )(source)
-    if layer["batch-normalisation"]:
-        x = keras.layers.BatchNormalization()(x)
-    if layer["merge-input"]:
-        if source.shape[1:-1] != x.shape[1:-1]:
-            source = sliding(keras, "MaxPooling", source)(*window)(source)
-        channels = max(x.shape[-1], source.shape[-1])
-        x = keras.layers.Add()([widen(keras, x, channels), widen(keras, source, channels)])
-    return activate(keras, x, layer)
-
-
-def widen(keras: Any, x: Any, channels: int) -> Any:
-    """Append channels of zeros. Told that channels come first, a stock layer pads the last axis."""
-    if x.shape[-1] == channels:
-        return x
-    last = (0, channels - x.shape[-1])
-    padding = last if len(x.shape) == 3 else ((0, 0), last)
-    return sliding(keras, "ZeroPadding", x)(padding, data_format="channels_first")(x)
-
-
-def convolution(axes: int) -> LayerKind:
-    return LayerKind(
-        f"conv{SUFFIXES[axes]}",
-        f"{axes}-D convolution",
-        (
-            Whole("num-filters", "number of filters", required=True),
-            Window("filter-shape", "size of each filter", required=True, axes=axes),
-            Window("stride", "step between windows", (1,) * axes, axes=axes),
-            PADDING,
-            ACT,
-            BIAS,
-            Flag("batch-normalisation", "normalise before the activation", False),
-            Flag("merge-input", "add the layer's input to its output", False),
-        ),
-        family="convolution",
-        shape=conv_shape,
-        cost=conv_cost,
-        label=conv_label,
-        build=build_conv,
-        rank=axes + 1,
-    )
-
-
-# Pooling
 
 
 def pool_shape(shape: Shape, layer: Properties) -> Shape:
@@ -183,7 +112,6 @@ def resized(shape: Shape, layer: Properties) -> Shape:
     return (*layer["size"], shape[-1])
 
 
-CONVOLUTIONS = tuple(convolution(axes) for axes in SUFFIXES)
 POOLINGS = tuple(
     make(name, word, axes)
     for axes in SUFFIXES

@@ -1,9 +1,12 @@
-"""Phenotypes as graphs with shapes, parameters and FLOPs."""
+"""Phenotypes as graphs with shapes, parameters and FLOPs; and the way back to their genes."""
 
 from denser.network.diff import Difference, compare
+from denser.network.encoding import translate
 from denser.network.limits import Limits
+from denser.network.matching import Misfit
 from denser.network.network import Fault, Layer, Network
-from denser.network.phenotype import IMAGE, Part, Phenotype, load_phenotype
+from denser.network.part import IMAGE, Part
+from denser.network.phenotype import Phenotype, load_phenotype
 
 __all__ = [
     "IMAGE",
@@ -11,9 +14,11 @@ __all__ = [
     "Fault",
     "Layer",
     "Limits",
+    "Misfit",
     "Network",
     "Part",
     "Phenotype",
     "compare",
     "load_phenotype",
+    "translate",
 ]

@@ -11,9 +11,11 @@ import networkx as nx
 from denser.errors import DenserError
 from denser.genotype import Genotype, Skip, Word, decode
 from denser.grammar import Grammar
-from denser.layers import LAYERS, Cost, DoesNotFit, Properties, Shape
+from denser.layers import JOINS, LAYERS, Cost, DoesNotFit, Properties, Shape, Times
 from denser.layers.dense import output_keys
-from denser.network.phenotype import IMAGE, Part, Phenotype
+from denser.network.part import IMAGE, Part
+from denser.network.phenotype import Phenotype
+from denser.network.wiring import outermost, wiring
 from denser.wording import dimensions, spelled
 
 
@@ -30,6 +32,8 @@ class Fault:
 
 @dataclass(frozen=True)
 class Layer:
+    """One node of the graph: a layer, or the join of some branches."""
+
     index: int
     part: Part
     properties: Properties
@@ -42,7 +46,19 @@ class Layer:
         return self.part.kind
 
     @property
+    def is_join(self) -> bool:
+        return bool(self.part.branches)
+
+    @property
+    def family(self) -> str:
+        """The group of its kind, such as "convolution", which gives its colour in pictures."""
+        return "join" if self.is_join else LAYERS[self.kind].family
+
+    @property
     def label(self) -> tuple[str, str]:
+        if self.is_join:
+            branches = len(self.inputs)
+            return self.kind + (f" of {branches} branches" if branches > 1 else ""), ""
         return LAYERS[self.kind].label(self.properties)
 
 
@@ -65,11 +81,12 @@ class Network:
             phenotype = Phenotype.parse(phenotype)
         self.phenotype = with_outputs(phenotype, outputs)
         self.input_shape: Shape = tuple(input_shape)
-        ranks = {LAYERS[part.kind].rank for part in phenotype.layers}
+        ranks = {LAYERS[part.kind].rank for part in phenotype.layers if not part.branches}
         as_signal = len(self.input_shape) == 1 and 2 in ranks  # a row of numbers is one channel
         self.entry_shape: Shape = (*self.input_shape, 1) if as_signal else self.input_shape
         self.words = words
         self.fault: Fault | None = None
+        self.wires = wiring(self.phenotype.layers)
         self.layers: list[Layer] = []
         for index, part in enumerate(self.phenotype.layers):
             self.layers.append(self._fit(index, part))
@@ -89,22 +106,39 @@ class Network:
         return cls(with_skips(phenotype, words, genotype.skips), input_shape, outputs, words)
 
     def _fit(self, index: int, part: Part) -> Layer:
-        layer = Layer(index, part, part.properties, part.inputs(index), None, Cost())
+        layer = Layer(index, part, part.properties, self.wires[index].inputs, None, Cost())
         if self.fault:
             return layer
-        kind = LAYERS[part.kind]
         try:
-            incoming = self.input_shape_of(layer)
-            shape = kind.shape(incoming, layer.properties)
+            return self._fit_join(layer) if part.branches else self._fit_layer(layer)
         except DoesNotFit as misfit:
             reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
             self.fault = Fault("invalid", reason, misfit.cause, index, misfit.key)
             return layer
-        return replace(layer, shape=shape, cost=kind.cost(incoming, layer.properties))
+
+    def _fit_join(self, layer: Layer) -> Layer:
+        join = JOINS[layer.kind]
+        shape = join.shape([self.shape_of(source) for source in layer.inputs])
+        flops = join.flops * (len(layer.inputs) - 1) * math.prod(shape)
+        return replace(layer, shape=shape, cost=Cost(flops=flops))
+
+    def _fit_layer(self, layer: Layer) -> Layer:
+        """A relative width counts the channels that enter its branch, or else the layer itself."""
+        kind, incoming = LAYERS[layer.kind], self.input_shape_of(layer)
+        within = self.wires[layer.index].within
+        channels = (incoming if within is None else self._entering(within))[-1]
+        keys = {
+            k: v.of(channels) if isinstance(v, Times) else v for k, v in layer.properties.items()
+        }
+        shape = kind.shape(incoming, keys)
+        return replace(layer, properties=keys, shape=shape, cost=kind.cost(incoming, keys))
 
     def input_shape_of(self, layer: Layer) -> Shape:
-        """The shape that `layer` is given, once its inputs are joined."""
-        return joined([self.shape_of(source) for source in layer.inputs])
+        """The shape that a `layer` is given, with its skips. For a join, that of its branches."""
+        return self._entering(layer.index)
+
+    def _entering(self, index: int) -> Shape:
+        return joined([self.shape_of(source) for source in self.wires[index].entry])
 
     def shape_of(self, index: int) -> Shape:
         """The output's shape of the layer at `index`; for -1, that of the input."""
@@ -133,7 +167,8 @@ class Network:
     @property
     def activations(self) -> int:
         """The numbers that one example's forward pass produces."""
-        return sum(math.prod(layer.shape) for layer in self.layers if layer.shape)
+        fitted = [layer for layer in self.layers if layer.shape]
+        return sum(math.prod(layer.shape or ()) + layer.cost.inner_values for layer in fitted)
 
     @cached_property
     def graph(self) -> nx.DiGraph:
@@ -158,7 +193,7 @@ class Network:
 
     @cached_property
     def sharing(self) -> dict[int, list[int]]:
-        """For each layer of a replicated unit: the other layers that the same genes give."""
+        """For each layer of a replica or a shared copy: the others that the same genes give."""
         copies: dict[tuple, list[int]] = {}
         for layer in self.layers if self.words else ():
             word = self.words_of(layer.part)[0]
@@ -178,10 +213,14 @@ class Network:
 
 def with_skips(phenotype: Phenotype, words: Sequence[Word], skips: Collection[Skip]) -> Phenotype:
     """A unit can give several layers. A skip leaves after its last, and enters before its first."""
+    if not skips:
+        return phenotype
     layers = list(phenotype.layers)
     places = [words[part.words.start].place for part in layers]
+    chain = outermost(layers, range(len(layers)))
     for source, target in sorted(skips, reverse=True):
-        index, origin = places.index(target), bisect_right(places, source) - 1
+        index = next(index for index in chain if places[index] == target)
+        origin = bisect_right(places, source) - 1
         layers[index] = layers[index].fed_by([*layers[index].inputs(index), origin], index)
     return replace(phenotype, layers=tuple(layers))
 
@@ -191,7 +230,7 @@ def with_outputs(phenotype: Phenotype, outputs: int | None) -> Phenotype:
     if last.kind == "fc" and outputs:
         last = replace(last, given=last.given | output_keys(outputs))
     elif last.kind == "fc" and "num-units" not in last.given:
-        raise DenserError("The last layer lacks num-units, and there is no data to take it from.")
+        raise DenserError("The last layer lacks num-units. Give that, or the number of outputs.")
     return replace(phenotype, layers=(*hidden, last))
 
 

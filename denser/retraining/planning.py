@@ -7,7 +7,7 @@ from denser.data import Data
 from denser.errors import DenserError
 from denser.evaluation.trainings import augmented
 from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
-from denser.network.phenotype import read_parts
+from denser.network.reading import read_parts
 from denser.retraining.bad_training import guessing_scores
 from denser.retraining.measurement import metrics_for
 from denser.retraining.retraining import RetrainingRecord
@@ -36,7 +36,7 @@ def plan(
     """`cores` is how much computing each of the `minutes` buys, in laptop cores."""
     settings = description.settings
     if isinstance(subject, Individual):
-        description.space.require_fit()
+        description.require_same_layers()
         name, size = f"#{subject.id}", description.data.shape[:-1]
         phenotype = Phenotype.parse(augmented(subject.phenotype, settings))
     else:

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from denser.errors import DenserError
-from denser.genotype import Misfit, translate
+from denser.network import Misfit, translate
 from denser.search import STRATEGIES, Candidate, Origin, Search, Space
 from denser.search.budget import TRAINING_SETTINGS
 from denser.search.random_search import newcomer

@@ -1,16 +1,21 @@
-"""A run's arguments in a file: our TOML, a shipped preset, or Fast-DENSER's config.json."""
+"""A run's arguments in a file: ours, a shipped preset, or one of Fast-DENSER's family."""
 
+import re
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import json5
+import yaml
 from pydantic import BaseModel, ValidationError
 
 from denser.data import NAMED, Data, Options
 from denser.errors import DenserError
 from denser.evaluation import landscape
-from denser.fast_denser.config import translate_config
+from denser.fast_denser.config import is_theirs, translate_config
 from denser.grammar import (
     SHIPPED_FOLDER,
     Grammar,
@@ -20,12 +25,14 @@ from denser.grammar import (
     read_text,
     shipped_grammars,
 )
-from denser.grammar.structure import OUTER_RULE
+from denser.grammar.structure import MOST_UNITS, OUTER_RULE
 from denser.runs.run import Run
 from denser.search import Settings
 from denser.store.database import Store
+from denser.wording import suggest
 
 PRESETS = ("paper",)
+YAML_ENDINGS, JSON_ENDINGS = (".yaml", ".yml"), (".json", ".json5", ".cfg")
 
 
 class Arguments(BaseModel):
@@ -39,6 +46,38 @@ class Arguments(BaseModel):
     minutes: float | None = None
     workers: int | str | None = None
     device: str | None = None
+
+
+class YamlLoader(yaml.SafeLoader):
+    """Reads 1e6 as a number, as YAML does since version 1.2."""
+
+
+YamlLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"\d+(\.\d*)?[eE][-+]?\d+$"), list("0123456789")
+)
+READERS: dict[str, Callable[[str], Any]] = {
+    "YAML": partial(yaml.load, Loader=YamlLoader),
+    "JSON": json5.loads,
+    "TOML": tomllib.loads,
+}
+
+
+def read_values(path: Path) -> dict[str, Any]:
+    """What a config says, in the format that its name's ending stands for."""
+    text, suffix = read_text(path), path.suffix.lower()
+    format = "YAML" if suffix in YAML_ENDINGS else "JSON" if suffix in JSON_ENDINGS else "TOML"
+    try:
+        values = READERS[format](text)
+    except (ValueError, yaml.YAMLError, RecursionError) as error:
+        raise DenserError(f"{path} is not valid {format}: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise DenserError(f"{path} is no config: it has no settings with names.")
+    return {str(name): value for name, value in values.items()}
+
+
+def beside(config: Path, name: str) -> str:
+    """A file that a config names is found from the config's own folder."""
+    return str(config.parent / Path(name).expanduser())
 
 
 def taken(values: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
@@ -55,17 +94,25 @@ class Config:
     settings: dict[str, Any] = field(default_factory=dict)
     modules: tuple[Module, ...] = ()  # Fast-DENSER keeps the outer level here, not in the grammar
     notes: tuple[str, ...] = ()  # what cannot be honoured
+    name: str = "the config"
 
     @classmethod
     def load(cls, source: str | Path) -> "Config":
-        """Read a `source`: a TOML file, Fast-DENSER's config.json, or the preset "paper"."""
+        """Read a `source`: the preset "paper", or a TOML, JSON or YAML file.
+
+        A file has our names, or else those of Fast-DENSER or evodenss.
+        """
         path = SHIPPED_FOLDER / f"{source}.toml" if source in PRESETS else Path(source)
-        text = read_text(path)
+        values = read_values(path)
         try:
-            if path.suffix.lower() in (".json", ".json5", ".cfg"):
-                values, modules, notes = translate_config(text)
-            else:
-                values, modules, notes = tomllib.loads(text), (), ()
+            values, modules, notes = (
+                translate_config(values) if is_theirs(values) else (values, (), ())
+            )
+            if initial := values.get("initial"):
+                networks = map(str, initial if isinstance(initial, list) else [initial])
+                values["initial"] = [
+                    one if "layer:" in one else beside(path, one) for one in networks
+                ]
             arguments = Arguments(**taken(values, Arguments))
             options = Options.read(**taken(values, Options))
             Settings.read(values)
@@ -73,16 +120,14 @@ class Config:
             first = error.errors()[0]
             name = ".".join(map(str, first["loc"]))
             raise DenserError(f"{source}: {name}: {first['msg']}.") from None
-        except tomllib.TOMLDecodeError as error:
-            raise DenserError(f"{source} is not valid TOML: {error}.") from None
         except (ValueError, RecursionError, DenserError) as error:
             raise DenserError(f"{source}: {error}") from None
         for name, known in (("grammar", shipped_grammars()), ("data", NAMED)):
             if (value := getattr(arguments, name)) and value not in known:
-                setattr(arguments, name, str(path.parent / Path(value).expanduser()))
+                setattr(arguments, name, beside(path, value))
         if arguments.evaluator and arguments.evaluator.endswith(landscape.SUFFIX):
-            arguments.evaluator = str(path.parent / Path(arguments.evaluator).expanduser())
-        return cls(arguments, options, values, modules, notes)
+            arguments.evaluator = beside(path, arguments.evaluator)
+        return cls(arguments, options, values, modules, notes, str(source))
 
     @property
     def generations(self) -> int | None:
@@ -149,5 +194,16 @@ class Config:
                 "The grammar has a <network> rule, and the config has another structure."
                 " Give the grammar that goes with the config, or remove the rule."
             )
+        for module in self.modules if found.rules else ():
+            if module.rule not in found.rules:
+                raise DenserError(
+                    f"{self.name} names the rule <{module.rule}>, which the grammar does not have."
+                    f" {suggest(module.rule, found.rules)}"
+                )
+            if not 0 <= module.least <= module.most <= MOST_UNITS:
+                raise DenserError(
+                    f"{self.name} gives <{module.rule}> {module.least} to {module.most} units."
+                    f" Expected the least and then the most, up to {MOST_UNITS}."
+                )
         rule = " ".join(map(str, self.modules))
         return f"{text.rstrip()}\n<network> ::= {rule}\n"

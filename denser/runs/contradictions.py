@@ -6,7 +6,7 @@ from typing import Any
 from denser.evaluation import Evaluator
 from denser.evaluation.describing import objectives_of
 from denser.search import STRATEGIES, Settings, find_strategy
-from denser.search.settings import COMMON
+from denser.search.settings import COMMON, with_initial_as_texts
 from denser.store.description import Description
 from denser.wording import listed
 
@@ -29,6 +29,7 @@ def of_settings(
 ) -> list[str]:
     """A sentence for each of the `given` settings that differs. What is not given does not."""
     given = {name: value for name, value in given.items() if value is not None}
+    given = with_initial_as_texts(given)
     strategy = STRATEGIES.get(stored.settings.strategy)
     if strategy and not strategy.shipped and given.get("strategy") == strategy.name:
         # A default that she has edited since is what she means now.
@@ -53,7 +54,9 @@ def of_settings(
     if asked["examples"]:
         asked["examples"] = min(asked["examples"], stored.data.sizes[0]) or None
     return [
-        f"{name} was {listed(old[name])} and is now {listed(asked[name])}"
+        "it began with other initial networks"
+        if name == "initial"
+        else f"{name} was {listed(old[name])} and is now {listed(asked[name])}"
         for name in differing
         if asked[name] != old[name]
     ]

@@ -94,7 +94,7 @@ class Evolution:
 
     def require_ready(self) -> Evaluator:
         """A reopened run may need code that was defined in another notebook, or its data."""
-        self.history.space.require_fit()
+        self.history.description.require_same_layers()
         find_strategy(self.settings.strategy)
         for name in self.settings.operators:
             find_operator(name)

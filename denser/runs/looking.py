@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from denser.analysis.proposals import Proposal, proposals
 from denser.errors import DenserError
 from denser.evaluation import Lookup
 from denser.retraining import Retraining
@@ -122,6 +123,29 @@ class ReadingCalls(StoredRun):
         self.refresh()
         table = pd.DataFrame([individual.summary() for individual in self.individuals])
         return table.astype({"fitness": float, "repeats": "Int64"}) if len(table) else table
+
+    def evidence(self, cost: str = "flops") -> "pd.DataFrame":
+        """What the run says of its grammar: a DataFrame with a row for each alternative and number.
+
+        `effect` is what one use of the choice adds to the fitness, with the other genes and the
+        generation allowed for. `cost` is the factor by which it changes the network's cost. All
+        their intervals hold together with 95% confidence, and the `verdict` follows from them.
+
+        Args:
+            cost: "flops" or "parameters".
+        """
+        self.refresh()
+        return self.statistics.evidence(cost).table()
+
+    def proposals(self) -> list[Proposal]:
+        """The edits of the grammar that the `evidence` supports. Each prints as a diff.
+
+        Example:
+            >>> branch = run.branch(grammar=run.proposals()[0].grammar)
+        """
+        self.refresh()
+        widen = self.description.evaluator.kind != "landscape"
+        return proposals(self.statistics.evidence(), self.grammar, widen)
 
     def __repr__(self) -> str:
         best = f", best fitness {self.best.fitness:.4f}" if self._history.best else ""

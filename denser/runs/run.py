@@ -44,8 +44,8 @@ class Run(RetrainingCalls):
         workers: How many networks train at once, or a Dask client or its scheduler's address.
         device: "auto", "cpu", "gpu" or "gpu:N".
         minutes: How long a new run is meant to search, so that its default budget suits.
-        **settings: Those of `denser.Settings`, such as `strategy`, `population`, `seed`, `epochs`
-            and `objectives`; and the strategy's own.
+        **settings: Those of `denser.Settings`, such as `strategy`, `population`, `seed`, `epochs`,
+            `initial` and `objectives`; and the strategy's own.
 
     Attributes:
         grammar, settings, space, objective: As they were stored.
@@ -252,17 +252,20 @@ class Run(RetrainingCalls):
 
     def insert(
         self,
-        genotype: Genotype,
+        genotype: Genotype | str | Path,
         parents: Sequence[int | Individual] = (),
         changes: Sequence[Change] = (),
     ) -> Individual:
         """Add an individual to the latest generation by hand. The next step trains it.
 
         Args:
-            genotype: Its genes, of this run's grammar.
+            genotype: Its genes, of this run's grammar; or its network's text or file, which is
+                then encoded, as by `grammar.encode`.
             parents: The individuals that it was made from, for the family tree.
             changes: What was done to them, as `vary` and `set_value` record it.
         """
+        if not isinstance(genotype, Genotype):
+            genotype = self.grammar.encode(genotype)
         genotype = as_stored(self.grammar, genotype)
         if fault := self.space.fault(genotype):
             raise DenserError(f"This network cannot join the population. {fault.reason}")

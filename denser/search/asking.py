@@ -9,6 +9,7 @@ from denser.errors import DenserError
 from denser.genotype import Genotype
 from denser.genotype.checking import as_stored
 from denser.search.candidate import Candidate, Member, Origin
+from denser.search.initial import initial_candidates
 from denser.search.search import Search
 from denser.search.strategy import find_strategy
 from denser.user_code import naming_the_line, seeded_globals
@@ -17,7 +18,12 @@ LARGEST_GENERATION = 20_001  # the largest population, with as many children and
 
 
 def next_generation(search: Search) -> list[Candidate]:
-    """What the strategy that `search.settings` names asks for."""
+    """What the strategy asks for. In the first generation, the `initial` networks come first."""
+    known = [] if search.generation else initial_candidates(search.space, search.settings.initial)
+    return known + ask_strategy(search)[len(known) :]
+
+
+def ask_strategy(search: Search) -> list[Candidate]:
     strategy = find_strategy(search.settings.strategy)
     if strategy.shipped:
         return list(strategy.ask(search))

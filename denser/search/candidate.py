@@ -56,7 +56,9 @@ def rank(member: Member) -> tuple[float, int]:
 class Origin:
     """Provenance: how an individual came to be."""
 
-    kind: Literal["random", "elite", "parent", "bred", "built", "by-hand", "carried", "imported"]
+    kind: Literal[
+        "random", "initial", "elite", "parent", "bred", "built", "by-hand", "carried", "imported"
+    ]
     parents: tuple[int, ...] = ()
     tournaments: tuple[Tournament, ...] = ()
     crossover: Change | None = None

@@ -62,9 +62,21 @@ def rivals(members: Sequence[Member], settings: Settings) -> dict[int, int]:
 
 def founder(grammar: Grammar, settings: Settings, rng: Random) -> Candidate:
     genotype = random_genotype(grammar, rng, settings.lengths)
+    if settings.reuse_at_start:
+        genotype = with_replicas(genotype, settings.reuse_at_start, rng)
     possible = possible_skips(grammar, genotype, settings.levels_back)
     skips = frozenset(skip for skip in possible if rng.random() < 0.5)
     return Candidate(replace(genotype, skips=skips), Origin("random"))
+
+
+def with_replicas(genotype: Genotype, chance: float, rng: Random) -> Genotype:
+    """Each unit has this `chance` to be a replica of an earlier one in its module."""
+    for module, units in enumerate(genotype.modules):
+        chosen = list(units[:1])
+        for unit in units[1:]:
+            chosen.append(rng.choice(chosen) if rng.random() < chance else unit)
+        genotype = genotype.with_module(module, chosen)
+    return genotype
 
 
 def breed(grammar: Grammar, settings: Settings, parent: Member, rng: Random) -> Candidate:
@@ -130,6 +142,7 @@ register_strategy(
     settings={  # under Fast-DENSER's names
         "add_layer": chance(0.25, "of one more unit, tried once or twice in a module"),
         "reuse_layer": chance(0.15, "that the added unit is a replica"),
+        "reuse_at_start": chance(0.0, "that a unit of a first network is a replica"),
         "remove_layer": chance(0.25, "of one unit less, tried once or twice in a module"),
         "add_connection": chance(0.15, "that a unit gains a skip connection"),
         "remove_connection": chance(0.15, "that a unit loses one"),

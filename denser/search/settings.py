@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from denser.errors import DenserError
 from denser.genotype import Lengths
 from denser.network import Limits
+from denser.search.initial import texts_of
 from denser.search.schedule import ONCE, RACING, Schedule
 from denser.search.setting import refusal
 from denser.search.strategy import (
@@ -45,6 +46,9 @@ class Settings(BaseModel):
     )
     operators: dict[str, Annotated[float, Field(ge=0, le=1)]] = setting(
         {}, "operators by name, each with its chance for a child"
+    )
+    initial: tuple[str, ...] = setting(
+        (), "known networks for the first generation, as texts or files", max_length=10_000
     )
     revisit: bool = setting(False, "let a child be a network that the run has had, as in the paper")
 
@@ -93,6 +97,7 @@ class Settings(BaseModel):
                 are checked and left out, so that one config can serve several strategies.
         """
         values = {name: value for name, value in values.items() if value is not None}
+        values = with_initial_as_texts(values)
         common = {name: value for name, value in values.items() if name in COMMON}
         several = len(cls.read_common(common).objectives) > 1
         usual = DEFAULT_FOR_SEVERAL_OBJECTIVES if several else DEFAULT_STRATEGY
@@ -149,6 +154,12 @@ class Settings(BaseModel):
         """The sizes above which a network is not trained."""
         gigabytes = self.max_gigabytes or Limits.max_gigabytes
         return Limits(self.max_parameters, self.max_flops, gigabytes)
+
+
+def with_initial_as_texts(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's settings, with the files of her `initial` networks read."""
+    initial = values.get("initial")
+    return {**values, "initial": texts_of(initial)} if initial else dict(values)
 
 
 COMMON = Settings.model_fields

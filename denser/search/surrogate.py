@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from denser.genotype import Gene, Genotype
-from denser.grammar import Block, Grammar, blocks_of
+from denser.grammar import Grammar, blocks_of
 
 ANYWHERE = 1.5  # how much a trait counts for its module as a whole, beside 1 at its position
 NOISE = 0.1  # the share of a score that is put down to luck
@@ -38,8 +38,8 @@ class Surrogate:
         self.middle, self.spread = ranks.mean(), ranks.std() or 1
         distances = self.distances_to(described)
         self.reach = max(distances.mean(), 1)
-        likeness = np.exp(-distances / self.reach)
-        self.inverse = np.linalg.inv(likeness + NOISE * np.eye(len(scores)))
+        self.likeness = np.exp(-distances / self.reach)  # between each two, from 0 to 1
+        self.inverse = np.linalg.inv(self.likeness + NOISE * np.eye(len(scores)))
         self.weights = self.inverse @ (ranks - self.middle)
 
     def predict(self, genotypes: Sequence[Genotype]) -> tuple[np.ndarray, np.ndarray]:
@@ -98,9 +98,4 @@ def shares(grammar: Grammar, gene: Gene) -> Iterator[float]:
     """How far up its range each of a gene's numbers lies, from 0 to 1."""
     blocks = blocks_of(grammar.rules[gene.rule].alternatives[gene.alternative])
     for block, values in zip(blocks, gene.values, strict=True):
-        yield from (share_of_range(block, value) for value in values)
-
-
-def share_of_range(block: Block, value: float) -> float:
-    scale = math.log if block.type == "logfloat" else float
-    return (scale(value) - scale(block.low)) / ((scale(block.high) - scale(block.low)) or 1)
+        yield from (block.share(value) for value in values)

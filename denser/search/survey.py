@@ -8,7 +8,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from denser.genotype import Genotype, Lengths, random_genotype, stream
-from denser.grammar import Grammar, blocks_of, rules_of, spell
+from denser.grammar import Block, Grammar, NonTerminal, Symbol, spell
 from denser.grammar.structure import rule_graph, used_rules
 from denser.network import Fault, Network
 from denser.search.space import Space
@@ -116,20 +116,22 @@ def log_size(grammar: Grammar) -> float:
     for name in reversed(list(nx.topological_sort(graph))):
         distinct = {spell(option): option for option in grammar.rules[name].alternatives}
         logs[name] = log_sum(
-            [
-                sum(logs[rule] for rule in rules_of(option))
-                + sum(
-                    block.count * math.log10(block.high - block.low + 1)
-                    for block in blocks_of(option)
-                    if block.whole
-                )
-                for option in distinct.values()
-            ]
+            [sum(log_choices(symbol, logs) for symbol in option) for option in distinct.values()]
         )
     return sum(
         log_sum([length * logs[module.rule] for length in range(module.least, module.most + 1)])
         for module in grammar.modules
     )
+
+
+def log_choices(symbol: Symbol, logs: dict[str, float]) -> float:
+    """The ways to write one symbol, as a power of ten. `logs` has those of the rules."""
+    if isinstance(symbol, NonTerminal):
+        copies = range(symbol.least, symbol.most + 1)
+        return log_sum([symbol.draws(number) * logs[symbol.name] for number in copies])
+    if isinstance(symbol, Block) and symbol.whole:
+        return symbol.count * math.log10(symbol.high - symbol.low + 1)
+    return 0
 
 
 def log_sum(logs: list[float]) -> float:

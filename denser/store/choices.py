@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from denser.errors import DenserError
 from denser.search import STRATEGIES, Settings, find_strategy
 from denser.search.settings import COMMON
 
@@ -46,7 +47,11 @@ class Choices(BaseModel):
     def changed(self, changes: Mapping[str, Any]) -> "Choices":
         """For a branch: with these `changes`, and without all that they make obsolete."""
         old = self.values
-        obsolete = set(changes)
+        if changes.get("initial"):
+            raise DenserError(
+                "A branch begins with its run's networks. Add others by its insert()."
+            )
+        obsolete = {*changes, "initial"}
         if any(changes[name] != old[name] for name in LENGTHS & obsolete):
             obsolete |= BUDGET & self.derived.keys() - self.given.keys()
         if objectives := Settings.read_common(

@@ -11,8 +11,10 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from denser.data import DataInfo
+from denser.errors import DenserError
 from denser.grammar import Grammar
-from denser.layers import stand_in
+from denser.layers import own_layers, stand_in
+from denser.layers.kind import plain
 from denser.search import Settings, Space
 from denser.store.choices import Choices
 from denser.store.objective import Objective
@@ -88,6 +90,23 @@ class Description(BaseModel):
             stand_in(name, keys)
         grammar = Grammar.parse(self.grammar_text, self.grammar_name)
         return Space(grammar, self.data.shape, self.data.outputs, self.settings.limits)
+
+    def require_same_layers(self) -> None:
+        """Raise if one of its layers is not here, or a user's has taken a shipped one's name."""
+        self.space.require_fit()
+        used = {plain(word.value) for word in self.space.grammar.layer_words}
+        registered = {kind.name for kind in own_layers()} & used
+        if missing := self.own_layers.keys() - registered:
+            name = min(missing)
+            raise DenserError(
+                f"This run's layer:{name} is its maker's own, and is not registered."
+                f' Call denser.register_layer("{name}", ...) as when the run was made.'
+            )
+        if shadowed := registered - self.own_layers.keys():
+            raise DenserError(
+                f"This run has the shipped layer:{min(shadowed)}, and you have registered your own"
+                " under that name. Give yours another name, and restart Python."
+            )
 
     @property
     def has_several_objectives(self) -> bool:

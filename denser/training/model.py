@@ -14,7 +14,7 @@ import numpy as np
 
 from denser.data import Split
 from denser.errors import DenserError
-from denser.layers import LAYERS
+from denser.layers import JOINS, LAYERS
 from denser.network import IMAGE, Network
 from denser.wording import dimensions
 
@@ -48,8 +48,12 @@ def connect(keras: Any, network: Network) -> tuple[Any, list[Any]]:
     x = keras.layers.Rescaling(1.0, name=INPUT_UNITS)(x)
     outputs = {IMAGE: keras.layers.Normalization()(x)}
     for layer in network.layers:
-        x = join(keras, [outputs[source] for source in layer.inputs])
-        x = outputs[layer.index] = LAYERS[layer.kind].build(keras, x, layer.properties)
+        sources = [outputs[source] for source in layer.inputs]
+        if layer.is_join:
+            x = JOINS[layer.kind].build(keras, sources)
+        else:
+            x = LAYERS[layer.kind].build(keras, with_skips(keras, sources), layer.properties)
+        outputs[layer.index] = x
         if x.shape[1:] != layer.shape:
             raise DenserError(
                 f"layer:{layer.kind} gave {dimensions(x.shape[1:])}, and its shape rule says"
@@ -89,7 +93,7 @@ def standardised_targets(model: keras.Model, y: np.ndarray) -> np.ndarray:
     return ((y[:, np.newaxis] / unit - mean) / np.sqrt(variance)).astype(np.float32)
 
 
-def join(keras: Any, tensors: list[Any]) -> Any:
+def with_skips(keras: Any, tensors: list[Any]) -> Any:
     """Several inputs as one: they are max-pooled to the smallest, and concatenated."""
     if len(tensors) == 1:
         return tensors[0]

@@ -10,6 +10,7 @@ import keras
 
 from denser.errors import DenserError
 from denser.layers import Cost, LayerKind, Properties, Shape, own_layers
+from denser.layers.registry import OWN
 from denser.network import Network
 from denser.wording import dimensions
 
@@ -20,7 +21,7 @@ def check_own_layers(network: Network) -> None:
     """Raise a `DenserError` if a layer of the user's is not of the size that it states."""
     kinds = {kind.name: kind for kind in own_layers()}
     for layer in network.layers:
-        if layer.kind not in kinds or not layer.shape:
+        if layer.family != OWN or not layer.shape:
             continue
         shape, stated = network.input_shape_of(layer), layer.cost
         real = measure(kinds[layer.kind], shape, layer.properties)
@@ -53,7 +54,8 @@ def measure(kind: LayerKind, shape: Shape, properties: Properties) -> Cost:
 def least_flops(layer: Any) -> int:
     """Those of a Keras layer's kernels: a multiply-add for each weight, wherever it is applied."""
     layers = keras.layers
-    kernels = sum(math.prod(w.shape) for w in layer.trainable_weights if len(w.shape) > 1)
+    weights = [w for w in layer.trainable_weights if len(w.shape) > 1 and w.name != "bias"]
+    kernels = sum(math.prod(weight.shape) for weight in weights)
     if isinstance(layer, layers.RNN | layers.Bidirectional):
         places = keras.tree.flatten(layer.input)[0].shape[1:2]
     elif isinstance(layer, layers.Conv1DTranspose | layers.Conv2DTranspose):

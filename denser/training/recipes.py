@@ -6,7 +6,7 @@ from dataclasses import replace
 from denser.errors import DenserError
 from denser.layers import LAYERS, Properties, Shape
 from denser.network import Part, Phenotype
-from denser.network.phenotype import read_parts
+from denser.network.reading import read_parts
 from denser.wording import suggest
 
 DEFAULT_RECIPE = "modern"
@@ -75,7 +75,7 @@ def with_recipe(
             " Or write a learning unit, such as learning:adam lr:0.001."
         )
     [learning] = read_parts(RECIPES[recipe])
-    families = {LAYERS[part.kind].family for part in phenotype.layers}
+    families = {LAYERS[part.kind].family for part in phenotype.layers if not part.branches}
     if recipe == "modern" and "convolution" in families:
         learning = muon_for(examples)
     keys = (paper_keys if recipe == "paper" else modern_keys)(min(shape[:2]), epochs)

@@ -12,6 +12,7 @@ import numpy as np
 
 from denser.data import DataInfo, Examples, TrainingData
 from denser.layers import LAYERS, LayerKind, own_layers
+from denser.layers.registry import SHIPPED
 from denser.network import Network
 from denser.network.limits import gigabytes_to_train
 from denser.training import backend
@@ -92,7 +93,7 @@ class Task:
     watch: WorkerLimits | None = None
 
     def __call__(self, data: Any, report: Report) -> Any:
-        LAYERS.update((kind.name, kind) for kind in self.layers)
+        LAYERS.update((kind.name, kind) for kind in (*SHIPPED, *self.layers))
         with backend.on_device():
             return self.run(data, report)
 

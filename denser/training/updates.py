@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Any
 
+import keras
 import tensorflow as tf
 
-from denser.layers import Properties, muon
+from denser.layers import Properties, lars, muon
 
 EPSILON = 1e-7  # as in Keras's optimisers
 
@@ -22,7 +23,8 @@ class Update:
 
     def __init__(self, learning: Properties, rate: Any, time: Any, coarse: bool) -> None:
         self.learning, self.rate, self.coarse = learning, rate, coarse
-        self.shrinkage = rate * learning["weight_decay"] if learning["weight_decay"] else None
+        decoupled = learning["weight_decay"] and "trust" not in learning  # LARS has its own
+        self.shrinkage = rate * learning["weight_decay"] if decoupled else None
         if "beta1" in learning:
             beta1, beta2 = tf.constant(learning["beta1"]), tf.constant(learning["beta2"])
             self.for_adam = {
@@ -67,6 +69,20 @@ class Update:
             grad=gradient,
         )
 
+    def lars(self, weight: Any, gradient: Any, state: list[Any]) -> None:
+        rate, learning = self.rate, self.learning
+        if weight.shape.rank > 1:
+            gradient = lars.trusted(keras.ops, weight.read_value(), gradient, learning)
+        else:
+            rate *= lars.bias_share(learning)
+        tf.raw_ops.ResourceApplyMomentum(
+            var=weight.handle,
+            accum=state[0].handle,
+            lr=rate,
+            grad=gradient,
+            momentum=learning["momentum"],
+        )
+
     def muon(self, weight: Any, gradient: Any, state: list[Any]) -> None:
         if not muon.is_convolution_kernel(weight):
             return self.adam(weight, gradient, state)
@@ -95,5 +111,6 @@ UPDATES = {
     "adam": (Update.adam, 2),
     "adamw": (Update.adam, 2),
     "muon": (Update.muon, 2),
+    "lars": (Update.lars, 1),
     "rmsprop": (Update.rmsprop, 2),
 }

@@ -6,7 +6,7 @@ from samples import TALK, edited
 from denser import Grammar, Network
 from denser.figures import charts
 from denser.figures.family import draw_family
-from denser.figures.network import draw_difference, draw_network
+from denser.figures.network import differences, draw_network
 from denser.figures.rules import draw_rules
 
 
@@ -22,7 +22,7 @@ def test_a_graph_shows_shapes_and_merges():
 def test_a_difference_is_told_in_words_too():
     before = Network("layer:fc num-units:4 layer:fc num-units:2", (3,))
     after = Network("layer:fc num-units:5 layer:batch-norm layer:fc num-units:2", (3,))
-    text = words(draw_difference(before, after)[1])
+    text = words(draw_network(after, differences(before, after)[1]))
     assert "num-units 4 → 5" in text and "+ new" in text
 
 

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import GRAMMAR, RICH_GRAMMAR, edited
+from samples import BRANCHING, GRAMMAR, RICH_GRAMMAR, edited
 
 from denser import DenserError, Grammar, Network
 from denser.genotype import (
@@ -21,6 +21,7 @@ from denser.genotype import (
     set_value,
     vary,
 )
+from denser.genotype.checking import check_genotype
 from denser.grammar import blocks_of
 
 
@@ -52,7 +53,7 @@ def assert_within_bounds(grammar, genotype):
 
 @settings(deadline=None, derandomize=True, database=None, max_examples=150)
 @given(
-    grammar=st.sampled_from([GRAMMAR, RICH_GRAMMAR, Grammar.load("denser")]),
+    grammar=st.sampled_from([GRAMMAR, RICH_GRAMMAR, Grammar.load("denser"), BRANCHING, BRANCHING]),
     seed=st.integers(0, 10**6),
     chain=st.lists(st.sampled_from(list(OPERATORS)), min_size=1, max_size=30),
 )
@@ -64,6 +65,7 @@ def test_any_chain_of_operators_gives_sound_children_and_spares_the_parents(gram
         before = deepcopy(parents)
         for child, change in vary(grammar, operator, parents, seed + step):
             assert_within_bounds(grammar, child)
+            check_genotype(grammar, child)
             assert Network.decode(grammar, child, (32, 32, 3), 10).layers[-1].kind == "fc"
             assert change.operator == operator
             assert operator in CROSSOVERS or child != parents[0]

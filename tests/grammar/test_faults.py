@@ -32,7 +32,27 @@ FAULTS = {
     "missing key": (" [num-filters,int,1,2,8]", "", 3, "layer:", "lacks num-filters", "Add"),
     "key before a layer": ("::= layer:conv", "::= bias:True layer:conv", 3, "bias", "no layer", "layer:"),
     "bad length": ("{1,4}", "{4,1}", 1, "<features>", "not a length", "{least,most}"),
-    "inner length": ("| <pooling>", "| <pooling>{1,2}", 2, "<pooling>", "a length", "braces"),
+    "list of words": ("act:relu | act:linear", "[act:relu/elu]", 7, "[act", "not a block", "<act> ::= act:relu | act:elu"),
+    "open branch": ("| <pooling>", "| sum (<pooling>", 2, "(", "lacks its )", "Close it"),
+    "stray bracket": ("| <pooling>", "| <pooling>)", 2, ")", "closes no branch", "Remove"),
+    "no join": ("| <pooling>", "| (<pooling>)", 2, "(", "no join", "sum"),
+    "unknown join": ("| <pooling>", "| concatenate (<pooling>)", 2, "concatenate", "not a symbol", "Did you mean concat?"),
+    "no branch": ("| <pooling>", "| sum <pooling>", 2, "sum", "has no branch", "(<body>)"),
+    "maybe no branch": ("| <pooling>", "| sum (<pooling>){0,2}", 2, "sum", "can be without", "one at least"),
+    "comma": ("| <pooling>", "| sum (<pooling>, <pooling>)", 2, ",", "not a symbol", "its own brackets"),
+    "empty branch": ("| <pooling>", "| sum (<pooling>{0,1})", 2, ")", "can be empty", "layer:identity"),
+    "empty unit": ("| <pooling>", "| <pooling>{0,1}", 2, "<features>", "can be empty", "layer:identity"),
+    "two in a block": ("| <pooling>", "| block (<pooling>){1,2}", 2, "block", "one branch", "sum"),
+    "repeated sequence": ("| <pooling>", "| sum (<pooling> <pooling>){2}", 2, "){2}", "single rule", "of its own"),
+    "key after a branch": ("| <pooling>", "| block (<pooling>) bias:True", 2, "bias", "no layer", "layer:"),
+    "star alone": ("| <pooling>", "| <pooling>*3", 2, "*3", "not a symbol", "<cell>*{1,3}"),
+    "shared recursion": ("| <pooling>", "| <pooling> <features>*{2}", 2, "<features>*", "without end", "*"),
+    "too many copies": ("| <pooling>", "| <pooling>*{101}", 2, "<pooling>", "101 copies", "limit"),
+    "too many draws": ("| <pooling>", "| <pooling>{1,90}", 2, "<pooling>", "200 expansions", "less often"),
+    "shared units": ("<features>{1,4}", "<features>*{1,4}", 1, "<features>", "cannot share", "a rule"),
+    "half relative": ("1,2,8]", "1,2,8x]", 3, "[num-f", "not valid", "both bounds"),
+    "relative stride": ("stride:2", "stride:2x", 4, "stride", "cannot be 2x", "whole number"),
+    "output in a branch": ("layer:fc act:softmax", "block (layer:fc num-units:3)", 9, "<softmax>", "last", "layer:fc"),
     "too many units": ("{1,4}", "{1,9999}", 1, "<network>", "units", "limit"),
     "no output layer": ("layer:fc act:softmax", "layer:batch-norm", 9, "<softmax>", "last", "layer:fc"),
     "code": ("layer:conv", 'layer:conv bias:__import__("os")', 3, "bias", '__import__("os")', "True"),
@@ -63,6 +83,32 @@ def test_all_faults_are_reported_at_once_in_reading_order():
 def test_an_unused_rule_is_only_a_note():
     [note] = Grammar.parse(TEXT + "<spare> ::= act:relu").check((8, 8, 1), 3)
     assert (note.severity, note.line, note.problem) == ("note", 11, "<spare> is never used.")
+
+
+def test_a_fault_in_an_unused_rule_is_only_a_note():
+    spare = "<a> ::= [rate,inv_power2,1,5,12] <nowhere>\n<b> ::=\n<c> ::= <c>\n<a> ::= sum ("
+    found = Grammar.parse(TEXT + spare).check((8, 8, 1), 3)
+    assert {one.severity for one in found} == {"note"}
+    assert any("inv_power2" in one.message for one in found)
+
+
+def test_a_repeated_rule_cannot_give_a_key_twice():
+    errors = analyse(edited("stride:2 <padding>", "stride:2 <padding>{1,2}")).errors
+    assert errors and all("padding twice" in error.problem for error in errors)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<e> ::= <e> <op> <e> | <n>\n<op> ::= + | - | / | *\n<n> ::= 1 | 2 | 3 | 4 | 5", "another dialect: 2 of 3 lines"),
+        ("\n".join(f"rule{n} : 'a' rule{n + 1} ;" for n in range(162)), "another dialect: 162 of 162 lines"),
+        ("<features> ::= layer:batch_norm\n<pretext> ::= pretext:bt\n<identity> ::= projector_layer:identity", "self-supervised"),
+    ],
+    ids=["arithmetic", "antlr", "barlow twins"],
+)  # fmt: skip
+def test_a_file_for_another_tool_gets_one_message(text, cause):
+    [error] = analyse(text).diagnostics
+    assert cause in error.message
 
 
 def test_an_output_size_that_the_data_overrides_is_a_note():

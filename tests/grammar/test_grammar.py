@@ -8,7 +8,9 @@ from denser.network import Phenotype
 
 @pytest.mark.parametrize("name", shipped_grammars())
 def test_a_shipped_grammar_loads_without_a_remark(name):
-    shape = {"table": (9,), "signal": (100, 3), "mnist1d": (40, 1)}.get(name, (28, 28, 1))
+    shape = {"table": (9,), "signal": (100, 3), "mnist1d": (40, 1), "transformer": (40, 1)}.get(
+        name, (28, 28, 1)
+    )
     assert Grammar.load(name).check(shape, 10) == []
 
 
@@ -30,6 +32,21 @@ def test_a_fast_denser_grammar_loads_unchanged_with_the_papers_outer_level():
 def test_comments_blank_lines_and_continuation_lines_change_nothing():
     spread = edited("act:relu | act:linear", "act:relu  # a rectifier\n\n    | act:linear")
     assert Grammar.parse("# Mine\n" + spread) == GRAMMAR
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["act:relu |\n  act:linear", "act:relu | # a\n | act:linear", "\n act:relu |\n act:linear"],
+)
+def test_a_rule_goes_on_after_a_trailing_bar(layout):
+    assert Grammar.parse(edited("act:relu | act:linear", layout)) == GRAMMAR
+
+
+def test_true_and_false_read_in_any_letter_case():
+    assert (
+        str(Phenotype.parse("layer:fc bias:false learning:adam flip:TRUE"))
+        == "layer:fc bias:False learning:adam flip:True"
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from samples import DATA, TEXT, edited
 
 import denser
 from denser import Config, DenserError, Grammar, GrammarError, Network
-from denser.genotype import random_genotype, translate
+from denser.genotype import random_genotype
+from denser.network import translate
 
 STOCK = TEXT.partition("\n")[2]  # no <network> rule
 CONFIG = """{
@@ -55,9 +56,9 @@ def test_a_config_gives_an_es_run_with_its_rates_structure_and_augmentation(tmp_
         ("0.1, pre", "__import__('os').getpid(), pre", "__import__.* never evaluated"),
         ('"None"', '"exit()"', r"datagen_test is exit\(\)"),
         ('"lambda": 3', '"lambda": "2+2"', "lambda"),
-        ('"output": "softmax",', "", "NETWORK.output"),
+        ('"output": "softmax",', "", "names no output rule"),
         ('"add_layer": 0.4', '"add_layer": 4', "add_layer cannot be 4"),
-        ("9,", "9", "config.json"),
+        ("9,", "9", "config.json is not valid JSON"),
     ],
 )
 def test_a_fault_or_an_expression_in_a_config_is_named(tmp_path, old, new, message):
@@ -132,3 +133,102 @@ def test_a_run_is_imported_with_inferred_lineage_and_shows_what_was_dropped(tmp_
     with pytest.raises(DenserError, match=r"gen_1\.csv is not a list"):
         denser.import_run(source, tmp_path / "other")
     assert not (tmp_path / "other").exists()
+
+
+def test_an_imported_run_gets_its_real_genes_from_its_grammar(tmp_path):
+    (source := tmp_path / "run_0").mkdir()
+    text = "layer:conv num-filters:{} filter-shape:3 padding:valid act:linear input:-1 layer:fc act:softmax num-units:10 input:0 learning:adam lr:0.0123456789 batch_size:16"
+    (source / "gen_0.csv").write_text(
+        json.dumps([{"phenotype": text.format(n), "fitness": 0.5} for n in (4, 7)])
+    )
+    run = denser.import_run(source, tmp_path / "ours", grammar=Grammar.parse(TEXT))
+    genes = [tuple(gene) for gene in run[1].genotype.units[0].genes]
+    assert genes == [
+        ("features", 0, ()),
+        ("convolution", 0, ((7,), (3,))),
+        ("padding", 1, ()),
+        ("act", 1, ()),
+    ]
+    with pytest.raises(DenserError, match=r"individual 1 of gen_0\.csv.*num-filters:7 is above 5"):
+        denser.import_run(source, tmp_path / "other", grammar=Grammar.parse(edited("2,8]", "2,5]")))
+    assert not (tmp_path / "other").exists()
+
+
+EVODENSS = """
+checkpoints_path: out
+evolutionary:
+  generations: 9
+  lambda: 3
+  mutation: {add_layer: 0.4, reuse_layer: 0.1, %s: 0.35}
+  %s
+network:
+  architecture:
+    reuse_layer: 1.0
+    output: softmax
+    %s
+  learning:
+    learning_type: supervised
+    default_train_time: 20
+    augmentation:
+      %s:
+        random_crop: {size: 32, padding: 2}
+        random_horizontal_flip: {probability: 0.5}
+        color_jitter: {hue: 0.1}
+      test: null
+"""
+SCHEMAS = {
+    "lists": ("dsge_layer", "", "macro_structure: [learning]\n    network_structure: [[features, 2, 5]]\n    network_structure_init: {features: [3, 4]}", "train"),
+    "modules": ("dsge_layer", "fitness_metric: accuracy", "macro_structure: [learning]\n    modules: [{name: features, network_structure: [2, 5], network_structure_init: [3, 4], levels_back: 1}]", "train"),
+    "expansions": ("dsge_topological", "fitness: {metric_name: accuracy, parameters: null}", "extra_components: [learning]\n    modules: [{name: features, network_structure: {min_expansions: 2, max_expansions: 5}, network_structure_init: {min_expansions: 3, max_expansions: 4}}]", "downstream"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("schema", SCHEMAS)
+def test_each_of_evodensss_schemas_gives_the_same_run(tmp_path, workers, schema):
+    file = config(tmp_path, EVODENSS % SCHEMAS[schema], "config.yaml")
+    lars = "learning:lars [lr_weights,float,1,0.05,0.35] lr_biases:0.01"
+    grammar = Grammar.parse(STOCK.replace("learning:adam [lr,logfloat,1,0.001,0.1]", lars))
+    run = file.run(tmp_path / "run", grammar, DATA, workers=workers)
+    run.step()
+    settings = run.settings
+    assert (
+        settings.population,
+        settings.dsge_layer,
+        settings.seconds,
+        settings.shift,
+        settings.flip,
+    ) == (3, 0.35, 20, 2, True)
+    assert [str(module) for module in run.grammar.modules] == [
+        "<features>{2,5}",
+        "<softmax>{1,1}",
+        "<learning>{1,1}",
+    ]
+    assert file.notes == (
+        f"Not honoured from the config: checkpoints_path, {SCHEMAS[schema][3]}'s color_jitter.",
+    )
+    for one in run.individuals:  # with reuse_layer at 1, all are replicas of the first
+        features = one.genotype.modules[0]
+        assert len(features) in (3, 4) and len(set(features)) == 1
+
+
+def test_what_we_do_not_do_is_named_once(tmp_path):
+    text = (EVODENSS % SCHEMAS["lists"]).replace(": supervised", ": self-supervised")
+    with pytest.raises(DenserError, match=r"^\S+: It is for self-supervised training\. [^\n]+$"):
+        config(tmp_path, text, "config.yml")
+
+
+def test_a_rule_that_only_the_config_names_is_blamed_on_the_config(tmp_path):
+    file = config(tmp_path, CONFIG.replace('"output": "softmax"', '"output": "sofmax"'))
+    with pytest.raises(DenserError, match=r"config\.json names the rule <sofmax>.*mean softmax"):
+        file.structured(Grammar.parse(STOCK))
+
+
+@pytest.mark.parametrize("text", ["a: !!python/object/apply:os.getpid []", "a: [1", "- 1", ""])
+def test_a_yaml_file_that_is_no_config_is_refused_and_runs_nothing(tmp_path, text):
+    with pytest.raises(DenserError, match=r"is not valid YAML|is no config"):
+        config(tmp_path, text, "config.yaml")
+
+
+def test_yaml_reads_a_power_of_ten_as_a_number(tmp_path):
+    (tmp_path / "c.yaml").write_text("max_flops: 1e6")
+    assert Config.load(tmp_path / "c.yaml").settings == {"max_flops": 1_000_000}

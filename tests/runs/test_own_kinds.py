@@ -178,3 +178,19 @@ def test_the_shipped_metrics_agree_with_scikit_learn():
     assert METRICS["balanced-accuracy"](truth, outputs) == pytest.approx(expected)
     expected = metrics.root_mean_squared_error(truth, outputs[:, 0])
     assert METRICS["rmse"](truth, outputs[:, :1]) == pytest.approx(expected)
+
+
+def test_a_users_layer_can_take_a_newer_shipped_name_and_is_never_mixed_up_with_it(
+    tmp_path, workers
+):
+    grammar = denser.Grammar.parse(edited("| <pooling>", "| layer:layer-norm"))
+    shipped, with_shipped = LAYERS["layer-norm"], small_run(tmp_path / "a", workers, grammar)
+    denser.register_layer("layer-norm", build=lambda keras, x, layer: x)
+    with_own = small_run(tmp_path / "b", workers, grammar)
+    with_own.step()
+    with pytest.raises(DenserError, match="has the shipped layer:layer-norm"):
+        with_shipped.step()
+    LAYERS["layer-norm"] = shipped  # as in a new process
+    with_shipped.step()
+    with pytest.raises(DenserError, match="its maker's own"):
+        with_own.step()

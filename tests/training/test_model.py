@@ -1,17 +1,22 @@
 import keras
 import numpy as np
 import pytest
-from samples import DATA, RICH_GRAMMAR, TALK
+from samples import BRANCHING, DATA, RICH_GRAMMAR, TALK
 
 from denser import Grammar, Network, Settings, Space
 from denser.layers.muon import orthogonalised
 from denser.search import Search, next_generation
 from denser.training.model import build_model, calibrate, connect, predict, save_model
+from denser.training.own_layers import least_flops
 from denser.training.steps import fastest_steps, keras_steps
 
 SIGNALS = Grammar.parse("""
 <network> ::= <features>{1,3} <summary>{0,1} <output>
-<features> ::= <convolution> | <pool> [kernel-size,int,1,1,3] <padding> | <recurrent> sequences:True
+<features> ::= <convolution> | <pool> [kernel-size,int,1,1,3] <padding> | <recurrent> sequences:True | <modern>
+<modern> ::= <light> [filter-shape,int,1,1,3] <step> <side> merge-input:True | sum (layer:attention heads:2 head-size:3) (layer:layer-norm)
+<light> ::= layer:conv-depthwise1d | layer:conv-separable1d num-filters:1.5x | layer:conv1d num-filters:2
+<step> ::= stride:2 | dilation:2
+<side> ::= <padding> | padding:causal
 <convolution> ::= layer:conv1d [num-filters,int,1,1,6] [filter-shape,int,1,1,4] [stride,int,1,1,2] <padding> merge-input:True
 <pool> ::= layer:pool-avg1d | layer:pool-max1d
 <padding> ::= padding:same | padding:valid
@@ -39,18 +44,45 @@ EVERYTHING = """
 """
 
 
+BRANCHES = """
+    concat (layer:conv num-filters:3 filter-shape:3 dilation:2 padding:same act:tanh) (layer:identity)
+    sum (layer:layer-norm layer:attention heads:2) (layer:conv-depthwise filter-shape:3 padding:same)
+    product (layer:conv-separable num-filters:1x filter-shape:2) (layer:global-pool-avg)
+    layer:activation act:tanh
+"""
+
+
 def size(weights):
     return sum(np.prod(weight.shape) for weight in weights)
 
 
+def flops_in_keras(layer):
+    """Two for each weight of a kernel at each place, and attention's two products."""
+    if not isinstance(layer, keras.layers.MultiHeadAttention):
+        return least_flops(layer)
+    places = np.prod(layer.output.shape[1:-1])
+    kernels = size([weight for weight in layer.weights if weight.name == "kernel"])
+    return 2 * places * kernels + 2 * 2 * places**2 * layer.num_heads * layer.key_dim
+
+
+def multiplications(layer):
+    """Our count, without the few FLOPs of normalisation, pooling and joins."""
+    if layer.kind.endswith("norm") or not layer.cost.parameters:
+        return 0
+    normalised = layer.cost.statistics // 2 * np.prod(layer.shape[:-1])
+    return layer.cost.flops - 2 * normalised
+
+
 def test_shapes_and_parameter_counts_are_those_of_keras_on_sampled_networks():
-    networks = sampled(RICH_GRAMMAR, (11, 14, 3), 25) + sampled(SIGNALS, (13, 2), 15)
+    networks = sampled(RICH_GRAMMAR, (11, 14, 3), 25) + sampled(SIGNALS, (13, 2), 25)
+    networks += sampled(BRANCHING, (7, 6, 3), 12)
     assert sum(any(layer.inputs[1:] for layer in one.layers) for one in networks) > 10
     for network in networks + sampled(SIGNALS, (13,), 2):
         inputs, tensors = connect(keras, network)
         model = keras.Model(inputs, tensors[-1])
         assert [x.shape[1:] for x in tensors] == [layer.shape for layer in network.layers]
         assert size(model.trainable_weights) == network.parameters
+        assert sum(map(flops_in_keras, model.layers)) == sum(map(multiplications, network.layers))
         assert model.count_params() - network.total_parameters == 2 * network.entry_shape[-1] + 1
         assert predict(model, np.ones((2, *network.input_shape)), 2).shape == (2, 4)
 
@@ -68,6 +100,24 @@ def test_a_merge_adds_the_pooled_input_to_the_first_channels():
     [output] = predict(model, np.arange(16).reshape(1, 4, 4, 1), 1)
     np.testing.assert_allclose(output[..., 0], [[5, 7], [13, 15]], rtol=1e-5)
     assert not output[..., 1].any()
+
+
+@pytest.mark.parametrize(
+    "kind", ["conv1d num-filters:2", "conv-depthwise1d", "conv-separable1d num-filters:2"]
+)
+def test_causal_padding_keeps_the_future_out(kind):
+    model = build_model(Network(f"layer:{kind} filter-shape:3 dilation:2 padding:causal", (12, 2)))
+    x = np.random.default_rng(0).normal(size=(2, 12, 2))
+    x[1, :7] = x[0, :7]
+    first, second = predict(model, x, 2)
+    np.testing.assert_allclose(first[:7], second[:7], atol=1e-6)
+    assert not np.allclose(first[7], second[7])
+
+
+def test_joins_add_multiply_and_concatenate():
+    text = "concat (sum (layer:identity) (layer:activation act:relu)) (product (layer:global-pool-max1d) (layer:identity))"
+    [output] = predict(build_model(Network(text, (2, 1))), np.array([[[-1.0], [3.0]]]), 1)
+    np.testing.assert_allclose(output, [[-1, -3], [6, 9]], rtol=1e-5)
 
 
 def test_a_saved_model_is_stock_keras_and_takes_raw_inputs(tmp_path):
@@ -103,6 +153,19 @@ def test_steps_in_bfloat16_stay_close_to_the_keras_steps():
     assert np.linalg.norm(ours - theirs) < 0.1 * np.linalg.norm(theirs)
 
 
+def test_lars_steps_in_proportion_to_a_kernels_norm():
+    network = Network("layer:fc learning:lars trust:0.5 lr_biases:0", DATA.shape, 3)
+    model = build_model(network, DATA.train)
+    before = model.trainable_weights[0].numpy()
+    x, targets, _ = four_batches()
+    fastest_steps(model, network.phenotype.learning, 16).take(x[:1], targets[:1], [0.2])
+    kernel, bias = (weight.numpy() for weight in model.trainable_weights)
+    assert np.linalg.norm(kernel - before) == pytest.approx(
+        0.2 * 0.5 * np.linalg.norm(before), 1e-3
+    )
+    assert not bias.any()
+
+
 def test_muon_evens_out_a_kernels_directions():
     rng = np.random.default_rng(0)
     direction = (rng.normal(size=(3, 3, 8, 4)) * [10, 3, 2, 1]).astype(np.float32)
@@ -122,10 +185,14 @@ def test_muon_evens_out_a_kernels_directions():
         "adamw weight_decay:0.5",
         "rmsprop rho:0.8",
         "muon momentum:0.7 weight_decay:0.5",
+        "lars trust:0.5 weight_decay:0.1 lr_biases:0.1",
     ],
 )
 def test_the_fused_step_trains_the_same_weights_as_the_keras_step(learning):
-    network = Network(f"{EVERYTHING} learning:{learning}", DATA.shape, 3)
+    layers = (
+        BRANCHES + EVERYTHING if learning.startswith(("lars", "gradient-descent m")) else EVERYTHING
+    )
+    network = Network(f"{layers} learning:{learning}", DATA.shape, 3)
     fused, reference = twins(network)
     fast = fastest_steps(fused, network.phenotype.learning, 16)
     slow = keras_steps(reference, network.phenotype.learning)

@@ -2,7 +2,7 @@
 
 const ACTED = "denser-acted"; // tells the page's other widgets to look again
 const PATIENCE = 10_000; // after this long an answer may have been lost with a connection
-const ONLY_THE_LAST_COUNTS = ["evolve.rewind", "inspect.decode"];
+const ONLY_THE_LAST_COUNTS = ["evolve.rewind", "inspect.decode", "editor.paste"];
 
 export class Channel {
   constructor(model, view) {

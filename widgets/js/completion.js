@@ -1,10 +1,12 @@
 // What can be written at the cursor. `words` comes from the kernel's layer registry.
 import { snippetCompletion, startCompletion } from "@codemirror/autocomplete";
 
+const RELATIVE = ["0.5x", "1x", "2x", "4x"];
+
 export function complete(context, words) {
   const { doc } = context.state;
   const before = doc.sliceString(0, context.pos);
-  const word = context.matchBefore(/(<|\[)?[^\s<>[\]|]*/);
+  const word = context.matchBefore(/(<|\[)?[^\s<>[\]|()]*/);
   if (/#[^\n]*$/.test(before) || !(word.text || context.explicit)) return null;
   const keys = keysInReach(before.slice(0, word.from), words);
   const rules = Object.keys(words.rules).map((name) => ({ label: `<${name}>` }));
@@ -24,11 +26,17 @@ export function complete(context, words) {
   const kinds = Object.entries(words.kinds).map(([label, kind]) => ({ label, detail: kind.summary }));
   if (word.text.includes(":")) {
     const name = word.text.split(":")[0];
-    const values = keys.find((key) => key.name === name)?.options.map((value) => ({ label: `${name}:${value}` }));
+    const key = keys.find((one) => one.name === name);
+    const values = key?.relative
+      ? RELATIVE.map((value) => ({ label: `${name}:${value}`, detail: "times the input's channels" }))
+      : key?.options.map((value) => ({ label: `${name}:${value}` }));
     return { from: word.from, options: values ?? kinds.filter(({ label }) => label.startsWith(`${name}:`)) };
   }
   const names = keys.map(({ name, summary }) => ({ label: `${name}:`, detail: summary, apply: thenValues, boost: 2 }));
-  return { from: word.from, options: [...names, ...kinds, ...rules.map((rule) => ({ ...rule, boost: -2 }))] };
+  const joins = Object.entries(words.joins).map(([label, detail]) =>
+    snippetCompletion(`${label} (\${})${label === "block" ? "" : " (${layer:identity})"}`, { label, detail }),
+  );
+  return { from: word.from, options: [...names, ...kinds, ...joins, ...rules.map((rule) => ({ ...rule, boost: -2 }))] };
 }
 
 function thenValues(view, { label }, from, to) {
@@ -38,7 +46,7 @@ function thenValues(view, { label }, from, to) {
 
 // The keys of the layer that this alternative has opened, or of those that use this rule.
 function keysInReach(before, words) {
-  const alternative = before.split(/::=|\|/).at(-1);
+  const alternative = before.split(/::=|[|()]/).at(-1);
   const opened = alternative.match(/(layer|learning):\S+/g)?.at(-1);
   const rule = [...before.matchAll(/<\s*([^<>\s]+)\s*>\s*::=/g)].at(-1)?.[1];
   const users = Object.hasOwn(words.rules, rule) ? words.rules[rule] : [];

@@ -6,6 +6,7 @@ import { lintKeymap, setDiagnostics } from "@codemirror/lint";
 import { EditorState, Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
+import { chips, setChips } from "./chips.js";
 import { complete } from "./completion.js";
 import * as unsent from "./unsent.js";
 
@@ -13,9 +14,10 @@ const TOKENS = [
   [/^#.*/, "comment"],
   [/^<[^<>|]*>(?=\s*::=)/, "heading"],
   [/^<[^<>|]*>/, "variableName"],
-  [/^(\[[^\]<|]*\]?|\{[^}]*\})/, "number"],
+  [/^(\[[^\]<|]*\]?|\*?\{[^}]*\})/, "number"],
   [/^(::=|\|)/, "operator"],
-  [/^[^\s<[|#]+/, "string"],
+  [/^([()]|[a-z]+(?=\s*\())/, "keyword"],
+  [/^[^\s<[|#()]+/, "string"],
 ];
 
 const language = StreamLanguage.define({
@@ -33,6 +35,7 @@ const colours = HighlightStyle.define([
   { tag: tags.variableName, class: "dn-nonterminal" },
   { tag: tags.number, class: "dn-block" },
   { tag: tags.operator, class: "dn-muted" },
+  { tag: tags.keyword, class: "dn-mark" },
   { tag: tags.string, class: "dn-terminal" },
 ]);
 
@@ -48,6 +51,7 @@ export class Editor {
       lineNumbers(),
       history(),
       language,
+      chips,
       syntaxHighlighting(colours),
       autocompletion({ override: [(context) => complete(context, this.state.words)], icons: false }),
       keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap, ...lintKeymap]),
@@ -115,6 +119,7 @@ export class Editor {
       message,
     }));
     view.dispatch(setDiagnostics(view.state, diagnostics));
+    view.dispatch(setChips(state.chips.map((chip) => [offset(doc, chip.line, chip.column), chip])));
   }
 
   goTo(line) {

@@ -1,4 +1,4 @@
-// Graphviz pictures: pan by dragging or scrolling, zoom, and light up parts.
+// Graphviz pictures: pan by dragging or scrolling, zoom, light up parts, and fold blocks.
 
 const SMALLEST_READABLE = 0.8;
 
@@ -36,14 +36,16 @@ function toggleFit(canvas) {
 export function drawGraphs(root) {
   for (const canvas of root.querySelectorAll(".dn-canvas:has(svg)")) {
     applyScale(canvas);
+    centre(canvas);
     for (const mark of ["lit", "faint"]) {
       const parts = canvas.dataset[mark].split(" ");
       for (const node of canvas.querySelectorAll(".node")) {
-        node.classList.toggle(`dn-${mark}`, parts.includes(partOf(node)));
+        node.classList.toggle(`dn-${mark}`, partsOf(node).some((part) => parts.includes(part)));
       }
     }
     // Bring into sight what is newly lit, or else what is marked as different.
     const signature = `${canvas.dataset.lit}/${canvas.dataset.blob}`;
+    if (canvas.folding && signature !== canvas.followed) [canvas.followed, canvas.folding] = [signature, false];
     const wanted = canvas.querySelector(".dn-lit") ?? canvas.querySelector(".marked");
     if (wanted && signature !== canvas.followed) {
       const [box, node] = [canvas, wanted].map((element) => element.getBoundingClientRect());
@@ -53,7 +55,18 @@ export function drawGraphs(root) {
   }
 }
 
-const partOf = (node) => node?.getAttribute("class").match(/part-(\d+)/)?.[1];
+// Branches make a graph wider than its canvas. When its width changes, show the main line.
+function centre(canvas) {
+  const { width } = naturalSize(canvas.firstElementChild);
+  const input = canvas.querySelector("[data-structure] .input");
+  if (!input || width === canvas.centred) return;
+  const [box, node] = [canvas, input].map((element) => element.getBoundingClientRect());
+  canvas.scrollLeft += node.left + node.width / 2 - box.left - canvas.clientWidth / 2;
+  canvas.centred = width;
+}
+
+const numbersOf = (node, name) => [...(node?.classList ?? [])].filter((one) => one.startsWith(name)).map((one) => one.slice(name.length));
+const partsOf = (node) => numbersOf(node, "part-"); // a folded block has several
 
 export function watchGraphs(view) {
   const { root } = view;
@@ -77,8 +90,11 @@ export function watchGraphs(view) {
   root.addEventListener("pointerdown", (event) => {
     const canvas = event.target.closest(".dn-canvas");
     if (!canvas || event.button) return;
-    const part = partOf(event.target.closest(".node"));
-    if (part && canvas.dataset.partAction) view.act(canvas.dataset.partAction, Number(part));
+    const node = event.target.closest(".node");
+    const [[part], [block]] = [partsOf(node), numbersOf(node, "fold-")];
+    if (block) view.act("controls.fold", Number(node.closest("svg").dataset.structure), Number(block));
+    else if (part && canvas.dataset.partAction) view.act(canvas.dataset.partAction, Number(part));
+    canvas.folding = Boolean(block); // the block stays in sight
     const onScrollbar = event.target === canvas && (event.offsetX >= canvas.clientWidth || event.offsetY >= canvas.clientHeight);
     if (event.pointerType !== "mouse" || onScrollbar) return;
     canvas.setPointerCapture(event.pointerId);

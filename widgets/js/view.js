@@ -28,13 +28,13 @@ class View {
 
     root.addEventListener("click", ({ target }) => {
       const element = target.closest("[data-action], [data-line], [data-command]");
-      if (!element || element.matches(`${FIELD}, [aria-disabled=true]`)) return;
+      if (!element || element.matches(`${FIELD}, textarea, [aria-disabled=true]`)) return;
       if (element.dataset.action) send(element);
       else if (element.dataset.line) this.editor?.goTo(Number(element.dataset.line));
       else this.editor?.undo();
     });
     root.addEventListener("input", ({ target }) => {
-      if (target.type === "range") send(target, target.value);
+      if (target.matches("[type=range], textarea")) send(target, target.value);
       else if (target.matches(FIELD)) target.typing = true;
     });
     const commit = ({ target }) => {
@@ -86,6 +86,7 @@ class View {
   morph(html, settled, acted) {
     morphdom(this.root.firstElementChild, html.trim(), {
       onBeforeElUpdated(now, next) {
+        if (now.matches("textarea")) return settled && now !== document.activeElement;
         if (!now.matches(FIELD)) return true;
         const inUse = now === document.activeElement && !acted && now.isEqualNode(next);
         return settled && !now.typing && !inUse;

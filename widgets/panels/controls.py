@@ -41,7 +41,11 @@ class Controls(Panel):
         if not run or not run.individuals:
             if self.view.has("evolve"):
                 verb = "train" if workspace.evaluator_info.trains else "score"
-                return f"Press Step to draw a first generation from the grammar and {verb} it."
+                known = len(workspace.settings.initial)
+                given = f" It begins with {counted(known, 'network')} of yours." if known else ""
+                return (
+                    f"Press Step to draw a first generation from the grammar and {verb} it.{given}"
+                )
             return f"Networks for {workspace.info}."
         if training := sum(bool(one.job) for one in run.retrainings):
             return f"Retraining {counted(training, 'network')}."
@@ -63,6 +67,10 @@ class Controls(Panel):
     @action
     def dismiss(self) -> None:
         """Any action clears the error."""
+
+    @action
+    def fold(self, structure: int, block: int) -> None:
+        self.view.folds.toggle(structure, block)
 
     @action
     def select(self, individual: int) -> None:

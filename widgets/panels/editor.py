@@ -1,24 +1,29 @@
-"""The grammar editor, with a survey of the grammar's networks beside it."""
+"""The grammar editor, and beside it a survey, the run's evidence, a diagram or a pasted network."""
 
 import json
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from denser import Space
-from denser.figures.network import family_of
+from denser import DenserError, Space
+from denser.analysis.evidence import FEWEST_NETWORKS
+from denser.analysis.proposals import Proposal
+from denser.figures.network import colour_of
 from denser.figures.rules import draw_rules
 from denser.genotype import Lengths
-from denser.grammar import Analysis, shipped_grammars
-from denser.layers import OPENERS, Key, own_layers
-from denser.layers.keys import Real
+from denser.grammar import shipped_grammars
+from denser.layers import own_layers
+from denser.network import Phenotype
 from denser.search import Survey, survey
 
 from ..buffers import Buffer, Document, Typed, copies, unsaved
 from ..draft import analysed
 from ..page import Page, digest
 from ..workspace import Specimen
+from .completions import completions
+from .evidence import Findings
 from .panel import Panel, action
+from .pasted import Answer, answer_for
 
 GALLERY = 8
 
@@ -26,10 +31,22 @@ GALLERY = 8
 class Editor(Panel):
     name, title = "editor", "Grammar"
 
-    side = "survey"  # or "rules"
+    chosen_side = ""  # "survey", "evidence", "rules" or "network"
     first_sample = 0
     renamed = ("", "")  # a document's key, and the file name that was typed for it
     surveyed: tuple[Space, Survey] | None = None  # the one on show
+    findings: Findings | None = None
+    pointed: list[Any] | None = None  # the choice that was clicked
+    proposal: Proposal | None = None
+    pasted = ""
+    answer: Answer | None = None
+
+    @property
+    def side(self) -> str:
+        """Until another is chosen: the evidence, once a run has enough networks for some."""
+        run = self.workspace.run
+        has_evidence = run and run.evaluations >= FEWEST_NETWORKS
+        return self.chosen_side or ("evidence" if has_evidence else "survey")
 
     def context(self, page: Page) -> dict[str, Any]:
         workspace, draft = self.workspace, self.workspace.draft
@@ -37,6 +54,9 @@ class Editor(Panel):
         analysis = analysed(text := buffer.text)
         shape, outputs = workspace.info.shape, workspace.info.outputs
         diagnostics = draft.grammar.check(shape, outputs) if draft.sound else analysis.diagnostics
+        sides = {"rules": self.rules, "evidence": self.evidence, "network": self.network}
+        side = sides.get(self.side, self.survey)(page)
+        findings = side.get("findings")
         state = {
             "folder": digest(str(draft.folder)),
             "key": buffer.document.key,
@@ -44,6 +64,7 @@ class Editor(Panel):
             "text": text,
             "diagnostics": [[*d.span, d.severity, d.message] for d in diagnostics[:200]],
             "words": completions(analysis),
+            "chips": findings.chips() if findings and findings.grammar.text == text else [],
         }
         return {
             "state": page.blob(json.dumps(state)),
@@ -51,7 +72,7 @@ class Editor(Panel):
             "buffer": buffer,
             "sources": self.sources(),
             "file_name": self.target,
-        } | (self.rules(page) if self.side == "rules" else self.survey(page))
+        } | side
 
     def sources(self) -> dict[str, list[tuple[str, str]]]:
         """What Open offers, under headings: each one's value and label."""
@@ -85,6 +106,32 @@ class Editor(Panel):
         svg = page.slowly("rules", grammar, lambda: draw_rules(grammar))
         return {"diagram": svg and page.svg(svg)}
 
+    def evidence(self, page: Page) -> dict[str, Any]:
+        run, draft = self.workspace.run, self.workspace.draft
+        if run and run.evaluations and draft.sound:
+            key = run.version, draft.text
+            self.findings = page.slowly("evidence", key, partial(Findings, run, draft.grammar))
+        if self.proposal and self.proposal.before.text != draft.text:
+            self.proposal = None
+        return {"findings": self.findings}
+
+    def network(self, page: Page) -> dict[str, Any]:
+        """Whether the grammar can make the pasted network, and its graph if so."""
+        workspace, run = self.workspace, self.workspace.run
+        if not self.pasted.strip():
+            self.answer = None
+        elif workspace.draft.sound:
+            key = workspace.space, workspace.draft.text, self.pasted
+            self.answer = page.slowly(
+                "pasted", key, partial(answer_for, workspace.space, self.pasted)
+            )
+        if not (self.answer and self.answer.genotype):
+            return {"network": None}
+        network = self.answer.space.network(self.answer.genotype)
+        present = {one.phenotype for one in run.population()} if run else workspace.settings.initial
+        taken = (str(network.phenotype) if run else self.answer.text.strip()) in present
+        return {"network": network, "graph": page.network(network), "taken": taken}
+
     def survey(self, page: Page) -> dict[str, Any]:
         """While the text has errors, the last survey stays."""
         if self.workspace.draft.sound:
@@ -105,7 +152,7 @@ class Editor(Panel):
                 for cost in ("parameters", "flops")
             ],
             "gallery": samples[start : start + GALLERY],
-            "family_of": family_of,
+            "colour_of": colour_of,
         }
 
     @property
@@ -185,7 +232,68 @@ class Editor(Panel):
 
     @action
     def turn(self, side: str) -> None:
-        self.side = side
+        self.chosen_side = side
+
+    @action
+    def point(self, rule: str, alternative: str, number: int | None, action: str = "") -> None:
+        """Show the evidence on one choice, with the edit that it supports, if there is one."""
+        self.pointed = [rule, alternative, number]
+        offers = self.findings.proposals if self.findings else []
+        offers = [one for one in offers if [*one.effect.choice] == self.pointed]
+        self.proposal = next((one for one in offers if action in ("", one.action)), None)
+
+    @action
+    def dismiss(self) -> None:
+        self.proposal = None
+
+    @action
+    def accept(self, and_branch: bool = False) -> None:
+        workspace, proposal = self.workspace, self.proposal
+        if not proposal or proposal.before.text != workspace.draft.text:
+            return  # a second click
+        if and_branch and workspace.the_run.playing:
+            raise DenserError("The run is still evolving. Stop it, and then branch.")
+        workspace.draft.write(proposal.grammar.text)
+        workspace.notice, self.proposal = "The grammar is edited. The run stays as it is.", None
+        if and_branch:
+            workspace.later("Branching", self.branch)
+
+    def branch(self) -> None:
+        self.view.switch_to(self.workspace.branch())
+        self.view.tab = "evolve" if self.view.has("evolve") else self.view.tab
+
+    @action
+    def paste(self, text: str) -> None:
+        self.pasted = text
+
+    @action
+    def start_from_pasted(self) -> None:
+        """Put it into the run's population; or before a run, into its first generation."""
+        workspace, run, text = self.workspace, self.workspace.run, self.pasted.strip()
+        genotype = workspace.draft.grammar.encode(Phenotype.parse(text))
+        if not run:
+            initial = dict.fromkeys([*workspace.settings.initial, text])
+            workspace.draft.change(
+                settings=workspace.draft.saved.settings | {"initial": [*initial]}
+            )
+        elif workspace.draft.grammar != run.grammar:
+            raise DenserError(
+                "The run has another grammar. Branch first, and then add the network."
+            )
+        elif run.space.outline(genotype).phenotype not in {
+            one.phenotype for one in run.population()
+        }:
+            workspace.insert(genotype, [], [])
+
+    @action
+    def forget_initial(self) -> None:
+        draft = self.workspace.draft
+        draft.change(settings=draft.saved.settings | {"initial": []})
+
+    @action
+    def inspect_pasted(self) -> None:
+        if self.answer and self.answer.genotype:
+            self.show(Specimen("Your network", self.answer.space, self.answer.genotype))
 
     @action
     def more_samples(self) -> None:
@@ -195,35 +303,13 @@ class Editor(Panel):
     def inspect(self, index: int) -> None:
         if self.surveyed:
             space, found = self.surveyed
-            genotype = found.samples[index].genotype
-            self.workspace.chosen = Specimen(f"Sample {index + 1}", space, genotype)
-            if self.view.has("inspect"):
-                self.view.tab = "inspect"
+            self.show(Specimen(f"Sample {index + 1}", space, found.samples[index].genotype))
+
+    def show(self, specimen: Specimen) -> None:
+        self.workspace.chosen = specimen
+        if self.view.has("inspect"):
+            self.view.tab = "inspect"
 
 
 def with_survey(space: Space, lengths: Lengths) -> tuple[Space, Survey]:
     return space, survey(space, lengths=lengths)
-
-
-def completions(analysis: Analysis) -> dict[str, Any]:
-    """The rules' names, and from the registry each kind with its keys and their values."""
-    names = {kind: f"{op}:{kind.name}" for op, kinds in OPENERS.items() for kind in kinds.values()}
-    return {
-        "rules": {
-            rule: sorted(names[kind] for kind in analysis.kinds_in_rule.get(rule, ()))
-            for rule in analysis.rules
-        },
-        "kinds": {
-            name: {"summary": kind.summary, "keys": [describe(key) for key in kind.keys]}
-            for kind, name in names.items()
-        },
-    }
-
-
-def describe(key: Key) -> dict[str, Any]:
-    return {
-        "name": key.name,
-        "summary": key.summary,
-        "options": key.options,
-        "type": "float" if isinstance(key, Real) else "int",
-    }

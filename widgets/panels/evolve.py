@@ -17,7 +17,9 @@ from .panel import Panel, Rows, action
 def configs() -> list[str]:
     return [
         *PRESETS,
-        *sorted(str(p) for kind in ("toml", "json") for p in Path().glob(f"*.{kind}")),
+        *sorted(
+            str(p) for kind in ("toml", "json", "yaml", "yml") for p in Path().glob(f"*.{kind}")
+        ),
     ]
 
 

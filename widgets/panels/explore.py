@@ -6,7 +6,7 @@ from typing import Any
 from denser import Individual, Run
 from denser.exports import run_name
 from denser.figures.family import draw_family
-from denser.figures.network import draw_difference
+from denser.figures.network import differences
 from denser.grammar import spell
 
 from ..page import Page
@@ -65,12 +65,12 @@ class Explore(Panel):
         assert one
         parents = [run[id] for id in dict.fromkeys(one.parents)]
         parent = parents[self.parent % len(parents)] if parents else None
-        graphs = draw_difference((parent or one).network, one.network)
+        networks = (parent or one).network, one.network
         return {
             "one": one,
             "parents": parents,
             "parent": parent,
-            "graphs": [page.svg(svg) for svg in graphs],
+            "graphs": list(map(page.network, networks, differences(*networks))),
             "tree": page.svg(draw_family(run, one, *size)) if size else "",
         }
 

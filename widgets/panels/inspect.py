@@ -4,8 +4,9 @@ from collections import Counter
 from itertools import accumulate
 from typing import Any
 
-from denser.figures.network import draw_difference, family_of
+from denser.figures.network import colour_of, differences
 from denser.genotype import Change, Genotype, set_alternative, set_value, stream
+from denser.genotype.decoding import kind_names
 from denser.grammar import blocks_of, spell
 
 from ..page import Page
@@ -64,7 +65,7 @@ class Inspect(Panel):
             "grammar": links.grammar,
             "network": links.network,
             "fault": specimen.space.limits.check(links.network),
-            "graph": page.svg(draw_difference(specimen.network, links.network)[1]),
+            "graph": page.network(links.network, differences(specimen.network, links.network)[1]),
             "modules": zip(
                 links.grammar.modules,
                 genotype.modules,
@@ -89,8 +90,10 @@ class Inspect(Panel):
 
     def kinds_at(self, place: int) -> tuple[str, str]:
         """The kinds that a place decodes to, and the family that gives its colour."""
-        kinds = [self.links.parts[part].kind for part in self.links.parts_at(place)]
-        return " + ".join(kinds), family_of(kinds[0])
+        links = self.links
+        layers = [one for one in links.network.layers if one.index in links.parts_at(place)]
+        names = kind_names(links.grammar, links.genotype.units[place])
+        return " + ".join(names), colour_of(layers[0]) if layers else "plain"
 
     @action
     def show_part(self, part: int) -> None:
@@ -142,7 +145,8 @@ class Inspect(Panel):
     def set_value(self, index: int, block: int, item: int, text: str) -> None:
         links, value = self.links, number(text, "The value")
         unit = links.genotype.units[self.place].id
-        self.edit(set_value(links.grammar, links.genotype, unit, index, block, item, value))
+        rng = stream(len(self.edits), "by hand")
+        self.edit(set_value(links.grammar, links.genotype, unit, index, block, item, value, rng))
         self.show_gene(index)
 
     def edit(self, mutant: tuple[Genotype, Change]) -> None:

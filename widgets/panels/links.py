@@ -1,20 +1,10 @@
 """Which genes, grammar alternatives and layers belong together in one genotype."""
 
 from denser import Space
-from denser.genotype import Expansion, Genotype, Unit, expand
-from denser.grammar import Grammar, rules_of
+from denser.genotype import Expansion, Genotype, expand
+from denser.genotype.derivation import reaches
 
 Address = tuple[int, int]  # a unit's id, and the index of one of its genes
-
-
-def reaches(grammar: Grammar, unit: Unit) -> list[range]:
-    """For each gene: itself and the genes that expand the rules in it, which follow it."""
-    ends = [0] * len(unit.genes)
-    for index, gene in reversed(list(enumerate(unit.genes))):
-        ends[index] = index + 1
-        for _ in rules_of(grammar.rules[gene.rule].alternatives[gene.alternative]):
-            ends[index] = ends[ends[index]]
-    return [range(index, end) for index, end in enumerate(ends)]
 
 
 class Links:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from denser.figures.network import draw_difference, draw_network
+from denser.figures.network import Marks, differences
 from denser.genotype import CROSSOVERS, MUTATIONS, OPERATORS, Change, Genotype, vary
 from denser.genotype.skips import SKIP_MUTATIONS
 from denser.search import STRATEGIES
@@ -68,17 +68,22 @@ class Operators(Panel):
         except CodeFault as error:  # the buttons must stay, to choose another operator
             parents, offspring, failure = [self.workspace.specimen], [], str(error)
         space = parents[0].space
-        graphs, children = [draw_network(parent.network) for parent in parents], []
+        marks: list[Marks] = [{} for _ in parents]
+        children = []
         for n, (genotype, change) in enumerate(offspring):
             network = space.network(genotype)
-            graphs[n], graph = draw_difference(parents[n].network, network)
-            children.append((change, network, space.limits.check(network), page.svg(graph)))
+            marks[n], new = differences(parents[n].network, network)
+            children.append(
+                (change, network, space.limits.check(network), page.network(network, new))
+            )
         return {
             "groups": self.groups(),
             "failure": failure,
             "summary": OPERATORS[self.operator].summary,
             "candidates": {name: getattr(one, "shown", "") for name, one in candidates.items()},
-            "parents": list(zip(parents, map(page.svg, graphs), strict=True)),
+            "parents": [
+                (one, page.network(one.network, marks[n])) for n, one in enumerate(parents)
+            ],
             "children": children,
         }
 

@@ -7,7 +7,6 @@ from markupsafe import Markup
 
 from denser import DenserError, export
 from denser.exports import free_file
-from denser.figures.network import draw_network
 
 from ..page import Page
 
@@ -67,7 +66,7 @@ class Panel:
     def selection(self, page: Page) -> dict[str, Any]:
         """For the card of the selected individual."""
         one = self.workspace.individual
-        return {"one": one, "graph": one and page.svg(draw_network(one.network))}
+        return {"one": one, "graph": one and page.network(one.network)}
 
     def export(self, subject: Any, stem: str, suffix: str) -> None:
         """Write a file beside the notebook, under a name that is not taken."""

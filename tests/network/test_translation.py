@@ -4,8 +4,9 @@ from random import Random
 import pytest
 from samples import GRAMMAR, RICH_GRAMMAR, edited
 
-from denser import Grammar
-from denser.genotype import Misfit, decode, random_genotype, translate, vary
+from denser import Grammar, Misfit
+from denser.genotype import decode, random_genotype, vary
+from denser.network import translate
 
 
 def phenotype(grammar, genotype):
@@ -33,14 +34,19 @@ def test_a_fixed_value_can_become_a_gene():
     assert phenotype(new, translate(genotype, GRAMMAR, new)) == phenotype(GRAMMAR, genotype)
 
 
+def test_a_key_that_was_left_at_its_default_can_become_a_gene():
+    new = Grammar.parse(edited("<padding> <act>", "<padding> <act> [dilation,int,1,1,3]"))
+    assert "dilation:1" in phenotype(new, translate(having("layer:conv"), GRAMMAR, new))
+
+
 @pytest.mark.parametrize(
     ("old", "new", "word", "reason"),
     [
-        ("act:relu |", "", "act:relu", "its act:relu"),
-        ("1,2,8]", "1,2,7]", "num-filters:8", "its num-filters:8"),
-        ("{1,4}", "{1,1}", "", "units of <features>, and the grammar allows 1 to 1"),
+        ("act:relu |", "", "act:relu", "act:relu is not among linear, line 7"),
+        ("1,2,8]", "1,2,7]", "num-filters:8", "num-filters:8 is above 7, line 3"),
+        ("{1,4}", "{1,1}", "", "units of <features>, and the grammar allows 1"),
         ("<classification>{0,2}", "", "", "no longer has the module <classification>"),
-        ("act:softmax", "act:softmax bias:True", "", "more keys"),
+        ("act:softmax", "act:softmax bias:False", "", "bias:True is not among False"),
     ],
 )
 def test_a_network_that_the_new_grammar_cannot_write_is_a_misfit(old, new, word, reason):

@@ -1,0 +1,37 @@
+"""Which layers feed which, in a phenotype with branches and skip connections."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from denser.network.part import Part
+
+
+class Wires(NamedTuple):
+    """How one layer is connected."""
+
+    inputs: tuple[int, ...]  # for a join: the last layer of each of its branches
+    entry: tuple[int, ...]  # for a join: what feeds its branches. Otherwise its inputs.
+    within: int | None  # the innermost join that has it in a branch
+
+
+def outermost(layers: Sequence[Part], stretch: range) -> list[int]:
+    """Those layers of a `stretch` that follow each other. A join stands for all its branches."""
+    found, index = [], stretch.stop - 1
+    while index >= stretch.start:
+        found.append(index)
+        index = layers[index].first(index) - 1
+    return found[::-1]
+
+
+def wiring(layers: Sequence[Part]) -> list[Wires]:
+    entries = [part.inputs(index) for index, part in enumerate(layers)]
+    ends: dict[int, tuple[int, ...]] = {}
+    within: dict[int, int] = {}
+    for index, part in reversed(list(enumerate(layers))):  # outer joins first
+        if part.branches:
+            ends[index] = tuple(branch[-1] for branch in part.stretches(index))
+            for branch in part.stretches(index):
+                members = outermost(layers, branch)
+                entries[members[0]] = entries[index]
+                within |= dict.fromkeys(members, index)
+    return [Wires(ends.get(n, entry), entry, within.get(n)) for n, entry in enumerate(entries)]

@@ -1,0 +1,33 @@
+"""What the editor's script needs to know to complete a word."""
+
+from typing import Any
+
+from denser.grammar import Analysis
+from denser.layers import JOINS, OPENERS, Key
+from denser.layers.keys import Real, Width
+
+
+def completions(analysis: Analysis) -> dict[str, Any]:
+    """The rules' names, and from the registry each kind with its keys and their values."""
+    names = {kind: f"{op}:{kind.name}" for op, kinds in OPENERS.items() for kind in kinds.values()}
+    return {
+        "rules": {
+            rule: sorted(names[kind] for kind in analysis.kinds_in_rule.get(rule, ()))
+            for rule in analysis.rules
+        },
+        "joins": {name: join.summary for name, join in JOINS.items()},
+        "kinds": {
+            name: {"summary": kind.summary, "keys": [describe(key) for key in kind.keys]}
+            for kind, name in names.items()
+        },
+    }
+
+
+def describe(key: Key) -> dict[str, Any]:
+    return {
+        "name": key.name,
+        "summary": key.summary,
+        "options": key.options,
+        "relative": isinstance(key, Width),
+        "type": "float" if isinstance(key, Real) else "int",
+    }
