@@ -90,12 +90,13 @@ def fake_result(task):
         validated = reached if task.follow or epoch == epochs else None
         curve.append(Point(epoch, 2 * (1 - reached), reached, validated))
     model = f"weights of seed {task.seed}".encode() if task.keep else None
-    return Result("ok", "", scores, tuple(curve), 0.1, "cpu (fake)", model, pace=1e-4)
+    refitted = model + b", refitted" if model and task.refit else None
+    return Result("ok", "", scores, tuple(curve), 0.1, "cpu (fake)", model, 1e-4, refitted=refitted)
 
 
 def fake_probabilities(examples):
     """Right, except for every fourth example."""
-    answers = examples.split.y.copy()
+    answers = examples.split.y.astype(int if examples.outputs > 1 else float)
     if examples.outputs == 1:
         answers[::4] += 2
         return answers[:, np.newaxis]

@@ -70,6 +70,7 @@ SETTINGS = {
     "seed": 1,
     "epochs": 2,
     "examples": 160,
+    "folds": 1,
     "tournament": 3,
     "elite": 0.1,
     "crossover_rate": 0.7,

@@ -37,6 +37,7 @@ def fields(workspace: Workspace) -> list[Field]:
         "strategy": sorted({*STRATEGIES, settings.strategy}),
         "fitness": suitable,
         "lengths": ["short", "full"],
+        "balance": ["", "False", "True"],
     }
     declared = {
         name: Setting(field.default, field.description or "", options=options.get(name, ()))
@@ -50,7 +51,7 @@ def fields(workspace: Workspace) -> list[Field]:
 
     def row(name: str) -> Field:
         setting, value = declared.get(name, Setting(None)), getattr(settings, name)
-        choices = ("False", "True") if isinstance(value, bool) else tuple(setting.options)
+        choices = tuple(setting.options or ("False", "True") * isinstance(value, bool))
         text = ", ".join(value) if name == "objectives" else value
         empty = EMPTY.get(name, "automatic")
         return Field(name, name, text, setting.description, choices, name in changed, empty)

@@ -10,9 +10,9 @@ from weakref import WeakValueDictionary
 from denser import Data, DenserError, Grammar, Individual, Network, Run, Settings, Space
 from denser.data import DEFAULT_DATA, DataInfo
 from denser.evaluation import EvaluatorSource, find_evaluator
+from denser.evaluation.defaults import default_grammar
 from denser.evaluation.training import TrainingEvaluator
 from denser.genotype import Change, Genotype, stream
-from denser.grammar import default_grammar
 from denser.network import translate
 from denser.runs.branching import free_folder
 from denser.search import Search
@@ -104,7 +104,7 @@ class Workspace:
         given, examples = bool(data), None if evaluator else Data.load(data or DEFAULT_DATA)
         judge = TrainingEvaluator(examples.info) if examples else find_evaluator(evaluator or "")
         fingerprint = judge.data.fingerprint
-        suited = examples and default_grammar(examples.shape, examples.source)
+        suited = examples and default_grammar(examples.info)
         source = grammar or suited or judge.default_grammar()
         original = Document.of(source, Path.cwd())  # it may have faults
         arguments = str(source), given, fingerprint, str(folder), sorted(settings.items())
@@ -156,7 +156,7 @@ class Workspace:
     def suit_grammar(self) -> None:
         """Take the default grammar for the data. A document that was opened stays on show."""
         if self.grammar_follows_data:
-            name = default_grammar(self.info.shape, self.info.source)
+            name = default_grammar(self.info)
             self.draft.original = Document.of(name, self.draft.folder)
 
     # The run to come: the first, or a branch

@@ -22,6 +22,7 @@ for command in (
     runs.run,
     runs.show,
     retraining.retrain,
+    files.predict,
     results.mark,
     results.remove,
     runs.compare,

@@ -1,5 +1,6 @@
-"""`denser export` and `denser import`."""
+"""`denser predict`, `denser export` and `denser import`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,39 +9,73 @@ import typer
 from denser import exports, runs
 from denser.cli.options import AsJson, Folder, read_shape
 from denser.cli.runs import show
-from denser.exports.files import Subject
-from denser.retraining import Ensemble
+from denser.exports.predictions import predictions_csv, write_predictions
+from denser.retraining import Ensemble, Retraining
 from denser.runs import Run
-from denser.wording import dimensions
+from denser.training.runtimes import MODEL_FILES
+from denser.wording import counted, dimensions
+
+Retrainings = Annotated[
+    list[int] | None,
+    typer.Option(help="The model; several give an ensemble. Else the marked or the latest."),
+]
+
+
+def chosen_model(
+    run: Run, ids: list[int] | None, individual: int | None = None
+) -> Retraining | Ensemble:
+    members = [run.retraining(id) for id in dict.fromkeys(ids or ())]
+    if not members:
+        return exports.model_to_export(run, individual)
+    return Ensemble(members) if members[1:] else members[0]
+
+
+def predict(
+    folder: Folder,
+    examples: Annotated[str, typer.Argument(help="A table, .npy or .npz, an image, or a folder.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A new .csv file.")] = None,
+    retraining: Retrainings = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="Add those of each class.")
+    ] = False,
+) -> None:
+    """Answer new examples with a retrained model, as CSV."""
+    trained = chosen_model(Run.open(folder), retraining)
+    found = trained.predictions(examples)
+    print(str(trained).strip("<>"), *found.notes, sep="\n", file=sys.stderr)
+    if output:
+        write_predictions(found, output, probabilities)
+        print(f"Wrote {counted(len(found.answers), 'prediction')} to {output}")
+    else:
+        print(predictions_csv(found, probabilities), end="")
 
 
 def export(
     folder: Folder,
     output: Annotated[Path, typer.Option("--output", "-o", help=f"{', '.join(exports.FORMATS)}.")],
     id: Annotated[int | None, typer.Argument(help="An individual; else the best.")] = None,
-    retraining: Annotated[
-        list[int] | None,
-        typer.Option(help="For .keras; several give an ensemble. Else the marked or the latest."),
-    ] = None,
+    retraining: Retrainings = None,
     figure: Annotated[str, typer.Option(help=f"{', '.join(exports.FIGURES)}.")] = "network",
     models: Annotated[bool, typer.Option("--models", help="Put the models into a .zip.")] = False,
 ) -> None:
     """Write a model, a program, a figure, the table, a report, or the packed run."""
     run = Run.open(folder)
-    members = [run.retraining(number) for number in dict.fromkeys(retraining or ())]
-    if output.suffix.lower() == ".keras" and not members:
-        chosen = exports.model_to_export(run, id)
-        members = chosen.members if isinstance(chosen, Ensemble) else [chosen]
-    subject: Subject = Ensemble(members) if members[1:] else members[0] if members else run
-    exports.export(subject, output, id, figure=figure, models=models)
+    suffix = output.suffix.lower()
+    trained = chosen_model(run, retraining, id) if retraining or suffix in MODEL_FILES else None
+    exports.export(trained or run, output, id, figure=figure, models=models)
+    members = trained.members if trained else ()
     print(f"Wrote {output}", *(str(one).strip("<>") for one in members), sep="\n  ")
-    if members and output.suffix.lower() == ".keras":
-        info = members[0].record.data
+    if trained and suffix in MODEL_FILES:
+        info = trained.info
         names = ", ".join(column.name for column in info.columns)
-        if any(column.categories for column in info.columns):
+        has_text = any(column.categories for column in info.columns)
+        if has_text and suffix == ".keras":
             print(f"It takes a dictionary with an array for each of {names}.")
         else:
-            print(f"It takes raw examples of {dimensions(info.shape)}{f': {names}' * bool(names)}.")
+            shape = dimensions(info.raw_shape)
+            print(f"It takes raw examples of {shape}{f': {names}' * bool(names)}.")
+        if has_text and suffix != ".keras":
+            print("A category is its place in the list that the file's about.json has, from 0.")
         if info.classes:
             print(f"It gives the probabilities of {', '.join(info.classes)}.")
 

@@ -14,6 +14,8 @@ from denser.runs import Run
 from denser.store.database import Store
 from denser.training import DEFAULT_RECIPE
 
+BASELINE_SECONDS = 3
+
 
 @options.reads_data
 def retrain(
@@ -21,10 +23,15 @@ def retrain(
     ids: Annotated[list[int] | None, typer.Argument(help="Individuals; else the best.")] = None,
     network: Annotated[str | None, typer.Option(help="A phenotype's file, or talk.")] = None,
     epochs: Annotated[
-        int | None, typer.Option(help="10 or more, unless --minutes is given.")
+        int | None, typer.Option(help="By default, as many as suit the data.")
     ] = None,
     minutes: options.Minutes = None,
-    recipe: Annotated[str, typer.Option(help="modern, paper or as-evolved.")] = DEFAULT_RECIPE,
+    recipe: Annotated[
+        str, typer.Option(help="auto, modern, paper or as-evolved.")
+    ] = DEFAULT_RECIPE,
+    refit: Annotated[
+        bool | None, typer.Option(help="End by training on the validation split too.")
+    ] = None,
     data: options.DataName = None,
     reading: Options = options.GUESSED,
     seed: Annotated[int, typer.Option(help="Another seed gives other starting weights.")] = 0,
@@ -46,9 +53,10 @@ def retrain(
     subjects: list[Any] = [*(ids or ()), *([network] if network else ())]
     count = max(len(subjects), 1) * seeds
     # Saving takes a moment, and a test a little more for the larger networks of a longer training.
-    testing = test * count * copies * (2 + 0.4 * (minutes or 0))
+    testing = test * (BASELINE_SECONDS + count * copies * (2 + 0.4 * (minutes or 0)))
     left = minutes_left(minutes, reserve=(3 if count == 1 else 15) + testing)
     plan: dict[str, Any] = {"epochs": epochs, "minutes": left, "recipe": recipe, "data": loaded}
+    plan["refit"] = refit
     if count == 1:
         ensemble = Ensemble([run.retrain(*subjects, seed=seed, **plan)])
     else:
@@ -67,6 +75,10 @@ def retrain(
         "test_accuracy": report and report.accuracy,
         "validation": validation,
         "test": report and report.scores,
+        "interval": report and report.interval,
+        "baselines": report and {one.kind: one.score for one in report.baselines},
+        "verdict": report and report.verdict,
+        "refit": first.record.refit,
         "data": first.record.data.name,
         "warning": ensemble.warning,
         "spread": spreads(ensemble, report, copies),
@@ -77,16 +89,22 @@ def retrain(
     whose = "ensemble's " * (count > 1)
     rows = [("networks", ", ".join(dict.fromkeys(one.record.name for one in ensemble.members)))]
     rows += [(name, str(result[name])) for name in ("data", "learning", "epochs", "device")]
+    rows += [("note", first.record.reason)] * bool(first.record.reason)
+    rows += [("refit", "then trained again, on the validation examples too")] * first.record.refit
     rows.append(
         (f"{whose}validation {objective.title}", objective.show(validation[objective.name], 2))
     )
     if report:
         rows.append((f"{whose}test {objective.title}", objective.show(report.score, 2)))
+        rows += [("  its 95% interval", report.reach)] * bool(report.interval)
+        rows += [(f"  {one.name}", objective.show(one.score, 2)) for one in report.baselines]
+        rows += [("verdict", report.verdict)] * bool(report.verdict)
     for split in ("validation", "test")[: (count > 1) * (1 + test)]:
         for name, spread in ensemble.spread(split, copies if split == "test" else 1).items():
             rows.append((f"{name}, {split} over {spread.seeds} seeds", spread.show(objective)))
     rows += [("warning", one.warning) for one in ensemble.members if one.warning]
     chosen = "".join(f" --retraining {one.id}" for one in ensemble.members)
+    rows.append(("to predict", f"denser predict {folder} FILE{chosen}"))
     print_table([*rows, ("to export", f"denser export {folder}{chosen} -o model.keras")], "<<")
 
 

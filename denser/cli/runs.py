@@ -42,6 +42,9 @@ def run(
     evaluations: Annotated[int | None, typer.Option(help="Distinct networks, in all.")] = None,
     epochs: Annotated[int | None, typer.Option(help="The most epochs for a network.")] = None,
     examples: Annotated[int | None, typer.Option(help="Training examples to search on.")] = None,
+    folds: Annotated[
+        int | None, typer.Option(help="Cross-validate; 5 on small data, 1 for none.")
+    ] = None,
     racing: Annotated[
         int | None, typer.Option(help="One in so many trains in full; 1 for no race.")
     ] = None,
@@ -89,6 +92,7 @@ def run(
         "epochs": epochs,
         "examples": examples,
         "racing": racing,
+        "folds": folds,
         "fitness": fitness,
         "max_parameters": max_parameters,
         "max_flops": max_flops,
@@ -161,7 +165,9 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         report, data = test.report, run.retraining(test.members[0]).record.data
         copies = f", over {test.copies} augmented copies" * (test.copies > 1)
         figure = f"{report.objective.title} {report.objective.show(report.score, 2)}"
+        figure += f" ({report.reach})" if report.interval else ""
         print(f"Test of {test.name} on {data.name}: {figure}{copies}")
+        print(f"  {report.comparison}\n" * bool(report.baselines), end="")
     for lookup in run.lookups:
         print(f"Test of {str(lookup).strip('<>')}".replace(": test", ":"))
     if run.result:

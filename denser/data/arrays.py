@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from denser.data.layout import BYTES
 from denser.data.options import Options
 from denser.data.raw import MOST_BYTES, Raw, check_precision, check_size
 from denser.errors import DenserError
@@ -16,12 +17,25 @@ def read_examples(raw: Raw, options: Options) -> np.ndarray:
     """Rows (n, features), signals (n, steps, channels) or images (n, height, width, channels)."""
     given = as_numbers(raw.x)
     kind = options.kind or guess_kind(given.shape[1:], options.channels)
-    x = arrange(given, kind, options.channels)
+    x, first = arrange(given, kind, options.channels)
+    raw.layout |= {"axes": given.shape[1:], "channels_first": first}
+    raw.layout["inputs"] = tuple(getattr(raw.x, "columns", ()))
+    raw.layout.setdefault("depth", BYTES if is_pixels(x) else "")
     if given.ndim == 3 or given.shape != x.shape:
         raw.notes.append(describe(given.shape[1:], x.shape[1:]))
+    return checked(x)
+
+
+def is_pixels(x: np.ndarray) -> bool:
+    """Whether these are images with the values of an 8-bit file."""
+    some = x[:: len(x) // 100 + 1]
+    return x.ndim == 4 and 1 < some.max() < 256 and some.min() >= 0 and not (some % 1).any()
+
+
+def checked(x: np.ndarray) -> np.ndarray:
+    """As bytes or as float32, if a network can compute with these numbers."""
     if x.dtype == np.uint8:
         return np.ascontiguousarray(x)
-
     broken = np.flatnonzero(~np.isfinite(x).all(axis=tuple(range(1, x.ndim))))
     if broken.size:
         raise DenserError(f"x[{broken[0]}] holds NaN or infinity. Fill or drop such examples.")
@@ -66,8 +80,8 @@ def guess_kind(shape: Shape, channels: str | None = None) -> str:
     return DATA_KINDS[len(shape)]
 
 
-def arrange(x: np.ndarray, kind: str, channels: str | None) -> np.ndarray:
-    """With the channels last. PyTorch has them first."""
+def arrange(x: np.ndarray, kind: str, channels: str | None) -> tuple[np.ndarray, bool]:
+    """With the channels last; and whether they were first, as PyTorch has them."""
     match kind, x.ndim:
         case "signal", 3:
             looks_first = x.shape[2] >= 4 * x.shape[1]
@@ -79,15 +93,15 @@ def arrange(x: np.ndarray, kind: str, channels: str | None) -> np.ndarray:
                 " Leave channels out, or give another kind."
             )
         case "table", _:
-            return x.reshape(len(x), -1)
+            return x.reshape(len(x), -1), False
         case ("signal", 2) | ("image", 3):
-            return x[..., np.newaxis]
+            return x[..., np.newaxis], False
         case "image", 2 if (side := math.isqrt(x.shape[1])) ** 2 == x.shape[1]:
-            return x.reshape(-1, side, side, 1)
+            return x.reshape(-1, side, side, 1), False
         case _:
             raise DenserError(f"Examples of {dimensions(x.shape[1:])} cannot be read as {kind}s.")
     first = channels == "first" if channels else looks_first
-    return np.moveaxis(x, 1, -1) if first else x
+    return np.moveaxis(x, 1, -1) if first else x, first
 
 
 def describe(given: Shape, read: Shape) -> str:

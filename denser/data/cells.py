@@ -71,16 +71,20 @@ def decimal_mark(frame: "pd.DataFrame", delimiter: str) -> str:
     return "," if votes[","] > votes["."] else "."
 
 
-def other_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """TRUE and true for True: each rarer spelling of a word, with its commonest.
+def cases_of(word: str) -> set[str]:
+    """The usual ways to write a word: true, True and TRUE.
 
-    Codes are no words, and are left alone: their case may count, as in AA, Aa and aa.
+    Codes are no words, and have none: their case may count, as in AA, Aa and aa.
     """
+    lower = word.lower()
+    is_word = (len(lower) > 2 and len(set(lower)) > 1) or lower in ("no", "ok")
+    usual = {lower, word.upper(), word.title(), word.capitalize()}
+    return usual if is_word and word in usual else set()
+
+
+def other_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """TRUE and true for True: each rarer spelling of a word, with its commonest."""
     commonest: dict[str, str] = {}
-    usual = {}
-    for word in sorted(counts, key=lambda word: -counts[word]):
-        lower = word.lower()
-        is_word = (len(lower) > 2 and len(set(lower)) > 1) or lower in ("no", "ok")
-        if is_word and word in (lower, word.upper(), word.title(), word.capitalize()):
-            usual[word] = commonest.setdefault(lower, word)
+    words = filter(cases_of, sorted(counts, key=lambda word: -counts[word]))
+    usual = {word: commonest.setdefault(word.lower(), word) for word in words}
     return {word: spelling for word, spelling in usual.items() if word != spelling}

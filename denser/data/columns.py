@@ -7,26 +7,39 @@ import numpy as np
 import pandas as pd
 
 from denser.data import cells as texts
+from denser.data.belonging import BOTH, guess_belonging, read_belonging
 from denser.data.identifiers import leave_out_identifiers, refuse_copies
 from denser.data.options import ROLES, Options, ask
 from denser.data.raw import Raw, Role, check_precision
+from denser.data.times import counts_time
 from denser.errors import DenserError
 from denser.wording import suggest
 
+NO_INPUT = ("ignored", "groups", "time")
 SHOWN_CELLS = 4
 MANY_NUMBERS = 10  # a column with more different ones holds measurements, whatever words it has
 
 
 def read_table(
-    frame: pd.DataFrame, options: Options, y: Any = None, delimiter: str | None = None
+    frame: pd.DataFrame,
+    options: Options,
+    y: Any = None,
+    delimiter: str | None = None,
+    settled: bool = False,
 ) -> Raw:
-    """The inputs and the target of a table. With a `delimiter`, its cells are a file's text."""
+    """The inputs and the target of a table.
+
+    With a `delimiter`, its cells are a file's text. It is `settled` if the user has said how to
+    split it, other than by the `options`.
+    """
+    frame = with_dates_as_column(frame)
     names = [str(name).strip() for name in frame.columns]
     frame, chosen = frame.set_axis(names, axis=1), chosen_roles(names, options)
-    used = [name for name in names if chosen.get(name) != "ignored"]
+    used = [name for name in names if chosen.get(name) not in NO_INPUT]
     if frame.empty:
         raise DenserError("The table is empty.")
-    if twice := [name for name, count in Counter(used).items() if count > 1]:
+    named = [name for name in names if chosen.get(name) != "ignored"]
+    if twice := [name for name, count in Counter(named).items() if count > 1]:
         raise DenserError(f"Two columns are called {twice[0]}. Rename one.")
     target = find_target(frame, chosen, options, y)
     raw = Raw(None, y, target=target or "y", exact=chosen.get(target or "y") == "category")
@@ -51,11 +64,25 @@ def read_table(
 
     free = [name for name in inputs if name not in chosen]
     refuse_copies(raw, free)
-    leave_out_identifiers(raw, free)
-    raw.x = raw.x[[name for name in inputs if raw.roles[name].role != "ignored"]]
+    if column := next((name for name in names if chosen.get(name) in ("groups", "time")), None):
+        raw.belonging = read_belonging(frame[column], chosen[column] == "time", mark)
+    counters = [name for name in free if counts_time(name, typed[name]) and not (column or settled)]
+    repeating = leave_out_identifiers(raw, [name for name in free if name not in counters])
+    if not (column or settled):
+        guess_belonging(raw, frame, free, repeating)
+    raw.x = raw.x[[name for name in inputs if raw.roles[name].role not in NO_INPUT]]
+    raw.layout |= {"names": names, "decimal_mark": mark, "target": raw.target}
     for name, cells in raw.x.select_dtypes(float).items():
         check_precision(cells.to_numpy(), str(name))
     return raw
+
+
+def with_dates_as_column(frame: pd.DataFrame) -> pd.DataFrame:
+    """Dates in a DataFrame's index count as its first column, so that `time=` can name them."""
+    is_dated = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+    if not is_dated or (name := frame.index.name or "date") in frame.columns:
+        return frame
+    return frame.reset_index(names=name)
 
 
 def find_column(names: list[str], wanted: str) -> str | None:
@@ -83,6 +110,10 @@ def chosen_roles(names: list[str], options: Options) -> dict[str, str]:
                 name = "y" if is_y else require_column(names, wanted)  # labels beside the table
                 if (other := chosen.setdefault(name, role)) != role:
                     raise DenserError(f"{name} is in both {ROLES[other]} and {option}. Choose one.")
+    if options.groups and options.time:
+        raise DenserError(BOTH)
+    if column := options.groups or options.time:  # it is no input, so it may be ignored too
+        chosen[require_column(names, column)] = "groups" if options.groups else "time"
     return chosen
 
 
@@ -90,13 +121,13 @@ def find_target(
     frame: pd.DataFrame, chosen: dict[str, str], options: Options, y: Any
 ) -> str | None:
     """The column to predict: by default the last; or the one that `y` was taken from, if any."""
-    used = [name for name in frame.columns if chosen.get(name) != "ignored"]
+    used = [name for name in frame.columns if chosen.get(name) not in NO_INPUT]
     if y is None and len(used) < 2:
         raise DenserError("A table needs two columns at least: an input and the target.")
     if options.target is not None:
         target = require_column(list(frame.columns), options.target)
         if target not in used and y is None:
-            raise DenserError(f"{target} is the target, so it cannot be ignored.")
+            raise DenserError(f"{target} is the target, so it cannot be {chosen[target]} too.")
         return target
     if y is None:
         return used[-1]

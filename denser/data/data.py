@@ -1,6 +1,7 @@
 """A data set in three splits: training, validation for fitness, and a test set kept apart."""
 
 import hashlib
+import numbers
 import os
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,17 +12,20 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from denser.data.files import check_options, read_path
+from denser.data.given_splits import join
+from denser.data.layout import Layout
 from denser.data.named import NAMED
 from denser.data.options import Options
 from denser.data.preparing import prepare
 from denser.data.raw import Raw, Role
-from denser.data.splits import Examples, Split, TrainingData
+from denser.data.splits import TEST, TRAIN, VALIDATION, Examples, Split, TrainingData
 from denser.data.table import Column
 from denser.errors import DenserError
 from denser.layers import Shape
 from denser.wording import dimensions, suggest
 
 DEFAULT_DATA = "fashion-mini"
+SHARE = 0.2  # of the examples for validation, and as many for the test
 READING = 2  # the version of the readers' rules; it rises when a file would give other examples
 
 
@@ -40,10 +44,21 @@ class DataInfo(BaseModel):
     sizes: tuple[int, int, int]  # training, validation, test
     fingerprint: str
     reading: int = 1  # the version of the rules that it was read by
+    layout: Layout = Layout()
+    divided_by: str = ""  # the column of its groups or its times
+    in_time: bool = False
 
     @property
     def outputs(self) -> int:
         return len(self.classes) or 1
+
+    @property
+    def raw_shape(self) -> Shape:
+        """The shape of one example as an exported model takes it."""
+        axes = self.layout.axes
+        if self.columns:
+            return (len(self.columns),)
+        return self.shape if self.shape in (axes, (*axes, 1)) or not axes else axes
 
     def __str__(self) -> str:
         target = f"{len(self.classes)} classes" if self.classes else "regression"
@@ -72,6 +87,8 @@ class Data:
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
     revisions: tuple[str, ...] = ()  # those of the notes whose rules are newer than reading 1
     roles: tuple[Role, ...] = ()
+    layout: Layout = field(default_factory=Layout)
+    divided_by: str = ""
 
     @classmethod
     def load(
@@ -86,6 +103,8 @@ class Data:
             ignore      columns, or subfolders, to leave out
             numbers     columns to read as numbers, in which words count as missing
             categories  columns to read as categories, exactly as they are written
+            groups      a column, such as a patient's id, whose rows stay in one split and one fold
+            time        a column of dates or numbers; later rows are predicted from earlier ones
             task        "classification" or "regression"
             kind        "table", "signal" or "image"
             channels    "first" or "last": where an array has them
@@ -94,7 +113,7 @@ class Data:
             sheet       the sheet of an `.xlsx` file that has several
             repeats     "together" or "apart": whether equal examples stay in one split
 
-        For example: `Data.load("trial.csv", target="cured", ignore=["patient"])`.
+        For example: `Data.load("trial.csv", target="cured", groups="patient")`.
         """
         chosen = Options.read(**options)
         if isinstance(source, Data) or (isinstance(source, str) and source in NAMED):
@@ -126,27 +145,53 @@ class Data:
         x: Any,
         y: Any = None,
         *,
-        validation: float = 0.2,
-        test: float = 0.2,
+        validation: Any = SHARE,
+        test: Any = SHARE,
+        groups: Any = None,
+        time: Any = None,
         seed: int = 0,
         name: str = "arrays",
         **options: Any,
     ) -> "Data":
         """Examples `x` and their labels `y`; or a DataFrame that holds its target.
 
-        `validation` and `test` are shares of all examples, and `seed` decides the splits. The
-        `options` are those of `load`, such as `target`, `ignore`, `task` and `kind`. Reports
-        call the data by its `name`.
+        Args:
+            x, y: Arrays, or a DataFrame with or without separate labels.
+            validation, test: Each is a share of the examples, or your own set in the form of the
+                examples: a pair (x, y), or a DataFrame that holds its target.
+            groups, time: A column's name as in `load`, or an array with a value for each row of x.
+            seed: It decides the splits.
+            name: What reports call the data.
+            **options: Those of `load`, such as `target`, `ignore`, `task` and `kind`.
         """
-        chosen, is_frame = Options.read(**options), hasattr(x, "columns")
+        from denser.data.belonging import BOTH, from_values  # these two import pandas, which
+        from denser.data.columns import read_table  # takes a while
+
+        if groups is not None and time is not None:
+            raise DenserError(BOTH)
+        is_frame, in_time = hasattr(x, "columns"), time is not None
+        values = time if in_time else groups
+        if isinstance(values, str):
+            options, values = options | {"time" if in_time else "groups": values}, None
+        chosen = Options.read(**options)
         if y is None and not is_frame:
             raise DenserError("Give the labels as y, or a DataFrame that holds them.")
         check_options(chosen, "a table" if is_frame else "arrays")
-        if is_frame:
-            from denser.data.columns import read_table  # imports pandas, which takes a while
 
-        raw = read_table(x, chosen, y) if is_frame else Raw(x, y)
-        return cls._from_raw(raw, name, seed, chosen, validation, test)
+        parts, splits = {VALIDATION: validation, TEST: test}, None
+        own = {split: one for split, one in parts.items() if not isinstance(one, numbers.Real)}
+        if own:
+            x, y, splits = join(x, y, own)
+        if is_frame and getattr(values, "name", None) in x.columns:  # it would give the group away
+            chosen = chosen.adding({"ignore": values.name})
+        settled = values is not None or len(own) == 2
+        raw = read_table(x, chosen, y, settled=settled) if is_frame else Raw(x, y)
+        raw.splits = splits
+        if values is not None:
+            given = np.full(len(x), TRAIN) if splits is None else splits
+            raw.belonging = from_values(values, in_time, given)
+        shares = (SHARE if split in own else one for split, one in parts.items())
+        return cls._from_raw(raw, name, seed, chosen, *shares)
 
     @classmethod
     def _from_raw(
@@ -155,8 +200,8 @@ class Data:
         name: str,
         seed: int,
         options: Options,
-        validation: float = 0.2,
-        test: float = 0.2,
+        validation: float = SHARE,
+        test: float = SHARE,
     ) -> "Data":
         (train, held_out, tested), classes, columns = prepare(raw, options, validation, test, seed)
         return cls(
@@ -171,6 +216,8 @@ class Data:
             notes=tuple(raw.notes),
             revisions=tuple(raw.revisions),
             roles=tuple(role._replace(role=role.role or "number") for role in raw.roles.values()),
+            layout=Layout(**raw.layout),
+            divided_by=raw.belonging.name if raw.belonging else "",
         )
 
     @classmethod
@@ -219,6 +266,8 @@ class Data:
             digest.update(repr(split.x.shape).encode())
             digest.update(np.ascontiguousarray(split.x).data)
             digest.update(split.y.astype("<i4" if self.classes else "<f4").tobytes())
+            if self.divided_by:  # they decide the folds
+                digest.update(split.group_numbers.astype("<i8").tobytes())
         return DataInfo(
             name=self.name,
             source=self.source,
@@ -229,6 +278,9 @@ class Data:
             columns=self.columns,
             sizes=(len(self.train), len(self.validation), len(self.test)),
             reading=READING,
+            layout=self.layout,
+            divided_by=self.divided_by,
+            in_time=self.train.in_time,
             fingerprint=digest.hexdigest()[:16],
         )
 

@@ -3,7 +3,10 @@
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +21,7 @@ KINDS = dict.fromkeys((".csv", ".tsv", ".txt", ".data"), "a CSV file") | {
     ".parquet": "a table",
     ".npz": "arrays",
 }
-TABLE = {"target", "ignore", "numbers", "categories", "task", "kind", "repeats"}
+TABLE = {"target", "ignore", "numbers", "categories", "groups", "time", "task", "kind", "repeats"}
 TAKES = {  # the options for each kind of source
     "a table": TABLE,
     "a CSV file": TABLE | {"header"},
@@ -71,27 +74,17 @@ def read_path(path: Path, options: Options) -> Raw:
         raise DenserError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
 
-def read_npz(path: Path) -> Raw:
+@contextmanager
+def reading_arrays(path: Path, packed: bool = True) -> Iterator[Any]:
+    """What `np.load` gives for an .npz file, or for an .npy file if it is not `packed`."""
     try:
+        if not packed:
+            yield np.load(path, mmap_mode="r", allow_pickle=False)
+            return
         with zipfile.ZipFile(path) as archive:
             check_unpacking(archive, MOST_BYTES, "Save it with np.savez, which does not compress.")
         with np.load(path, allow_pickle=False) as file:
-            names = {name.lower(): name for name in file.files}
-            if {"format", "shape", "data"} <= names.keys():
-                raise DenserError(
-                    "It holds a sparse matrix, and networks take dense arrays."
-                    " Save np.savez(file, x=matrix.toarray(), y=labels)."
-                )
-            endings = [end for end in ENDINGS if {f"x{end}", f"y{end}"} & names.keys()]
-            if TRAIN not in map(ENDINGS.get, endings) or not all(
-                {f"x{end}", f"y{end}"} <= names.keys() for end in endings
-            ):
-                raise DenserError(
-                    "Expected the arrays x and y, or x_train, y_train, x_test and y_test."
-                    f" It has {', '.join(file.files) or 'none'}."
-                )
-            endings = endings[1:] if endings[:2] == ["", "_train"] else endings
-            xs, ys = ([np.atleast_1d(file[names[c + end]]) for end in endings] for c in "xy")
+            yield file
     except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError):
         raise DenserError("It is not an .npz file, or it is damaged.") from None
     except ValueError as error:
@@ -101,6 +94,26 @@ def read_npz(path: Path) -> Raw:
             "It holds Python objects, and reading those could run code."
             " Save plain arrays: for words, y.astype(str)."
         ) from None
+
+
+def read_npz(path: Path) -> Raw:
+    with reading_arrays(path) as file:
+        names = {name.lower(): name for name in file.files}
+        if {"format", "shape", "data"} <= names.keys():
+            raise DenserError(
+                "It holds a sparse matrix, and networks take dense arrays."
+                " Save np.savez(file, x=matrix.toarray(), y=labels)."
+            )
+        endings = [end for end in ENDINGS if {f"x{end}", f"y{end}"} & names.keys()]
+        if TRAIN not in map(ENDINGS.get, endings) or not all(
+            {f"x{end}", f"y{end}"} <= names.keys() for end in endings
+        ):
+            raise DenserError(
+                "Expected the arrays x and y, or x_train, y_train, x_test and y_test."
+                f" It has {', '.join(file.files) or 'none'}."
+            )
+        endings = endings[1:] if endings[:2] == ["", "_train"] else endings
+        xs, ys = ([np.atleast_1d(file[names[c + end]]) for end in endings] for c in "xy")
 
     for end, x, y in zip(endings, xs, ys, strict=True):
         if len(x) != len(y):

@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from denser.data.cells import MISSING, is_number
-from denser.data.columns import read_table
+from denser.data.columns import read_table, with_dates_as_column
 from denser.data.options import Options, ask
 from denser.data.raw import Raw, check_unpacking
 from denser.data.spreadsheet import Row, read_rows
@@ -28,13 +28,28 @@ DELIMITERS = "\t;|,"  # of two that fit equally, the first is right: commas also
 
 
 def read_table_file(path: Path, options: Options) -> Raw:
+    if path.suffix.lower() == ".parquet":
+        return read_table(read_parquet(path), options)
+    rows, delimiter = read_cells(path, options.sheet)
+    return read_rows(rows, options, delimiter)
+
+
+def read_cells(path: Path, sheet: str | None, insist: bool = True) -> tuple[list[Row], str]:
+    """The rows of a CSV file or of a `sheet`, and the delimiter.
+
+    Unless it must `insist` on that sheet, a workbook without it is read as if none were named.
+    """
+    check_file_size(path)
+    is_sheet = path.suffix.lower() == ".xlsx"
+    return (read_xlsx(path, sheet, insist), ",") if is_sheet else read_csv(path)
+
+
+def check_file_size(path: Path) -> None:
     if path.stat().st_size > LARGEST_FILE:
         raise DenserError("It is past the limit of 200 MB for a table. Save it as .npz.")
-    reader = {".xlsx": read_xlsx, ".parquet": read_parquet}.get(path.suffix.lower(), read_csv)
-    return reader(path, options)
 
 
-def read_csv(path: Path, options: Options) -> Raw:
+def read_csv(path: Path) -> tuple[list[Row], str]:
     try:
         text = path.read_text("utf-8-sig")
         delimiter = max(DELIMITERS, key=lambda mark: regularity(split(text[:200_000], mark)))
@@ -45,7 +60,7 @@ def read_csv(path: Path, options: Options) -> Raw:
         raise DenserError(f"It is not a CSV table: {error}. Is a quote left open?") from None
     if '"' in text:
         refuse_stray_quotes(rows, delimiter)
-    return read_rows(rows, options, delimiter)
+    return rows, delimiter
 
 
 def split(text: str, delimiter: str) -> Iterator[Row]:
@@ -96,7 +111,7 @@ def check_cells(count: int) -> None:
         raise DenserError("It is past the limit of 50 million cells for a table. Save it as .npz.")
 
 
-def read_xlsx(path: Path, options: Options) -> Raw:
+def read_xlsx(path: Path, wanted: str | None, insist: bool) -> list[Row]:
     """Row by row: pandas would fill in the whole rectangle up to a stray cell in a far corner."""
     import openpyxl
 
@@ -105,11 +120,11 @@ def read_xlsx(path: Path, options: Options) -> Raw:
             check_unpacking(archive, LARGEST_FILE, "Save it as CSV UTF-8.")
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
             sheets = {sheet.title: sheet for sheet in book.worksheets}
-            rows = list(rows_of(sheets[choose_sheet(sheets, options.sheet)]))
+            wanted = wanted if insist or wanted in sheets else None
+            rows = list(rows_of(sheets[choose_sheet(sheets, wanted)]))
     width = max((len(cells) for _, cells in rows), default=0)
     check_cells(width * len(rows))
-    rows = [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-    return read_rows(rows, options, ",")
+    return [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
 
 
 def choose_sheet(sheets: dict[str, Any], wanted: str | None) -> str:
@@ -134,14 +149,15 @@ def rows_of(sheet: Any) -> Iterator[Row]:
             yield line, cells
 
 
-def read_parquet(path: Path, options: Options) -> Raw:
+def read_parquet(path: Path) -> pd.DataFrame:
     from pyarrow import parquet
 
+    check_file_size(path)
     with readable_as("a Parquet"):
         facts = parquet.read_metadata(path)
         check_cells(facts.num_rows * facts.num_columns)
         groups = map(facts.row_group, range(facts.num_row_groups))
         if sum(group.total_byte_size for group in groups) > 5 * LARGEST_FILE:
             raise DenserError("It unpacks past the limit of 1 GB. Use fewer rows or columns.")
-        frame = pd.read_parquet(path)
-    return read_table(frame.set_axis(range(1, len(frame) + 1)), options)
+        frame = with_dates_as_column(pd.read_parquet(path))
+    return frame.set_axis(range(1, len(frame) + 1))

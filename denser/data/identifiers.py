@@ -45,8 +45,12 @@ def is_code_for(cells: np.ndarray, y: np.ndarray) -> bool:
     return np.array_equal(pd.factorize(cells)[0], pd.factorize(y)[0])
 
 
-def leave_out_identifiers(raw: Raw, names: list[str]) -> None:
-    """Those that are certain are left out. One that could be a measurement is refused."""
+def leave_out_identifiers(raw: Raw, names: list[str]) -> list[str]:
+    """Those that are certain are left out. One that could be a measurement is refused.
+
+    The result lists those that several different rows share, as the visits of a patient do.
+    """
+    repeating = []
     distinct = ~raw.x.duplicated().to_numpy()  # a row's copies have its identifier
     for name in names:
         cells = raw.x[name].to_numpy()
@@ -58,6 +62,7 @@ def leave_out_identifiers(raw: Raw, names: list[str]) -> None:
             raw.notes.append(raw.leave_out(name, "it numbers the rows"))
         elif IDENTIFIER.fullmatch(name) and (count > MANY or count == len(known) > 5):
             note = raw.leave_out(name, "it is an identifier")
+            repeating += [name] * (count < 0.9 * len(known))
             # Text that never repeats was no input under any rules.
             (raw.revise if is_number or count < len(cells) else raw.notes.append)(note)
         elif is_number and count == len(known) > MANY and could_number_rows(raw, known):
@@ -67,6 +72,7 @@ def leave_out_identifiers(raw: Raw, names: list[str]) -> None:
                 {"ignore": name},
                 {"numbers": name},
             )
+    return repeating
 
 
 def could_number_rows(raw: Raw, values: np.ndarray) -> bool:

@@ -11,15 +11,17 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from denser.data.folders import find_images
+from denser.data.layout import BYTES, FLOATS, WORDS
 from denser.data.options import Options
 from denser.data.raw import MOST_BYTES, Raw, check_size
 from denser.errors import DenserError
+from denser.layers import Shape
 from denser.wording import counted, dimensions
 
 # For some other formats, Pillow would run a program.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+BRIGHTNESS = np.array([[0.299], [0.587], [0.114]])  # of red, green and blue
 LONGEST_SIDE = 64  # unless a size is asked for
-BYTES, WORDS, FLOATS = "8-bit", "16-bit", "float"
 
 Size = tuple[int, int]  # width, height
 
@@ -65,10 +67,26 @@ def read_folder(folder: Path, options: Options) -> Raw:
     elif WORDS in depths:
         raw.revise("The 16-bit images are scaled to the 8-bit ones: 65,535 is 255.")
         x = x.astype(np.uint8) if all((image % 1 == 0).all() for image in x) else x
-    # A JPEG or a WebP of a grey picture comes back with faint colours.
-    grey = channels == 3 and all(np.ptp(image, axis=-1).max() <= 2 for image in x)
+    grey = channels == 3 and all(map(is_grey, x))
     raw.x = x[..., 1:2] if grey else x
+    raw.layout["depth"] = BYTES if BYTES in depths else next(iter(depths))
     return raw
+
+
+def is_grey(image: np.ndarray) -> bool:
+    """A JPEG or a WebP of a grey picture comes back with faint colours."""
+    return bool(np.ptp(image, axis=-1).max() <= 2)
+
+
+def read_like(path: Path, shape: Shape, depth: str) -> np.ndarray:
+    """A new image, for a model whose images had this `shape` and this `depth`."""
+    own = read_header(path).depth
+    if own != depth and (own, depth) != (WORDS, BYTES):
+        raise DenserError(f"{path.name} has {own} pixels, and the model learned from {depth} ones.")
+    image = pixels(path, (shape[1], shape[0])) / (1 if own == depth else 257)
+    if image.shape[-1] > shape[-1]:
+        image = image[..., 1:2] if is_grey(image) else image @ BRIGHTNESS
+    return np.broadcast_to(image, shape).astype(np.float32)
 
 
 def typical_size(sizes: Counter[Size]) -> Size:

@@ -33,6 +33,12 @@ class Options(BaseModel):
     categories: Names = Field(
         default=(), description="Columns to read as categories, as they are written."
     )
+    groups: str | None = Field(
+        default=None, description="A column, such as a patient's id, whose rows stay in one split."
+    )
+    time: str | None = Field(
+        default=None, description="A column of dates or numbers: the latest rows are the test set."
+    )
     task: Literal["classification", "regression"] | None = Field(
         default=None, description="classification or regression; else guessed."
     )
@@ -82,6 +88,9 @@ class Options(BaseModel):
         """These options and more. A column that gets a role loses the one that it had."""
         more = Options.read(**answer)
         renamed = {*more.ignore, *more.numbers, *more.categories, more.target}
+        renamed |= {more.groups, more.time}
+        if more.groups or more.time or {self.groups, self.time} & renamed - {None}:
+            self = self.model_copy(update={"groups": None, "time": None})
         roles = {
             option: [name for name in getattr(self, option) if name not in renamed]
             + list(getattr(more, option))

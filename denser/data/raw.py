@@ -22,9 +22,17 @@ class Role(NamedTuple):
     """What was made of a table's column."""
 
     name: str
-    role: str  # number, category, target or ignored
+    role: str  # number, category, target, groups, time or ignored
     detail: str = ""  # why it is ignored, or what it holds
     cells: tuple[str, ...] = ()  # its first few
+
+
+class Belonging(NamedTuple):
+    """Which examples must stay in one split."""
+
+    name: str  # of the column that tells
+    numbers: np.ndarray  # of each example's group, or of its time
+    in_time: bool  # whether higher numbers are later, and belong in later splits
 
 
 @dataclass
@@ -41,6 +49,8 @@ class Raw:
     aliases: dict[str, dict[str, str]] = field(default_factory=dict)  # each column's spellings
     notes: list[str] = field(default_factory=list)
     revisions: list[str] = field(default_factory=list)
+    belonging: Belonging | None = None
+    layout: dict[str, Any] = field(default_factory=dict)  # the fields of a `Layout`
 
     def revise(self, note: str) -> None:
         """A note on a rule that is newer than reading 1: it tells why an old run's data differs."""

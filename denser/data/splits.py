@@ -14,23 +14,55 @@ MOST_HELD_OUT = 10_000  # more would cost time in every evaluation, and add litt
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    x: np.ndarray  # as the user has it: the model does the scaling
-    y: np.ndarray  # class numbers from 0, or floats to predict
-    groups: np.ndarray | None = None  # where there are equal examples: they have one number
+    """Some examples: the `train`, `validation` or `test` of a `Data`.
+
+    Attributes:
+        x: The inputs, unscaled, with any channels last. A table's are numbers: gaps are filled,
+            and a category is a 0 or 1 for each of its values.
+        y: Each example's place in `data.classes`, or the number to predict.
+        groups: A number that examples share if they must stay together; None if none must.
+        rows: Each example's position among those that you gave, from 0. None for a named set.
+        in_time: Whether `groups` counts the times, from the earliest.
+    """
+
+    x: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray | None = None
+    rows: np.ndarray | None = None
+    in_time: bool = False
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Split":
-        return Split(self.x[rows], self.y[rows], None if self.groups is None else self.groups[rows])
+        groups, places = (None if one is None else one[rows] for one in (self.groups, self.rows))
+        return Split(self.x[rows], self.y[rows], groups, places, self.in_time)
+
+    def __add__(self, other: "Split") -> "Split":
+        x, y = np.concatenate([self.x, other.x]), np.concatenate([self.y, other.y])
+        groups, rows = (
+            None if mine is None or theirs is None else np.concatenate([mine, theirs])
+            for mine, theirs in ((self.groups, other.groups), (self.rows, other.rows))
+        )
+        return Split(x, y, groups, rows, self.in_time)
+
+    @property
+    def group_numbers(self) -> np.ndarray:
+        """As `groups`; but where there are none, each example has a number of its own."""
+        return np.arange(len(self)) if self.groups is None else self.groups
 
     def divide(self, size: int, seed: int) -> tuple["Split", "Split"]:
-        """Take about `size` examples out, with each class in its proportion: (the rest, those).
+        """Take about `size` examples out, stratified by `seed`: (the rest, those).
 
-        Equal examples stay together, and the rest keeps every class.
+        A group stays together, and the rest keeps every class. In time, it takes the latest.
         """
-        groups = np.arange(len(self)) if self.groups is None else self.groups
+        groups = self.group_numbers
+        if self.in_time:
+            late = is_late(groups, size)
+            return self[~late], self[late]
         firsts = np.sort(np.unique(groups, return_index=True)[1])
+        if len(firsts) == 1:
+            return self, self[:0]
         size = max(round(size * len(firsts) / len(self)), 1)
         parts = divide_rows(self.y[firsts], size, seed)
         share_classes(self.y[firsts], parts, needy=[0], giving=[1], keep=0)
@@ -38,11 +70,28 @@ class Split:
         return self[rest], self[taken]
 
     def sample(self, size: int, seed: int) -> "Split":
-        """`size` examples, with each class in its proportion, and one more of any too rare."""
+        """`size` examples, stratified by `seed`, and one more of any class that is too rare."""
         parts = divide_rows(self.y, size, seed)
         if size >= len(np.unique(self.y)):
             share_classes(self.y, parts, needy=[1], giving=[0], keep=0)
         return self[parts[1]]
+
+
+def is_late(times: np.ndarray, size: int) -> np.ndarray:
+    """Marks about `size` of the latest. Equal times stay together, and the earliest is left."""
+    values, counts = np.unique(times, return_counts=True)
+    from_each_on = counts[::-1].cumsum()[::-1]
+    if len(values) == 1:
+        return np.zeros(len(times), bool)
+    return times >= values[1 + np.abs(from_each_on[1:] - size).argmin()]
+
+
+def strata_of(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For groups that are numbered from 0: how rare each one's rarest class is, from 0."""
+    rarity = np.bincount(y).argsort(kind="stable").argsort()
+    strata = np.full(groups.max() + 1, len(rarity))
+    np.minimum.at(strata, groups, rarity[y])
+    return strata
 
 
 def members(groups: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -83,15 +132,18 @@ def divide_rows(y: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
     return train_test_split(np.arange(len(y)), test_size=size, stratify=strata, random_state=seed)
 
 
-def assign_rows(
-    y: np.ndarray, given: np.ndarray, validation: float, test: float, seed: int
-) -> list[np.ndarray]:
-    """The rows of the three splits. `given` has each row's split; those it lacks are drawn."""
+def check_shares(validation: float, test: float) -> None:
     if not (validation > 0 and test > 0 and validation + test < 1):
         raise DenserError(
             f"validation={validation} and test={test} must be shares above 0"
             " that leave some for training, such as 0.2 and 0.2."
         )
+
+
+def assign_rows(
+    y: np.ndarray, given: np.ndarray, validation: float, test: float, seed: int
+) -> list[np.ndarray]:
+    """The rows of the three splits. `given` has each row's split; those it lacks are drawn."""
     least = 2
     if y.dtype.kind != "f":  # number the classes as they come, so that their names do not matter
         _, first, numbers = np.unique(y, return_index=True, return_inverse=True)

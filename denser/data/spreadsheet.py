@@ -53,6 +53,7 @@ def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
     frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], head, object)
     frame = frame.loc[:, [bool(name) for name in head]]  # an unnamed one is an index, or empty
     raw = read_table(frame, options, delimiter=delimiter)
+    raw.layout["header"] = has_header
     for note in revisions:
         raw.revise(note)
     raw.notes += [f"Row {line} is left out: it repeats the header." for line in repeated[:3]]
@@ -76,9 +77,14 @@ def find_table(rows: list[Row]) -> tuple[Row, list[Row], int]:
     top = next(n for n, count in enumerate(filled) if count > max(typical - 2, typical / 2, 1))
     first, *body = rows[top:]
     width = max(used(first[1]), int(np.median([used(cells) for _, cells in rows[top:]])))
-    while body and sum(map(bool, body[-1][1])) == 1 and not is_number("".join(body[-1][1])):
+    while body and is_note(body[-1]):
         body.pop()
     return first, body, width
+
+
+def is_note(row: Row) -> bool:
+    """Whether it has one cell alone, with words."""
+    return sum(map(bool, row[1])) == 1 and not is_number("".join(row[1]))
 
 
 def footer_length(body: list[Row]) -> int:

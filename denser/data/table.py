@@ -1,5 +1,6 @@
 """A table's columns as inputs. What is learned for that comes from the training rows alone."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from denser.data.cells import as_number, cases_of
 from denser.data.raw import Raw
 from denser.errors import DenserError
 from denser.wording import counted
@@ -28,11 +30,24 @@ class Column(BaseModel):
     fill: float = 0.0  # for a missing number
     categories: tuple[str, ...] = ()  # of a text column: an input each, after one for any other
     aliases: tuple[tuple[str, str], ...] = ()  # other spellings, each with its category
+    exact: bool = False  # whether the user has said that its case counts
 
     @property
     def width(self) -> int:
         """How many inputs it gives."""
         return len(self.categories) + 1
+
+    def spellings(self) -> dict[str, str]:
+        """Each way to write a category, with that category: TRUE for True, and 3.0 for 3."""
+        found = {category: category for category in self.categories} | dict(self.aliases)
+        for word, category in list(found.items()):
+            others = {unicodedata.normalize("NFD", word)}
+            if word.lower() in ("true", "false") or not self.exact:
+                others |= cases_of(word)
+            if (number := as_number(word, ".")) is not None:
+                others |= {f"{number:.15g}", str(number)}
+            found = dict.fromkeys(sorted(others), category) | found
+        return found
 
 
 def fit_columns(raw: Raw, training_rows: np.ndarray) -> tuple[Column, ...]:
@@ -51,7 +66,7 @@ def fit(raw: Raw, name: str, cells: np.ndarray) -> Column | None:
     if not common or (sum(common.values()) < counts.total() / 4 and not is_chosen):
         return None
     aliases = tuple(pair for pair in raw.aliases.get(name, {}).items() if pair[1] in common)
-    return Column(name=name, categories=tuple(sorted(common)), aliases=aliases)
+    return Column(name=name, categories=tuple(sorted(common)), aliases=aliases, exact=is_chosen)
 
 
 def record_roles(raw: Raw, columns: Sequence[Column]) -> None:

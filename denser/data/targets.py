@@ -53,7 +53,10 @@ def one_for_each(raw: Raw) -> tuple[np.ndarray, bool]:
     check_count(y, len(raw.x))
     missing = pd.isna(y)
     y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
+    if y.dtype.kind == "b":
+        raw.layout["labels"] = "flags"
     if y.dtype.kind in "iuf":
+        raw.layout["labels"] = "numbers"
         y = y.astype(float)
         missing |= ~np.isfinite(y)
     else:  # as objects: a NumPy text is as long as the longest, in every row

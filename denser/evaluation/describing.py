@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from denser.data import DataInfo
 from denser.errors import DenserError
 from denser.evaluation.evaluator import Evaluator
 from denser.genotype import find_operator
@@ -16,6 +17,7 @@ from denser.search.settings import COMMON, SIZES
 from denser.store.choices import Choices
 from denser.store.description import Description
 from denser.store.objective import Objective
+from denser.training import find_metric
 from denser.workers.machine import gigabytes_per_training
 
 # These have no effect unless networks are trained.
@@ -42,6 +44,7 @@ def describe(
     space = Space(grammar, data.shape, data.outputs, settings.limits)
     space.require_fit()
     if evaluator.info.trains:
+        settings = with_protocol(settings, data)
         typical = partial(budget.flops_quantile, space)
         settings = budget.fill(settings, data.sizes[0], typical, core_minutes(settings))
     else:
@@ -59,6 +62,19 @@ def describe(
         objective=fitness,
         objectives=objectives,
         own_layers={k.name: [key.name for key in k.keys] for k in own_layers() if k.name in used},
+    )
+
+
+def with_protocol(settings: Settings, data: DataInfo) -> Settings:
+    """With `folds` and `balance` as the data and the fitness need them, unless they are given."""
+    if settings.balance and not data.classes:
+        raise DenserError("balance has no effect, since the data has a number to predict.")
+    needed = {
+        "folds": budget.FOLDS if budget.is_small(data.sizes[1]) else 1,
+        "balance": find_metric(settings.fitness, data.outputs).balanced,
+    }
+    return settings.model_copy(
+        update={name: value for name, value in needed.items() if getattr(settings, name) is None}
     )
 
 

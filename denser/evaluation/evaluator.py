@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from denser.data import DataInfo
 from denser.errors import DenserError
+from denser.evaluation.defaults import default_grammar
 from denser.genotype import stream
-from denser.grammar import Grammar, default_grammar
+from denser.grammar import Grammar
 from denser.layers import Shape
 from denser.search import Settings
 from denser.store.description import Description, EvaluatorInfo
@@ -44,7 +45,7 @@ class Evaluator(ABC):
 
     def default_grammar(self) -> Grammar:
         """The grammar for a run that is given none."""
-        return Grammar.load(default_grammar(self.data.shape, self.data.source))
+        return Grammar.load(default_grammar(self.data))
 
     def require_ready(self, history: History) -> None:
         """Raise a `DenserError` unless new scores would mean what the stored ones do."""

@@ -11,6 +11,7 @@ from denser.errors import DenserError
 from denser.evaluation.evaluator import Assignment, seed_for
 from denser.network import Phenotype
 from denser.search import Settings, budget, timing
+from denser.search.candidate import LOSS
 from denser.store.history import History
 from denser.store.individual import Evaluation, Individual
 from denser.training import Result, Train, WorkerLimits, find_metric
@@ -29,7 +30,9 @@ class Trainings:
         description = history.description
         self.history, self.compute, self.data = history, compute, data
         self.settings = description.settings
-        self.metrics = tuple(find_metric(one.name, data.outputs) for one in description.measured)
+        names = [*(one.name for one in description.measured), *[LOSS] * (data.outputs > 1)]
+        self.metrics = tuple(find_metric(name, data.outputs) for name in dict.fromkeys(names))
+        self.folds = description.folds
         self.running: dict[Job, Assignment] = {}
         self.waiting: list[Assignment] = []
         self.suspects: list[Evaluation] = []
@@ -84,7 +87,9 @@ class Trainings:
             seconds=budget.seconds(settings, budgets),
             weights=weights or None,
             metrics=self.metrics,
-            keep=settings.keeps_weights,
+            keep=settings.keeps_weights and self.folds == 1,
+            folds=self.folds,
+            balance=bool(settings.balance),
             watch=watch_for(settings),
         )
 

@@ -2,21 +2,21 @@
 
 import csv
 import io
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from denser.analysis import Comparison
 from denser.errors import DenserError
-from denser.exports.protection import require_no_loss, require_replaceable
+from denser.exports.protection import replacing
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Run
 from denser.store.individual import Individual
+from denser.training.runtimes import MODEL_FILES
 from denser.wording import suggest
 
 PICTURES = (".svg", ".pdf", ".png")
-FORMATS = (".keras", ".py", *PICTURES, ".csv", ".html", ".zip")
+FORMATS = (*MODEL_FILES, ".py", *PICTURES, ".csv", ".html", ".zip")
 FIGURES = ("network", "fitness", "pareto", "diversity", "curves")
 
 Subject = Run | Retraining | Ensemble | Comparison
@@ -37,10 +37,11 @@ def export(
     models only by another with models.
 
     Args:
-        subject: A run gives any format. A retraining gives `.keras` or `.py`, an ensemble
-            `.keras`, and a comparison a picture or `.csv`.
-        path: `.keras` for a trained model, `.py` for a network as a program, `.svg`, `.pdf` or
-            `.png` for a picture, `.csv` for the table, `.html` for the report, `.zip` for the run.
+        subject: A run gives any format. A retraining gives a model or `.py`, an ensemble
+            a model, and a comparison a picture or `.csv`.
+        path: `.keras`, `.onnx` or `.tflite` for a trained model, `.py` for a network as a program,
+            `.svg`, `.pdf` or `.png` for a picture, `.csv` for the table, `.html` for the report,
+            `.zip` for the run.
         individual: For a run: whose network or model to write. By default the best network; and
             the model that is marked as the result, or else the latest.
         figure: For a picture of a run: network, fitness, pareto, diversity or curves.
@@ -53,18 +54,11 @@ def export(
     if (suffix := path.suffix.lower()) not in FORMATS:
         raise DenserError(f"Cannot tell what {path.name} should hold. {suggest(suffix, FORMATS)}")
     runs = subject.runs.values() if isinstance(subject, Comparison) else [subject]
-    try:
-        require_replaceable(path, [needed for run in runs for needed in run.depends_on])
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".denser-") as folder:
-            draft = Path(folder) / path.name
-            if isinstance(subject, Run) and suffix == ".zip":
-                subject.pack(draft, models)
-            else:
-                draft.write_bytes(content(subject, suffix, individual, figure))
-            require_no_loss(path, draft)
-            draft.replace(path)
-    except OSError as error:
-        raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
+    with replacing(path, [needed for run in runs for needed in run.depends_on]) as draft:
+        if isinstance(subject, Run) and suffix == ".zip":
+            subject.pack(draft, models)
+        else:
+            draft.write_bytes(content(subject, suffix, individual, figure))
     return path
 
 
@@ -72,10 +66,10 @@ def content(
     subject: Subject, suffix: str, individual: int | Individual | None, figure: str
 ) -> bytes:
     match subject, suffix:
-        case Run() as run, ".keras":
-            return model_to_export(run, individual).keras_file()
-        case Retraining() | Ensemble() as trained, ".keras":
-            return trained.keras_file()
+        case Run() as run, _ if suffix in MODEL_FILES:
+            return model_to_export(run, individual).model_file(suffix)
+        case Retraining() | Ensemble() as trained, _ if suffix in MODEL_FILES:
+            return trained.model_file(suffix)
         case Retraining() as one, ".py":
             return one.program().encode()
         case Run() as run, ".py":

@@ -2,8 +2,10 @@
 
 import glob
 import os
+import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from denser.errors import DenserError
@@ -11,6 +13,19 @@ from denser.store.database import FILE, MODELS
 
 IMAGE = ".png"  # the one format of the exports that a folder of data is searched for
 OUR_TABLES = (b"id,generation,", b"run,group,")  # how an exported table begins
+
+
+@contextmanager
+def replacing(path: Path, needed: Iterable[Path]) -> Iterator[Path]:
+    """A draft to write, which then takes the place of `path`, if nothing is lost by that."""
+    try:
+        require_replaceable(path, needed)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".denser-") as folder:
+            yield (draft := Path(folder) / path.name)
+            require_no_loss(path, draft)
+            draft.replace(path)
+    except OSError as error:
+        raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def require_replaceable(path: Path, needed: Iterable[Path]) -> None:

@@ -121,13 +121,22 @@ def evaluation_sentences(run: Run, trainings: int) -> list[str]:
     description, generations = run.description, counted(run.latest_generation + 1, "generation")
     info, (train, validation, test) = description.evaluator, description.data.sizes
     if info.trains:
+        data, name = description.data, description.data.divided_by
+        by = f", in the order of {name}" if data.in_time else f", with each {name} in one split"
+        measured = "on the validation examples"
+        if description.folds > 1:
+            measured = (
+                f"in {description.folds}-fold cross-validation on training and validation together"
+            )
+            measured += ", each fold predicted from earlier examples" * data.in_time
         return [
             f"The data was divided into {train:,} training, {validation:,} validation and {test:,}"
-            " test examples.",
+            f" test examples{by * bool(name)}.",
             f"The search made {counted(trainings, 'training')} in {generations}, with a budget of"
             f" {description.budget}.",
-            f"Fitness was {run.objective.title} on the validation examples; the search never had"
-            " the test examples.",
+            f"Fitness was {run.objective.title} {measured};"
+            " the search never had the test examples.",
+            *["Training drew all classes equally often."] * bool(run.settings.balance),
         ]
     results, title = counted(trainings, "result"), run.objective.title
     count = f"The search trained nothing: {info} gave it {results} in {generations}."
@@ -168,7 +177,9 @@ def result_sentences(run: Run) -> list[str]:
     if test := result.test:
         copies = f", over {result.copies} augmented copies of each example" * (result.copies > 1)
         score = test.objective.show(test.score, 2)
+        score += f" (95% interval: {test.reach})" if test.interval else ""
         sentences[1] = f"It reached a test {test.objective.title} of {score}{copies}."
+        sentences += filter(None, [test.comparison])
     if not result.members[0].on_own_data:
         sentences.append(other_data_sentence(result.data, run.description.data))
     if tests:
@@ -195,4 +206,6 @@ def other_data_sentence(other: DataInfo, searched: DataInfo) -> str:
 def training_of(one: Retraining) -> str:
     epochs = f"{one.curve[-1].epoch if one.curve else 0:g}"
     length = f"{epochs} {'epoch' if epochs == '1' else 'epochs'}"
-    return f"network {one.record.name}, retrained for {length} with the recipe {one.record.recipe}"
+    refit = ", and refitted on training and validation together" * one.record.refit
+    text = f"network {one.record.name}, retrained for {length} with the recipe {one.record.recipe}"
+    return text + (f" ({one.record.reason.rstrip('.')})" if one.record.reason else "") + refit

@@ -23,16 +23,6 @@ DEFAULT_GRAMMAR = "image"
 SHIPPED_FOLDER = Path(str(resources.files("denser.grammars")))
 
 
-def default_grammar(shape: Shape, source: str | None = None) -> str:
-    """The name of the shipped grammar for examples of this `shape`.
-
-    If their `source` is a named set with a grammar of the same name, it is that one.
-    """
-    if source and source in shipped_grammars():
-        return source
-    return {1: "table", 2: "signal"}.get(len(shape), DEFAULT_GRAMMAR)
-
-
 class GrammarError(DenserError):
     """A grammar has faults. `diagnostics` holds them all."""
 

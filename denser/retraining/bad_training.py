@@ -4,11 +4,11 @@ import math
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from denser.data import Data
 from denser.errors import DenserError
+from denser.retraining.baselines import one_for_all
 from denser.training import Metric
+from denser.training.metrics import FEWEST_TO_TELL
 
 if TYPE_CHECKING:
     from denser.retraining.retraining import RetrainingRecord
@@ -19,14 +19,9 @@ ADVICE = "Try more epochs, another recipe or another seed."
 
 def guessing_scores(data: Data, metrics: tuple[Metric, ...]) -> dict[str, float]:
     """The validation scores of one answer for all: the classes' frequencies, or the mean."""
-    targets = data.train.y
-    if data.outputs > 1:
-        answer = np.bincount(targets, minlength=data.outputs) / len(targets)
-    else:
-        answer = np.array([targets.mean()])
-    answers, scores = np.tile(answer, (len(data.validation), 1)), {}
+    answers, scores = one_for_all(data.train.y, len(data.validation), data.outputs), {}
     for metric in metrics:
-        if not metric.for_classes:  # the chance level of a share follows from the classes
+        if not metric.is_share:  # the chance level of a share follows from the classes
             with suppress(DenserError):  # a user's metric may need answers that differ
                 scores[metric.name] = metric(data.validation.y, answers)
     return scores
@@ -50,6 +45,8 @@ def warning_for(record: "RetrainingRecord", fitness: float | None) -> str:
 
 def at_chance(record: "RetrainingRecord") -> bool:
     scores = record.validation
+    if record.data.sizes[1] < FEWEST_TO_TELL:
+        return False
     if not record.data.classes:
         return scores.get("rmse", 0) > 0.99 * record.guessing.get("rmse", math.inf)
     # Whatever the classes' sizes, guessing has a balanced accuracy of one in so many classes.
@@ -64,7 +61,8 @@ def far_worse(record: "RetrainingRecord", score: float, fitness: float) -> bool:
     if objective.is_share:  # on few examples, a winner's fitness has much luck in it
         return lost > max(FAR, 3 * standard_error((score + fitness) / 2, record))
     gained = abs(fitness - record.guessing.get(objective.name, 0))
-    return lost > max(FAR * abs(fitness), gained / 3)
+    luck = 3 * abs(score + fitness) / 2 / math.sqrt(2 * max(record.data.sizes[1], 1))
+    return lost > max(FAR * abs(fitness), gained / 3, luck)
 
 
 def standard_error(share: float, record: "RetrainingRecord") -> float:

@@ -3,13 +3,12 @@
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from denser.errors import DenserError
 from denser.retraining.measurement import TestReport
 from denser.retraining.retraining import Retraining
+from denser.retraining.using import Trained
 from denser.store.objective import Objective
 
 
@@ -32,7 +31,7 @@ class Spread(NamedTuple):
         return " ± ".join(parts)
 
 
-class Ensemble:
+class Ensemble(Trained):
     """Several retrainings that answer together, with the mean of their outputs.
 
     `run.retrain_many` gives one, and so does `Ensemble([first, second])`.
@@ -116,20 +115,6 @@ class Ensemble:
             name: Spread.of([reports[(one.id,), split, copies].score for one in group])
             for name, group in self.groups().items()
         }
-
-    @cached_property
-    def model(self) -> Any:
-        """One Keras model that averages the members. This imports Keras."""
-        return self.retrainer.keras_model(self.members)
-
-    def keras_file(self) -> bytes:
-        """The content of a `.keras` file of `model`, as `denser.export` writes it."""
-        return self.retrainer.keras_file(self.members)
-
-    @property
-    def depends_on(self) -> list[Path]:
-        """The files and folders that its run needs: its own, and those of its data."""
-        return self.retrainer.depends_on
 
     def __repr__(self) -> str:
         text = f"Ensemble of retrainings {', '.join(str(one.id) for one in self.members)}"

@@ -1,6 +1,7 @@
 """What exactly a retraining will train: the network, fitted to the data, under a recipe."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from denser.data import Data
@@ -10,49 +11,75 @@ from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
 from denser.network.reading import read_parts
 from denser.retraining.bad_training import guessing_scores
 from denser.retraining.measurement import metrics_for
+from denser.retraining.recipe_choice import (
+    chosen_recipe,
+    searched_epochs,
+    usual_epochs,
+    worst_by_luck,
+)
 from denser.retraining.retraining import RetrainingRecord
 from denser.search import timing
+from denser.search.budget import is_small
 from denser.store.description import Description
 from denser.store.individual import Individual
 from denser.store.objective import Objective
 from denser.training import with_recipe
+from denser.training.recipes import AS_EVOLVED, AUTO
+from denser.training.tasks import Fallback
 
-DEFAULT_EPOCHS = 10
 PAPER_SIZE = (32, 32)  # what a phenotype from elsewhere is taken to be made for
 
 Subject = Individual | str | Path  # or a phenotype: its text, its file, or a shipped name
 
 
+@dataclass(frozen=True)
+class Wish:
+    """What a user asks of a retraining. None leaves it to the plan."""
+
+    recipe: str
+    epochs: int | None = None
+    minutes: float | None = None
+    refit: bool | None = None
+
+
 def plan(
-    description: Description,
-    subject: Subject,
-    data: Data,
-    recipe: str,
-    epochs: int | None,
-    minutes: float | None,
-    seed: int,
-    cores: float,
+    description: Description, subject: Subject, data: Data, wish: Wish, seed: int, cores: float
 ) -> RetrainingRecord:
-    """`cores` is how much computing each of the `minutes` buys, in laptop cores."""
-    settings = description.settings
-    if isinstance(subject, Individual):
+    """`cores` is how much computing each of the wish's minutes buys, in laptop cores."""
+    settings, info = description.settings, data.info
+    one = subject if isinstance(subject, Individual) else None
+    if one:
         description.require_same_layers()
-        name, size = f"#{subject.id}", description.data.shape[:-1]
-        phenotype = Phenotype.parse(augmented(subject.phenotype, settings))
+        name, size = f"#{one.id}", description.data.shape[:-1]
+        evolved = Phenotype.parse(augmented(one.phenotype, settings))
     else:
-        (name, phenotype), size = load_phenotype(subject), PAPER_SIZE
-    flops = Network(phenotype, data.shape, data.outputs).flops
-    affordable = timing.examples_in(60 * (minutes or 0) * cores, flops) / len(data.train)
+        (name, evolved), size = load_phenotype(subject), PAPER_SIZE
+    is_auto, epochs = wish.recipe == AUTO, wish.epochs
+    recipe = chosen_recipe(wish.recipe, info, bool(evolved.learning.given))
+    searched = searched_epochs(description, one, info) if is_auto else None
+    usual = usual_epochs(description, one, info, wish.recipe)
+    if searched and description.folds > 1:  # more time would only go into learning it by heart
+        epochs = epochs or usual
+
+    flops = Network(evolved, data.shape, data.outputs).flops
+    affordable = timing.examples_in(60 * (wish.minutes or 0) * cores, flops) / len(data.train)
     phenotype = with_recipe(
-        phenotype, recipe, data.shape, data.mirrors, epochs or affordable, len(data.train)
+        evolved, recipe, data.shape, data.mirrors, epochs or affordable, len(data.train)
     )
     # A limit on FLOPs that only the search's time has set does not bind a retraining.
     limits = replace(settings.limits, max_flops=description.choices.given.get("max_flops"))
     network = fitted(phenotype, data, size, limits)
     if fault := limits.check(network):
-        raise DenserError(f"{name} cannot be trained on {data.info}. {fault.reason}")
-    if epochs is None and minutes is None:
-        epochs = phenotype.learning.properties["epochs"] or default_epochs(len(data.train))
+        raise DenserError(f"{name} cannot be trained on {info}. {fault.reason}")
+    if epochs is None and wish.minutes is None:
+        epochs = phenotype.learning.properties["epochs"] or usual
+
+    length, fallback = epochs or affordable, None
+    is_as_searched = searched and recipe == AS_EVOLVED and length <= math.ceil(searched)
+    if one and searched and length >= searched and not is_as_searched:
+        fallback = Fallback(str(evolved), searched, worst_by_luck(description, one.fitness or 0))
+    has_folds = description.folds > 1 if info.fingerprint == description.data.fingerprint else None
+    wants_all = info.in_time or (is_small(len(data.validation)) if has_folds is None else has_folds)
     # The score of a function or of a landscape is no metric that a training could measure.
     objective = description.objective if description.evaluator.trains else None
     metrics = metrics_for(objective, data.outputs)
@@ -60,18 +87,17 @@ def plan(
         name=name,
         recipe=recipe,
         phenotype=str(network.phenotype),
-        data=data.info,
+        data=info,
         objective=Objective.of(metrics[0]),
         guessing=guessing_scores(data, metrics),
         epochs=epochs,
-        minutes=minutes,
+        minutes=wish.minutes,
         seed=seed,
+        balance=bool(settings.balance and data.classes),
+        keep_best=is_auto and not is_as_searched,
+        fallback=fallback,
+        refit=is_auto and wants_all if wish.refit is None else wish.refit,
     )
-
-
-def default_epochs(examples: int) -> int:
-    """A small set needs more of them for as many steps."""
-    return min(max(DEFAULT_EPOCHS, 10 * round(3_000 / max(examples, 1))), 100)
 
 
 def fitted(phenotype: Phenotype, data: Data, size: tuple[int, ...], limits: Limits) -> Network:

@@ -74,6 +74,7 @@ class RunResult:
             return f"not yet tested on {self.data.name}"
         score = self.objective.show(self.test.score, digits=2)
         copies = f" over {self.copies} augmented copies" * (self.copies > 1)
+        score += f" ({self.test.reach})" if self.test.interval else ""
         return f"test {self.objective.title} {score} on {self.data.name}{copies}"
 
     def summary(self) -> dict[str, Any]:
@@ -85,6 +86,8 @@ class RunResult:
             "metric": self.objective.name,
             "validation": self.validation,
             "test": self.test.score if self.test else None,
+            "interval": self.test and self.test.interval,
+            "baselines": {one.kind: one.score for one in self.test.baselines} if self.test else {},
             "copies": self.copies,
             "tests": self.tests,
             "warning": self.warning,

@@ -15,16 +15,20 @@ from denser.data import NAMED, Data, DataInfo
 from denser.errors import DenserError, Stopped, UnusableCheckpoint
 from denser.evaluation.trainings import result_of, watch_for
 from denser.genotype import stream
+from denser.retraining.baselines import baselines
 from denser.retraining.measurement import Measurement, TestReport, metrics_for
 from denser.retraining.measurements import Key, Measurements
 from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.store.database import insert
 from denser.store.history import History
 from denser.training import ExportModel, ExportSource, Predict, Result, Train, require_backend
+from denser.training.recipes import AS_EVOLVED
+from denser.training.runtimes import require_runtime
 from denser.workers import Job, Workers, submitted
 from denser.workers.compute import Compute
 
 CHECKPOINT_SECONDS = 15
+FELL_BACK = "A longer training ended clearly worse than the search, so it was trained as there."
 
 
 class Retrainer:
@@ -131,7 +135,16 @@ class Retrainer:
         metrics_for(earlier.record.objective, data.outputs)  # and so may its metric
         record = RetrainingRecord(
             **earlier.record.model_dump(
-                include={"name", "recipe", "phenotype", "data", "objective", "guessing"}
+                include={
+                    "name",
+                    "recipe",
+                    "phenotype",
+                    "data",
+                    "objective",
+                    "guessing",
+                    "balance",
+                    "refit",
+                }
             ),
             epochs=epochs,
             minutes=None,
@@ -139,7 +152,9 @@ class Retrainer:
             continues=earlier.id,
             earlier_curve=tuple(earlier.curve),
         )
-        return self.submit(self.add(earlier.individual, record), data, self.workers_for(earlier))
+        # The same training again would end in the same weights.
+        more = self.find(record, reuse=True) or self.add(earlier.individual, record)
+        return self.submit(more, data, self.workers_for(earlier))
 
     def submit(
         self, retraining: Retraining, data: Data, workers: Workers, since: float | None = None
@@ -168,14 +183,17 @@ class Retrainer:
     def _start(
         self, retraining: Retraining, data: Data, workers: Workers, since: float | None
     ) -> None:
-        record, settings = retraining.record, self.settings
+        record, settings, earlier = retraining.record, self.settings, retraining.earlier
         task = Train(
             record.phenotype,
             stream(settings.seed, record.seed, "retrain").getrandbits(31),
             record.epochs,
             seconds=record.minutes and 60 * record.minutes,
             since=since,
-            weights=retraining.earlier.weights if retraining.earlier else None,
+            weights=earlier.held_out_weights if earlier else None,
+            refit_weights=earlier.weights if earlier and record.refit else None,
+            **record.model_dump(include={"balance", "keep_best", "refit"}),
+            fallback=record.fallback,
             metrics=metrics_for(record.objective, data.outputs),
             keep=True,
             follow=True,
@@ -199,7 +217,9 @@ class Retrainer:
             try:
                 result = result_of(job)
                 if result.model:
-                    self.store.write_model(retraining.model_name, result.model)
+                    self.store.write_model(retraining.held_out_name, result.model)
+                if result.refitted:
+                    self.store.write_model(retraining.model_name, result.refitted)
             except Stopped:
                 result = Result("cancelled", curve=job.progress.curve if job.progress else ())
             except UnusableCheckpoint as error:
@@ -209,6 +229,9 @@ class Retrainer:
             fields = ("status", "reason", "curve", "seconds", "device")
             outcome = {name: getattr(result, name) for name in fields}
             scores = {m.name: score for m, score in zip(task.metrics, result.scores, strict=False)}
+            if result.fell_back and task.fallback:
+                outcome |= {"planned": task.phenotype, "phenotype": task.fallback.phenotype}
+                outcome |= {"recipe": AS_EVOLVED, "reason": FELL_BACK}
             self._update(retraining, validation=scores, **outcome)
             if result.status in ("ok", "diverged"):
                 self.store.drop_models(retraining.checkpoint_name)
@@ -298,30 +321,41 @@ class Retrainer:
     def _measure_anew(self, members: Sequence[Retraining], split: str, copies: int) -> None:
         ids, first = tuple(one.id for one in members), members[0]
         metrics = metrics_for(first.record.objective, first.record.data.outputs)
-        tasks = [Predict(one.record.phenotype, one.weights, copies) for one in members]
+        is_test = split == "test"
+        weights = [one.weights if is_test else one.held_out_weights for one in members]
+        tasks = [
+            Predict(one.record.phenotype, own, copies)
+            for one, own in zip(members, weights, strict=True)
+        ]
         examples = first.data.examples(split)
         outputs = self.ask(tasks, examples, first)
         alone = {(id,): one for id, one in zip(ids, outputs, strict=True)}
+        reports = {}
+        for group, answers in (alone | {ids: np.mean(outputs, axis=0)}).items():
+            if (key := (group, split, copies)) not in self.measurements.reports:
+                records = [self.retrainings[id].record for id in group]
+                refit = any(record.refit for record in records)
+                rivals = baselines(first.data, refit, records[0].balance) if is_test else []
+                reports[key] = TestReport.of(answers, examples.split, metrics, rivals)
         with self.store.transaction(write=True) as database:
-            for group, answers in (alone | {ids: np.mean(outputs, axis=0)}).items():
-                if (key := (group, split, copies)) not in self.measurements.reports:
-                    report = TestReport.of(answers, examples.split.y, metrics)
-                    self.measurements.write(database, key, report, asked=group == ids)
+            for key, report in reports.items():
+                self.measurements.write(database, key, report, asked=key[0] == ids)
 
-    def keras_file(self, members: Sequence[Retraining]) -> bytes:
+    def model_file(self, members: Sequence[Retraining], suffix: str) -> bytes:
         """Built anew from phenotypes and weights, so nothing else in a stored file is handed on."""
+        require_runtime(suffix)
         trained = tuple((one.record.phenotype, one.weights) for one in members)
-        return self.ask([ExportModel(trained, members[0].record.data)], None, members[0])[0]
+        return self.ask([ExportModel(trained, members[0].record.data, suffix)], None, members[0])[0]
 
     def program(self, phenotype: str, data: DataInfo) -> str:
         return self.ask([ExportSource(phenotype, data)], None)[0]
 
     def keras_model(self, members: Sequence[Retraining]) -> Any:
         os.environ["KERAS_BACKEND"] = require_backend()
-        from denser.training.export import finished_model
+        from denser.training.export import finished_model, trained_models
 
         trained = [(one.record.phenotype, one.weights) for one in members]
-        return finished_model(trained, members[0].record.data)
+        return finished_model(trained_models(trained, members[0].info), members[0].info)
 
 
 def check_measurement(members: Sequence[Retraining], split: str, copies: int) -> None:

@@ -3,8 +3,7 @@
 import sys
 import threading
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
@@ -15,8 +14,10 @@ from denser.progress import progress_bar
 from denser.retraining.bad_training import warning_for
 from denser.retraining.lock import RetrainingLock
 from denser.retraining.measurement import TestReport
+from denser.retraining.using import Trained
 from denser.store.objective import Objective
 from denser.training import Insight, LookInside, Point, Progress
+from denser.training.tasks import Fallback
 from denser.workers import Job, Workers
 
 if TYPE_CHECKING:
@@ -36,6 +37,11 @@ class RetrainingRecord(BaseModel):
     epochs: int | None
     minutes: float | None
     seed: int
+    balance: bool = False  # these four are as in `Train`
+    keep_best: bool = False
+    fallback: Fallback | None = None
+    refit: bool = False
+    planned: str = ""  # the phenotype that it began with, if it fell back on the evolved one
     continues: int | None = None  # the retraining whose weights it began from
     earlier_curve: tuple[Point, ...] = ()  # and that one's whole curve
     status: str = "unfinished"
@@ -48,7 +54,10 @@ class RetrainingRecord(BaseModel):
 
     def same_training(self, other: "RetrainingRecord") -> bool:
         """Whether both have the same network, recipe, data and length."""
-        mine, theirs = ((one.phenotype, one.data.fingerprint, one.epochs) for one in (self, other))
+        mine, theirs = (
+            (one.planned or one.phenotype, one.data.fingerprint, one.epochs, one.refit)
+            for one in (self, other)
+        )
         # A command's minutes are what is left of them, so they never repeat exactly.
         return mine == theirs and abs((self.minutes or -1) - (other.minutes or -1)) < 0.2
 
@@ -63,7 +72,7 @@ class RetrainingRecord(BaseModel):
         return same_start and self.same_training(other)
 
 
-class Retraining:
+class Retraining(Trained):
     """One network, trained from scratch on all the training examples: queued, training, or ended.
 
     `run.retrain` makes one, and `run.retrainings` lists them.
@@ -79,10 +88,16 @@ class Retraining:
     ) -> None:
         self.retrainer, self.id, self.individual, self.record = retrainer, id, individual, record
         self.model_name, self.checkpoint_name = f"retraining-{id}.keras", f"retraining-{id}.npz"
+        self.members = [self]
         self.job: Job | None = None  # while this process trains it
         self.workers: Workers | None = None
         self.ended = threading.Event()
         self.lock = RetrainingLock(retrainer.store, id)
+
+    @property
+    def held_out_name(self) -> str:
+        """The file of the model that has not met the validation examples."""
+        return f"retraining-{self.id}.held-out.keras" if self.record.refit else self.model_name
 
     @property
     def status(self) -> str:
@@ -106,7 +121,7 @@ class Retraining:
 
     @property
     def validation(self) -> float | None:
-        """Its score on the validation split, by the run's metric."""
+        """Its score on the validation split, by the run's metric, before any refit."""
         return self.record.validation.get(self.record.objective.name)
 
     @property
@@ -260,23 +275,15 @@ class Retraining:
         self.require_model()
         return self.retrainer.store.read_model(self.model_name) or b""
 
-    @cached_property
-    def model(self) -> Any:
-        """The Keras model, which takes raw inputs. This imports Keras into the calling process."""
-        return self.retrainer.keras_model([self])
-
-    def keras_file(self) -> bytes:
-        """The content of a `.keras` file of `model`, as `denser.export` writes it."""
-        return self.retrainer.keras_file([self])
+    @property
+    def held_out_weights(self) -> bytes:
+        """As `weights`, but from before any refit: the validation examples are new to them."""
+        self.require_model()
+        return self.retrainer.store.read_model(self.held_out_name) or b""
 
     def program(self) -> str:
         """Python code that builds its network in plain Keras, without the weights."""
         return self.retrainer.program(self.record.phenotype, self.record.data)
-
-    @property
-    def depends_on(self) -> list[Path]:
-        """The files and folders that its run needs: its own, and those of its data."""
-        return self.retrainer.depends_on
 
     def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
         """A new retraining that goes on from these weights. This one stays as it is.

@@ -83,7 +83,7 @@ class ReadingCalls(StoredRun):
         """The fittest individual, or None while none has a fitness."""
         return self._history.best
 
-    def rank(self, individual: Individual) -> tuple[bool, float, int]:
+    def rank(self, individual: Individual) -> tuple[float, ...]:
         """A key for `sorted` that puts the fittest `individual` first, and failures last."""
         return self._history.rank(individual)
 

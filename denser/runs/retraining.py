@@ -5,12 +5,13 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 
 from denser.data import NAMED, Data
 from denser.errors import DenserError, limit
 from denser.retraining import Ensemble, Measurement, RunResult
-from denser.retraining.planning import Subject, plan
+from denser.retraining.planning import Subject, Wish, plan
 from denser.retraining.result import find_result
 from denser.retraining.retraining import Retraining, RetrainingRecord
 from denser.runs import estimate
@@ -36,6 +37,7 @@ class RetrainingCalls(ReadingCalls):
         epochs: int | None = None,
         minutes: float | None = None,
         recipe: str = DEFAULT_RECIPE,
+        refit: bool | None = None,
         data: Data | str | Path | None = None,
         device: str | None = None,
         seed: int = 0,
@@ -49,9 +51,12 @@ class RetrainingCalls(ReadingCalls):
 
         Args:
             network: An individual or its id; a phenotype as text or as a file; or "talk".
-            epochs: How long to train. By default 10, and more on a small data set.
+            epochs: How long to train. By default 10, more on a small data set, and as long as in
+                the search where that had folds.
             minutes: Plan the training to end in this time.
-            recipe: "modern", "paper", "as-evolved", or a learning unit written out.
+            recipe: "auto", "modern", "paper", "as-evolved", or a learning unit written out.
+            refit: Whether to end by training once more, on the validation examples too. The recipe
+                "auto" does so after folds, and on data that is split by time.
             data: Other data to train on, or the new place of the run's own.
             device: "cpu", "gpu" or "gpu:N", where it is not to be the run's.
             seed: Another seed gives other starting weights.
@@ -59,13 +64,17 @@ class RetrainingCalls(ReadingCalls):
             progress: Whether to show a bar while it waits.
 
         Returns:
-            The `Retraining`, with its `validation`, `curve`, `test()` and `model`.
+            The `Retraining`, with its `validation`, `curve`, `test()`, `predict()` and `model`.
         """
         called = time.time()
         workers = self._retrainer.pool(device, alone=wait)
         data = self._data_to_retrain_on(data)
         id, record = self._plan(
-            network, data, recipe, epochs, minutes, seed, self._cores(minutes, device, wait)
+            network,
+            data,
+            Wish(recipe, epochs, minutes, refit),
+            seed,
+            self._cores(minutes, device, wait),
         )
         if wait and progress:
             self._announce_retraining(workers, [record], data, device)
@@ -82,6 +91,7 @@ class RetrainingCalls(ReadingCalls):
         epochs: int | None = None,
         minutes: float | None = None,
         recipe: str = DEFAULT_RECIPE,
+        refit: bool | None = None,
         data: Data | str | Path | None = None,
         device: str | None = None,
         wait: bool = True,
@@ -95,7 +105,7 @@ class RetrainingCalls(ReadingCalls):
             networks: Individuals, their ids, or phenotypes. Networks × seeds is 20 at most.
             seeds: How many trainings of each network.
             seed: The first seed; the others count up from it.
-            epochs, recipe, data, device, wait, progress: As in `retrain`.
+            epochs, recipe, refit, data, device, wait, progress: As in `retrain`.
             minutes: Plan all the trainings together to end in this time.
 
         Returns:
@@ -105,16 +115,14 @@ class RetrainingCalls(ReadingCalls):
         if not 1 <= (count := len(subjects) * seeds) <= MOST_MEMBERS:
             raise DenserError(f"Networks × seeds must be from 1 to {MOST_MEMBERS}, not {count}.")
         data = self._data_to_retrain_on(data)
-        _, first = self._plan(subjects[0], data, recipe, epochs, minutes, 0)
+        _, first = self._plan(subjects[0], data, Wish(recipe, epochs, minutes, refit), 0)
         workers = self._retrainer.pool(device, alone=count == 1)
         each = minutes and minutes / math.ceil(count / self._at_once([first] * count, device))
         plans = [
             self._plan(
                 subject,
                 data,
-                recipe,
-                epochs,
-                each,
+                Wish(recipe, epochs, each, refit),
                 seed + n,
                 self._cores(minutes, device, count == 1),
             )
@@ -135,20 +143,24 @@ class RetrainingCalls(ReadingCalls):
     def estimate_retraining(
         self,
         *networks: int | Subject,
-        epochs: int,
+        epochs: int | None = None,
         seeds: int = 1,
         recipe: str = DEFAULT_RECIPE,
+        refit: bool | None = None,
         data: Data | str | Path | None = None,
         device: str | None = None,
         wait: bool = True,
     ) -> float:
         """The seconds that `retrain` or `retrain_many` would take here, from a few real steps.
 
-        `networks`, `epochs`, `seeds`, `recipe`, `data`, `device` and `wait` are as in those calls.
-        Nothing is stored.
+        `networks`, `epochs`, `seeds`, `recipe`, `refit`, `data`, `device` and `wait` are as in
+        those calls. Nothing is stored.
         """
         data = self._data_to_retrain_on(data)
-        plans = [self._plan(one, data, recipe, epochs, None, 0) for one in networks or [None]]
+        plans = [
+            self._plan(one, data, Wish(recipe, epochs, None, refit), 0)
+            for one in networks or [None]
+        ]
         records = [record for _, record in plans] * seeds
         workers = self._retrainer.pool(device, alone=wait and len(records) == 1)
         return self._probed_seconds(workers, records, data, device)
@@ -169,8 +181,9 @@ class RetrainingCalls(ReadingCalls):
             budgets = 1 if result.weights else result.effort
             searched = budget.work(self.settings, one.flops, budgets, sizes[1])
             slowness = timing.slowness_of([(searched, result.seconds)])
+            passes = epochs * (2 if self.description.folds > 1 else 1)  # with the refit
             seconds += [
-                estimate.retraining_work(one.flops, epochs, sizes).seconds(slowness)
+                estimate.retraining_work(one.flops, passes, sizes).seconds(slowness)
             ] * seeds
         workers = self.compute.workers
         return timing.side_by_side(seconds, workers if isinstance(workers, int) else cores())
@@ -230,7 +243,8 @@ class RetrainingCalls(ReadingCalls):
         """
         if file.exists():
             raise DenserError(f"{file} exists already.")
-        pack(self._retrainer.store, file, [one.model_name for one in self.retrainings if models])
+        names = {name for one in self.retrainings for name in (one.model_name, one.held_out_name)}
+        pack(self._retrainer.store, file, sorted(names) if models else [])
 
     @property
     def depends_on(self) -> list[Path]:
@@ -287,18 +301,18 @@ class RetrainingCalls(ReadingCalls):
         self,
         network: int | Subject | None,
         data: Data,
-        recipe: str,
-        epochs: int | None,
-        minutes: float | None,
+        wish: Wish,
         seed: int,
         cores: float = 1,
     ) -> tuple[int | None, RetrainingRecord]:
-        limit("epochs", epochs), limit("minutes", minutes)
-        if not isinstance(network, str | Path):
+        limit("epochs", wish.epochs), limit("minutes", wish.minutes)
+        if network is None or isinstance(network, Integral | Individual):
             network = self.best if network is None else self[network]
-        record = plan(self.description, network, data, recipe, epochs, minutes, seed, cores)
+        assert not isinstance(network, int)
+        record = plan(self.description, network, data, wish, seed, cores)
         return network.id if isinstance(network, Individual) else None, record
 
 
 def work_of(record: RetrainingRecord) -> timing.Work:
-    return estimate.retraining_work(record.network.flops, record.epochs or 0, record.data.sizes)
+    epochs = (record.epochs or 0) * (1 + record.refit)
+    return estimate.retraining_work(record.network.flops, epochs, record.data.sizes)

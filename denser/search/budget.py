@@ -15,15 +15,22 @@ from denser.search.survey import survey
 # A result holds for another run as long as these settings are the same.
 TRAINING_SETTINGS = frozenset(
     ("fitness", "epochs", "examples", "budget_flops", "seconds", "racing", "shift", "flip")
-)
+) | {"folds", "balance"}
 
 EXAMPLES = 12_000  # that a network learns from at least, over all its epochs
 MOST_EPOCHS = 50  # a small data set is learned by heart in more
+FEWEST_SHOWN, MOST_EPOCHS_IN_FOLDS = 5_000, 200  # but a tiny one needs more, for enough steps
+FOLDS, ENOUGH_VALIDATION = 5, 200  # fewer validation examples cannot rank networks
 QUICK = 0.75  # seconds: a training that takes no longer is not worth shortening
 NETWORKS = 10  # that a search of one core-minute has time for
 
 # For a share from 0 to 1: the FLOPs that this share of the grammar's first networks stay below.
 Sizes = Callable[[float], int]
+
+
+def is_small(validation: int) -> bool:
+    """Whether data with so many `validation` examples needs folds."""
+    return 0 < validation < ENOUGH_VALIDATION
 
 
 def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float = 0) -> Settings:
@@ -40,6 +47,7 @@ def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float =
         # Four times the time is twice the networks, each twice as long. That time goes into their
         # size first. What even the grammar's largest would leave over goes into more examples.
         time_each = 60 * core_minutes / (NETWORKS * math.sqrt(core_minutes))
+        time_each /= settings.folds or 1
         shown = max(timing.examples_in(time_each, sizes(1)), EXAMPLES)
         least_flops = sizes(0.1)  # however short the time, some networks train in full
     else:
@@ -50,12 +58,17 @@ def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float =
 
     race = max(settings.racing / 2, 1)  # its first round and its final each take half of the work
     examples = min(settings.examples or int(round(race * shown, -3)), available)
-    repeats = min(max(round(race * shown / examples), 1), MOST_EPOCHS)
+    most = MOST_EPOCHS
+    if (settings.folds or 1) > 1:
+        most = min(max(most, int(round(FEWEST_SHOWN / examples, -1))), MOST_EPOCHS_IN_FOLDS)
+    repeats = min(max(round(race * shown / examples), 1), most)
     filled = {"examples": examples, "epochs": repeats}
     if settings.budget_flops is None:
         filled["budget_flops"] = flops_for(examples * repeats / race)
         if core_minutes and not settings.max_flops:  # a larger one would see too few examples
-            filled["max_flops"] = max(flops_for(EXAMPLES), filled["budget_flops"])
+            filled["max_flops"] = max(
+                flops_for(min(EXAMPLES, most * examples)), filled["budget_flops"]
+            )
     return settings.model_copy(update=filled)
 
 
@@ -83,4 +96,4 @@ def seconds(settings: Settings, effort: int = 1) -> float | None:
 def work(settings: Settings, flops: int, effort: int = 1, validated: int = 0) -> timing.Work:
     """That training, for the model of time. It is measured on `validated` examples."""
     examples = (epochs(settings, flops, effort) or math.inf) * (settings.examples or 1)
-    return timing.Work(flops, examples, validated, seconds(settings, effort))
+    return timing.Work(flops, examples, validated, seconds(settings, effort), settings.folds or 1)

@@ -1,10 +1,13 @@
 """What a strategy is told (members), and what it answers when asked (candidates)."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from denser.genotype import Change, Genotype
+
+LOSS = "log-loss"  # the name of the score that settles ties
 
 
 class Tournament(NamedTuple):
@@ -47,9 +50,17 @@ class Member:
         return f"<Member {self.id}: score {self.score:.4g}, age {self.age}>"
 
 
-def rank(member: Member) -> tuple[float, int]:
-    """Sorts the best first, and the older first among equals."""
-    return -member.score, member.id
+def tie_break(loss: float | None, parameters: int) -> tuple[float, int]:
+    """Of equally fit networks, that with the lower loss is better, and then the smaller.
+
+    Where no loss was measured, as on a landscape, they stay equal.
+    """
+    return (math.inf, 0) if loss is None else (loss, parameters)
+
+
+def rank(member: Member) -> tuple[float, ...]:
+    """Sorts the best first: by score, then by `tie_break`, and then the older first."""
+    return -member.score, *tie_break(member.scores.get(LOSS), member.parameters), member.id
 
 
 @dataclass(frozen=True)

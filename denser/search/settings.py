@@ -61,6 +61,15 @@ class Settings(BaseModel):
     seconds: float | None = setting(
         None, "a time budget for each network; the run is then not exactly repeatable", gt=0
     )
+    folds: int | None = setting(
+        None,
+        "cross-validate the fitness; by default 5 on small data, and else 1: no folds",
+        ge=1,
+        le=100,
+    )
+    balance: bool | None = setting(
+        None, "train on all classes equally often; by default if the fitness is a balanced one"
+    )
     racing: int = setting(
         1, "with 6, all get 1/6 of the budget, then the fittest 1/6 all of it", ge=1, le=100
     )
@@ -171,5 +180,5 @@ RESERVED = {
     *("path", "folder", "run", "grammar", "data", "evaluator", "workers", "device", "minutes"),
     *("seeds", "generation", "generations", "evaluations", "progress", "parents", "tabs"),
     *("target", "task", "kind", "size", "ignore", "numbers", "categories", "channels"),
-    *("header", "sheet", "repeats"),
+    *("header", "sheet", "repeats", "groups", "time"),
 }

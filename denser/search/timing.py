@@ -34,11 +34,12 @@ class Work(NamedTuple):
     examples: float  # that it learns from, over all its epochs
     validated: float = 0  # examples that it is only measured on
     most_seconds: float | None = None  # where the clock ends it
+    folds: int = 1  # it is done once in each
 
     def seconds(self, slowness: float = 1) -> float:
         """On a worker that takes `slowness` times as long as a laptop core."""
         examples = self.examples + self.validated / STEP_COST
-        seconds = slowness * (SET_UP + examples * seconds_per_example(self.flops))
+        seconds = slowness * self.folds * (SET_UP + examples * seconds_per_example(self.flops))
         return min(seconds, self.most_seconds or seconds)
 
 

@@ -54,6 +54,8 @@ class Choices(BaseModel):
         obsolete = {*changes, "initial"}
         if any(changes[name] != old[name] for name in LENGTHS & obsolete):
             obsolete |= BUDGET & self.derived.keys() - self.given.keys()
+        if {"fitness", "objectives"} & obsolete and "balance" not in self.given:
+            obsolete.add("balance")
         if objectives := Settings.read_common(
             {"objectives": changes.get("objectives") or ()}
         ).objectives:

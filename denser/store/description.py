@@ -109,6 +109,11 @@ class Description(BaseModel):
             )
 
     @property
+    def folds(self) -> int:
+        """Those of its cross-validation; 1 if the fitness is measured on the validation split."""
+        return self.settings.folds or 1
+
+    @property
     def has_several_objectives(self) -> bool:
         """Whether the run trades objectives off against each other."""
         return len(self.objectives) > 1
@@ -133,7 +138,9 @@ class Description(BaseModel):
         length = [counted(settings.epochs, "epoch")] if settings.epochs else []
         length += [f"{settings.seconds:g} s"] if settings.seconds else []
         text = " or ".join(length)
-        if self.data.sizes[0]:  # an imported run does not know its data
+        if self.folds > 1:
+            text += f" in {self.folds} folds"
+        elif self.data.sizes[0]:  # an imported run does not know its data
             text += f" on {settings.examples:,} examples"
         if settings.racing > 1:
             text += (

@@ -8,6 +8,7 @@ from typing import Any
 
 from denser.errors import DenserError
 from denser.search import Candidate
+from denser.search.candidate import tie_break
 from denser.store.database import Store, insert
 from denser.store.description import Description
 from denser.store.individual import Evaluation, Individual
@@ -47,10 +48,12 @@ class History:
     def best(self) -> Individual | None:
         return self._champions[-1] if self._champions else None
 
-    def rank(self, individual: Individual) -> tuple[bool, float, int]:
-        """Sorts the best first, the older first among equals, and those without a fitness last."""
-        fitness = individual.fitness
-        return fitness is None, -self.objective.score(fitness or 0), individual.id
+    def rank(self, individual: Individual) -> tuple[float, ...]:
+        """Sorts the best first, as strategies do, and those without a fitness last."""
+        if (fitness := individual.fitness) is None:
+            return True, individual.id
+        tie = tie_break(individual.loss, individual.parameters)
+        return False, -self.objective.score(fitness), *tie, individual.id
 
     @property
     def pending(self) -> list[Individual]:

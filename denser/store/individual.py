@@ -11,6 +11,7 @@ from denser.errors import DenserError
 from denser.genotype import Genotype
 from denser.network import Fault, Network
 from denser.search import Candidate, Origin, Space
+from denser.search.candidate import LOSS
 from denser.store.objective import Objective
 from denser.training import Point
 
@@ -45,6 +46,11 @@ class Evaluation:
     def named_scores(self) -> dict[str, float]:
         """All that was measured, by name."""
         return json.loads(self.scores)
+
+    @cached_property
+    def loss(self) -> float | None:
+        """The score that settles ties, if it was measured."""
+        return float(self.named_scores[LOSS]) if f'"{LOSS}"' in self.scores else None
 
     @cached_property
     def effort(self) -> int:
@@ -145,6 +151,12 @@ class Individual:
     def fitness(self) -> float | None:
         """Its score on validation data; None unless its status is `ok`."""
         return self.evaluations[-1].fitness if self.evaluations else None
+
+    @property
+    def loss(self) -> float | None:
+        """Its log-loss on validation data, which settles ties; None where that is not measured."""
+        with self._reading():
+            return self.evaluation.loss
 
     @property
     def expected(self) -> float | None:

@@ -28,7 +28,8 @@ def from_format_1(database: sqlite3.Connection) -> None:
             settings.pop(name, None)
 
     # Format 1 did not say what was derived, but only a derived budget had a limit in FLOPs.
-    derived = ["max_gigabytes", "budget_flops"]
+    derived = ["max_gigabytes", "budget_flops", "folds", "balance"]
+    settings |= {"folds": 1, "balance": False}
     if settings["budget_flops"] and not settings["seconds"]:
         derived += ["epochs", "examples", "racing"]
     elif settings["examples"] == description["data"]["sizes"][0]:

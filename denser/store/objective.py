@@ -6,7 +6,7 @@ from denser.search.settings import SIZES
 from denser.training import Metric
 from denser.wording import compact
 
-TITLES = {"rmse": "RMSE", "f1": "F1", "flops": "FLOPs"}
+TITLES = {"rmse": "RMSE", "f1": "F1", "flops": "FLOPs", "mae": "MAE", "roc-auc": "ROC AUC"}
 
 
 class Objective(BaseModel):
@@ -21,7 +21,7 @@ class Objective(BaseModel):
     @classmethod
     def of(cls, metric: Metric) -> "Objective":
         """The objective of a training's `metric`."""
-        return cls(name=metric.name, maximise=metric.maximise, is_share=bool(metric.for_classes))
+        return cls(name=metric.name, maximise=metric.maximise, is_share=metric.is_share)
 
     @classmethod
     def of_size(cls, name: str) -> "Objective":

@@ -10,25 +10,61 @@ from denser.data import Column, DataInfo
 from denser.network import Network
 from denser.training.model import build_model, load_weights
 
+HUGE = 2.0**127  # near the largest float32. Only infinity is as large in users' data.
 
-def finished_model(members: Sequence[tuple[str, bytes]], info: DataInfo) -> keras.Model:
-    """Each member is a phenotype with its weights. Several give the mean of their outputs."""
-    models = [
+
+def trained_models(members: Sequence[tuple[str, bytes]], info: DataInfo) -> list[keras.Model]:
+    """Each member is a phenotype with its weights. They take examples as a `Split` has them."""
+    return [
         load_weights(build_model(Network(phenotype, info.shape, info.outputs)), weights)
         for phenotype, weights in members
     ]
-    if len(models) == 1 and not info.columns:
+
+
+def finished_model(models: Sequence[keras.Model], info: DataInfo, text: bool = True) -> keras.Model:
+    """One that takes raw examples, and gives the mean of the `models`' outputs.
+
+    Without `text`, a table is always a matrix, in which a category is a number.
+    """
+    if not info.columns:
+        inputs, x = array_input(info)
+    elif text and any(column.categories for column in info.columns):
+        inputs, x = dictionary_input(info.columns)
+    else:
+        inputs, x = matrix_input(info.columns)
+    if len(models) == 1 and x is inputs:
         return models[0]
-    inputs, x = table_input(info.columns) if info.columns else [keras.Input(info.shape)] * 2
     outputs = [model(x) for model in models]
     return keras.Model(inputs, keras.layers.Average()(outputs) if models[1:] else outputs[0])
 
 
-def table_input(columns: Sequence[Column]) -> tuple[Any, Any]:
-    """A matrix for a table of numbers; for one with text, a dictionary of its columns."""
+def array_input(info: DataInfo) -> tuple[Any, Any]:
+    """The input, with the axes that the user's examples had; and the same for a network."""
+    inputs = keras.Input(info.raw_shape)
+    if info.layout.channels_first:
+        return inputs, keras.layers.Permute((*range(2, len(info.shape) + 1), 1))(inputs)
+    is_ready = info.raw_shape == info.shape
+    return inputs, inputs if is_ready else keras.layers.Reshape(info.shape)(inputs)
+
+
+def matrix_input(columns: Sequence[Column]) -> tuple[Any, Any]:
+    """A number for each column. That of a category is its place in the column's list, from 0."""
+    matrix = keras.Input((len(columns),))
     if not any(column.categories for column in columns):
-        matrix = keras.Input((len(columns),))
         return matrix, filled(matrix, [column.fill for column in columns])
+    parts = []
+    for at, column in enumerate(columns):
+        cells = filled(matrix[:, at : at + 1], [-1 if column.categories else column.fill])
+        if column.categories:
+            places = np.arange(len(column.categories), dtype=np.float32)
+            cells = keras.ops.cast(keras.ops.equal(cells, places), "float32")
+            parts.append(1 - keras.ops.sum(cells, axis=1, keepdims=True))  # any other
+        parts.append(cells)
+    return matrix, keras.layers.Concatenate()(parts)
+
+
+def dictionary_input(columns: Sequence[Column]) -> tuple[Any, Any]:
+    """An array for each column, by its name. Categories are text."""
     inputs, parts = {}, []
     for column in columns:
         name = column.name.replace("/", "|")  # the one sign that Keras refuses in a name
@@ -43,14 +79,19 @@ def table_input(columns: Sequence[Column]) -> tuple[Any, Any]:
 
 def one_hot(cells: Any, column: Column) -> Any:
     """An input for any other value, and one for each category, however that is spelled."""
-    words = [*column.categories, *dict(column.aliases)]
-    x = keras.layers.StringLookup(vocabulary=words, output_mode="one_hot")(cells)
-    if not column.aliases:
-        return x
-    places = [1 + column.categories.index(category) for _, category in column.aliases]
-    merging = np.eye(column.width, dtype=np.float32)[[*range(column.width), *places]]
+    spellings = {
+        spaced: category
+        for word, category in column.spellings().items()
+        for spaced in (word, f" {word}", f"{word} ", f" {word} ")  # Keras cannot strip a text
+    }
+    x = keras.layers.StringLookup(vocabulary=list(spellings), output_mode="one_hot")(cells)
+    places = [0, *(1 + column.categories.index(category) for category in spellings.values())]
+    merging = np.eye(column.width, dtype=np.float32)[places]
     return keras.ops.matmul(keras.ops.cast(x, "float32"), merging)
 
 
 def filled(x: Any, fills: list[float]) -> Any:
-    return keras.ops.where(keras.ops.isfinite(x), x, np.array(fills, np.float32))
+    """In two steps: LiteRT has no isfinite, and ONNX's converter keeps a NaN out only by isnan."""
+    stand_ins = np.array(fills, np.float32)
+    x = keras.ops.clip(keras.ops.where(keras.ops.isnan(x), stand_ins, x), -HUGE, HUGE)
+    return keras.ops.where(keras.ops.less(keras.ops.abs(x), HUGE), x, stand_ins)

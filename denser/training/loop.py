@@ -3,6 +3,7 @@
 import math
 import statistics
 import time
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 import keras
@@ -13,7 +14,7 @@ from denser.network import Network
 from denser.training import backend
 from denser.training.batches import Batches
 from denser.training.checkpoint import LoopState, freeze, thaw
-from denser.training.metrics import find_metric
+from denser.training.metrics import Metric, find_metric, is_clearly_worse
 from denser.training.model import (
     build_model,
     calibrate,
@@ -73,11 +74,13 @@ def train(task: Train, data: TrainingData, report: Report) -> Result:
         status, reason = "out-of-memory", "The device ran out of memory."
     finally:
         curve, pace = (tuple(training.state.curve), training.pace) if training else ((), 0.0)
+        answers, kept = (training.validated, training.kept_epoch) if training else (None, None)
         precision = ", bfloat16" if training and training.uses_bfloat16 else ""
         del training
         keras.backend.clear_session()
     device = f"{backend.current.device} ({keras.backend.backend()}{precision})"
-    return Result(status, reason, scores, curve, time.monotonic() - started, device, saved, pace)
+    seconds = time.monotonic() - started
+    return Result(status, reason, scores, curve, seconds, device, saved, pace, answers, kept)
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -116,6 +119,8 @@ class Training:
         if task.resume:
             self.state, self.best_weights = thaw(task.resume, self.variables)
         self.scores: tuple[float, ...] = ()
+        self.validated: np.ndarray | None = None  # the answers behind them
+        self.kept_epoch: int | None = None
         self.step_times: list[float] = []  # of the latest calls, each for one step
         self.step_time = 0.0  # their median
         self.checkpointed = time.monotonic()
@@ -157,15 +162,26 @@ class Training:
                 finished = self.finish_epoch()
             note = self.stop_early(finished) if self.held_out else ""
             if finished or note or self.task.follow:
-                self.validate()
+                self.validate(self.metrics if finished or note else self.metrics[:1])
+                if self.task.keep_best and not self.held_out:
+                    note = self.keep_best(finished)
             if finished or note:
                 return note
+
+    def order(self, epoch: int) -> np.ndarray:
+        """The examples of an epoch. To balance the classes, those of a rare one come more often."""
+        rng, y = np.random.default_rng([self.task.seed, epoch]), self.examples.y
+        if not self.task.balance or self.network.predicts_number:
+            return rng.permutation(len(y))
+        classes = [rng.permutation(np.flatnonzero(y == label)) for label in np.unique(y)]
+        each = math.ceil(len(y) / len(classes))
+        return rng.permutation(np.concatenate([np.resize(rows, each) for rows in classes]))
 
     def finish_epoch(self) -> bool:
         """Take equal batches; the few examples left over differ from epoch to epoch."""
         state, size = self.state, self.batch_size
         epoch, number = divmod(state.steps, self.steps_per_epoch)
-        order = np.random.default_rng([self.task.seed, epoch]).permutation(len(self.examples))
+        order = self.order(epoch)
         steps_per_point = math.ceil(max(self.steps_per_epoch / POINTS_PER_EPOCH, 10))
         while True:
             self.send_progress(at_rest=True)
@@ -266,9 +282,29 @@ class Training:
             return f"Stopped early after epoch {epoch}, and kept epoch {state.best_epoch}."
         return ""
 
-    def validate(self) -> None:
-        answers = self.answers(self.data.validation)
-        scores = tuple(metric(self.data.validation.y, answers) for metric in self.metrics)
+    def keep_best(self, finished: bool) -> str:
+        """Note the best epoch so far. At the end, go back to it if the last is clearly worse."""
+        state, epoch = self.state, math.ceil(self.state.curve[-1].epoch)
+        if (
+            loss := -self.scores[0] if self.metrics[0].maximise else self.scores[0]
+        ) <= state.best_loss:
+            state.best_loss, state.best_epoch = loss, epoch
+            self.best_weights = self.model.get_weights()
+        if not finished or state.best_epoch == epoch:
+            return ""
+        last, y = self.model.get_weights(), self.data.validation.y
+        self.model.set_weights(self.best_weights)
+        best = self.answers(self.data.validation)
+        assert self.validated is not None
+        if not is_clearly_worse(self.validated, best, y, self.metrics[0]):
+            self.model.set_weights(last)
+            return ""
+        self.kept_epoch, self.scores = state.best_epoch, tuple(m(y, best) for m in self.metrics)
+        return f"It kept epoch {state.best_epoch}, since the last was clearly worse on validation."
+
+    def validate(self, metrics: Sequence[Metric]) -> None:
+        answers = self.validated = self.answers(self.data.validation)
+        scores = tuple(metric(self.data.validation.y, answers) for metric in metrics)
         if not math.isfinite(scores[0]):
             raise Diverged(f"Its {self.metrics[0].name} is {scores[0]}.")
         self.scores = scores

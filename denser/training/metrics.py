@@ -1,5 +1,6 @@
 """What a fitness can measure."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from denser.errors import DenserError
+from denser.search.candidate import LOSS
 from denser.wording import suggest
+
+FEWEST_TO_TELL = 20  # examples, for a test of which model is better
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class Metric:
     maximise: bool = True
     for_classes: bool | None = None  # None: for classes and for numbers
     probabilities: bool = False
+    is_share: bool = False  # from 0 to 1, and shown in percent
+    balanced: bool = False  # whether a rare class counts as much as a common one
 
     def __call__(self, truth: np.ndarray, answers: np.ndarray) -> float:
         """`answers` has a network's outputs for each example."""
@@ -29,6 +35,10 @@ class Metric:
         except Exception as error:
             problem = f"{type(error).__name__}: {error}"
             raise DenserError(f"The metric {self.name} failed. {problem}") from None
+
+
+def accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
+    return float(np.mean(truth == answers))
 
 
 def balanced_accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
@@ -46,13 +56,59 @@ def rmse(truth: np.ndarray, answers: np.ndarray) -> float:
     return np.sqrt(np.mean((truth.astype(float) - answers) ** 2))
 
 
+def mae(truth: np.ndarray, answers: np.ndarray) -> float:
+    from sklearn.metrics import mean_absolute_error
+
+    return mean_absolute_error(truth.astype(float), answers)
+
+
+def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    from sklearn import metrics
+
+    return metrics.log_loss(truth, probabilities, labels=range(probabilities.shape[1]))
+
+
+def roc_auc(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    """The mean, over the classes that occur, of each one's area against all the others."""
+    from sklearn.metrics import roc_auc_score
+
+    classes = np.unique(truth)
+    if len(classes) == 1:
+        return math.nan
+    classes = classes[1:] if probabilities.shape[1] == 2 else classes  # both have the same area
+    return float(np.mean([roc_auc_score(truth == c, probabilities[:, c]) for c in classes]))
+
+
 SHIPPED = (
-    Metric("accuracy", lambda truth, answers: np.mean(truth == answers), for_classes=True),
-    Metric("balanced-accuracy", balanced_accuracy, for_classes=True),
-    Metric("f1", macro_f1, for_classes=True),
+    Metric("accuracy", accuracy, for_classes=True, is_share=True),
+    Metric("balanced-accuracy", balanced_accuracy, for_classes=True, is_share=True, balanced=True),
+    Metric("f1", macro_f1, for_classes=True, is_share=True, balanced=True),
+    Metric("roc-auc", roc_auc, for_classes=True, probabilities=True, is_share=True),
+    Metric(LOSS, log_loss, maximise=False, for_classes=True, probabilities=True),
     Metric("rmse", rmse, maximise=False, for_classes=False),
+    Metric("mae", mae, maximise=False, for_classes=False),
 )
+# A user's metric can take any other name, so that a new release never breaks her program.
+BASIC = ("accuracy", "balanced-accuracy", "f1", "rmse")
 METRICS = {metric.name: metric for metric in SHIPPED}
+
+
+def is_clearly_worse(
+    answers: np.ndarray, others: np.ndarray, truth: np.ndarray, metric: Metric
+) -> bool:
+    """Whether `answers` lose to `others` by over two standard errors, example by example."""
+    if len(truth) < FEWEST_TO_TELL:
+        return False
+
+    def errors(outputs: np.ndarray) -> np.ndarray:
+        if outputs.shape[1] == 1:
+            return (outputs[:, 0].astype(float) - truth) ** 2
+        if metric.probabilities:
+            return -np.log(outputs[np.arange(len(truth)), truth] + 1e-7)
+        return (outputs.argmax(axis=1) != truth) / np.bincount(truth)[truth] ** metric.balanced
+
+    lost = errors(answers) - errors(others)
+    return bool(lost.mean() > 2 * lost.std(ddof=1) / math.sqrt(len(lost)))
 
 
 def register_metric(
@@ -67,7 +123,7 @@ def register_metric(
     Predictions are class numbers, or with `probabilities` a row for each example; in a regression
     they are the predicted numbers. `maximise` says whether a higher value is better.
     """
-    if any(metric.name == name for metric in SHIPPED):
+    if name in BASIC:
         raise DenserError(f"{name} is one of the shipped metrics. Choose another name.")
     METRICS[name] = Metric(name, function, maximise, None, probabilities)
 

@@ -9,8 +9,8 @@ from denser.network import Part, Phenotype
 from denser.network.reading import read_parts
 from denser.wording import suggest
 
-DEFAULT_RECIPE = "modern"
-AS_EVOLVED = "as-evolved"
+AUTO, MODERN, AS_EVOLVED = "auto", "modern", "as-evolved"
+DEFAULT_RECIPE = AUTO  # a retraining's plan turns it into one of the others
 
 # A recipe is a learning unit that takes the place of the evolved one.
 RECIPES = {
@@ -23,7 +23,7 @@ RECIPES = {
         " warm_up:0 shift:4 flip:True"
     ),
 }
-RECIPE_NAMES = (*RECIPES, AS_EVOLVED)
+RECIPE_NAMES = (AUTO, *RECIPES, AS_EVOLVED)
 
 # For a network with convolutions, `modern` takes Muon.
 MUON_RATE = 0.03

@@ -52,6 +52,10 @@ class Result:
     device: str = ""
     model: bytes | None = None  # a .keras file
     pace: float = 0.0  # seconds for one training example, once under way
+    answers: np.ndarray | None = field(default=None, compare=False)  # on the validation split
+    kept_epoch: int | None = None  # if it went back to its best
+    fell_back: bool = False  # whether it is the result of the task's fallback
+    refitted: bytes | None = None  # the model that was trained on the validation split too
 
     @property
     def fitness(self) -> float | None:
@@ -101,6 +105,14 @@ class Task:
         raise NotImplementedError
 
 
+class Fallback(NamedTuple):
+    """The search's own training, for a retraining that ends clearly worse than that did."""
+
+    phenotype: str
+    epochs: float
+    worst: float  # the validation score that is still as good as the search's, but for luck
+
+
 @dataclass(frozen=True)
 class Train(Task):
     """Train a network on `TrainingData`, and give a `Result`."""
@@ -117,11 +129,17 @@ class Train(Task):
     checkpoints: float | None = None  # seconds between them
     resume: bytes | None = None  # a checkpoint of this same task
     mixed: bool | None = None  # bfloat16 in the hidden layers; None: where it should pay
+    balance: bool = False  # draw all classes equally often
+    folds: int = 1  # with more, it is trained in each, on both splits together
+    keep_best: bool = False  # go back to the best epoch, if the last is clearly worse
+    fallback: Fallback | None = None
+    refit: bool = False  # then train once more, on both splits together
+    refit_weights: bytes | None = None  # a .keras file from which that goes on
 
     def run(self, data: TrainingData, report: Report) -> Result:
-        from denser.training.loop import train
+        from denser.training.protocol import follow_protocol
 
-        return train(self, data, report)
+        return follow_protocol(self, data, report)
 
 
 @dataclass(frozen=True)
@@ -158,16 +176,16 @@ class LookInside(Predict):
 
 @dataclass(frozen=True)
 class ExportModel(Task):
-    """One `.keras` file for one or more trained networks, each a phenotype with its weights."""
+    """One file for one or more trained networks, each a phenotype with its weights."""
 
     members: tuple[tuple[str, bytes], ...]
     info: DataInfo
+    suffix: str = ".keras"
 
     def run(self, data: None, report: Report) -> bytes:
-        from denser.training.export import finished_model
-        from denser.training.model import save_model
+        from denser.training.model_files import model_file
 
-        return save_model(finished_model(self.members, self.info))
+        return model_file(self.members, self.info, self.suffix)
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,9 @@ def test_a_table_goes_from_the_file_to_a_regression_and_a_hand_in(denser, tmp_pa
     assert "regression" in outcome.err and outcome.json["settings"]["fitness"] == "rmse"
     fitnesses = [one["fitness"] for one in outcome.json["individuals"]]
     assert fitnesses[outcome.json["best"]] == min(fitnesses)
-    assert denser("retrain out --test --json").json["test"] == {"rmse": pytest.approx(1)}
+    assert denser("retrain out --test --json").json["test"] == pytest.approx(
+        {"rmse": 1, "mae": 0.5}
+    )
     assert denser("export out -o in.zip").status == denser("export in.zip -o in.html").status == 0
     (tmp_path / "t.csv").unlink()
     assert "has moved" in denser("show in.zip").err

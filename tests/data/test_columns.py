@@ -48,7 +48,9 @@ def test_an_identifier_is_no_input(load, name, ids):
 
 @pytest.mark.parametrize("ids", [np.arange(200) // 5, [f"P{n // 5}" for n in range(200)]])
 def test_an_identifier_that_has_several_rows_is_no_input(load, ids):
-    assert load(beside(SORTED, patient_id=ids)).info.fingerprint == PLAIN
+    data = load(beside(SORTED, patient_id=ids))
+    assert data.divided_by == "patient_id" and data.shape == load(SORTED).shape
+    assert load(beside(SORTED, patient_id=ids), ignore="patient_id").info.fingerprint == PLAIN
 
 
 @pytest.mark.parametrize("ids", IDS)

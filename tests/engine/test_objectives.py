@@ -72,7 +72,7 @@ def test_a_training_measures_each_metric_that_is_an_objective(tmp_path):
         tmp_path, GRAMMAR, DATA, workers=FakeWorkers(), objectives=["flops", "f1", "accuracy"]
     )
     run.evolve(2)
-    assert run.objective.name == "f1" and run.best.scores.keys() == {"f1", "accuracy"}
+    assert run.objective.name == "f1" and run.best.scores.keys() == {"f1", "accuracy", "log-loss"}
     assert Run(tmp_path, objectives=["FLOPs", "f1", "accuracy"]) is run
     assert run.retrain(run.front[-1], epochs=1).status == "ok"
 

@@ -82,10 +82,12 @@ def test_each_kind_of_file_gives_a_model_that_beats_the_baseline_in_plain_keras(
         (text, "table"),
         (figures, "table"),
         (images, "image"),
-        (signals, "signal"),
+        (signals, "small-signal"),
     ):
         name, data = make.__name__, make(tmp_path)
-        run = Run(tmp_path / f"run-{name}", data=data, workers=pool, population=2, epochs=4)
+        run = Run(
+            tmp_path / f"run-{name}", data=data, workers=pool, population=2, epochs=4, folds=1
+        )
         run.step()
         assert run.grammar.name == grammar
         ensemble = run.retrain_many(

@@ -8,9 +8,8 @@ from denser.network import Phenotype
 
 @pytest.mark.parametrize("name", shipped_grammars())
 def test_a_shipped_grammar_loads_without_a_remark(name):
-    shape = {"table": (9,), "signal": (100, 3), "mnist1d": (40, 1), "transformer": (40, 1)}.get(
-        name, (28, 28, 1)
-    )
+    signals = dict.fromkeys(("signal", "small-signal", "mnist1d", "transformer"), (40, 1))
+    shape = (signals | {"table": (9,)}).get(name, (28, 28, 1))
     assert Grammar.load(name).check(shape, 10) == []
 
 

@@ -4,7 +4,6 @@ import pytest
 from samples import DATA, GRAMMAR, small_run
 
 from denser import Grammar, Run, Settings, Space, survey
-from denser.grammar import default_grammar
 from denser.search import budget
 
 
@@ -78,7 +77,7 @@ def test_a_limit_that_follows_from_the_time_binds_the_search_and_no_retraining(t
     "shape", [(4, 4, 1), (14, 14, 1), (32, 32, 3), (20, 200, 3), (224, 224, 3)]
 )
 def test_the_default_grammar_fits_images_of_any_size(shape):
-    space = Space(Grammar.load(default_grammar(shape)), shape, 5)
+    space = Space(Grammar.load("image"), shape, 5)
     assert survey(space, 50).valid_share > 0.2  # on the largest, many need over 4 GB
 
 

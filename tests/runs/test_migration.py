@@ -54,7 +54,7 @@ def assert_whole(run, name):
         expected["validation"],
         expected["test"],
     )
-    assert all(one.scores == {"accuracy": one.fitness} for one in run.individuals)
+    assert all(one.scores["accuracy"] == one.fitness for one in run.individuals)
 
 
 @each_run

@@ -26,7 +26,13 @@ def score(workers, validation, test=None):
         if isinstance(task, Train):
             curve = (Point(task.epochs, 0.1, validation, validation),)
             scores = (validation,) * max(len(task.metrics), 1)
-            return Result("ok", scores=scores, curve=curve, model=b"weights")
+            return Result(
+                "ok",
+                scores=scores,
+                curve=curve,
+                model=b"weights",
+                refitted=b"refitted" * task.refit,
+            )
         if isinstance(task, Predict) and test is not None:
             truth = workers.jobs[-1].data.split.y
             return np.eye(3)[(truth + (np.arange(len(truth)) >= test * len(truth))) % 3]

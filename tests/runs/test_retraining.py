@@ -7,6 +7,7 @@ from samples import DATA, edited, history, small_run, stripes
 
 from denser import Data, DenserError, Grammar
 from denser.errors import Stopped
+from denser.retraining.planning import Wish
 from denser.training import METRICS, Result, register_metric
 from denser.workers import Crashed
 
@@ -125,7 +126,7 @@ def test_a_checkpoint_that_is_of_no_use_here_is_kept_and_the_same_call_begins_af
 ):
     run = small_run(tmp_path / "real", pool, population=1)
     run.step()
-    cut_short = run._retrainer.add(*run._plan(None, DATA, "modern", 1, None, 0))
+    cut_short = run._retrainer.add(*run._plan(None, DATA, Wish("auto", 1), 0))
     run._retrainer.store.write_model(cut_short.checkpoint_name, b"from another backend")
     with pytest.raises(DenserError, match="another backend"):
         run.retrain(epochs=1)

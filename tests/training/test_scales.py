@@ -10,7 +10,7 @@ from samples import INPUTS
 
 from denser import Data, Network, Run
 from denser.training import Train
-from denser.training.export import finished_model
+from denser.training.export import finished_model, trained_models
 from denser.training.loop import train
 from denser.training.model import build_model, load_weights, save_model
 from denser.training.source import write_program
@@ -30,7 +30,9 @@ def trained(x, y):
 def test_a_regression_and_its_exports_are_right_at_any_scale(tmp_path, inputs, target):
     data, result = trained(X * inputs, Y * target)
     assert result.scores[0] / target == pytest.approx(trained(X, Y)[1].scores[0], rel=0.01)
-    finished_model([(LINEAR, result.model)], data.info).save(tmp_path / "model.keras")
+    finished_model(trained_models([(LINEAR, result.model)], data.info), data.info).save(
+        tmp_path / "model.keras"
+    )
     model = keras.saving.load_model(tmp_path / "model.keras")
     answers = model.predict(data.test.x, verbose=0)[:, 0] / target
     assert answers == pytest.approx(data.test.y / target, abs=0.3)
@@ -46,7 +48,7 @@ def test_an_exported_model_takes_every_spelling_of_a_category():
     frame = pd.DataFrame({"smokes": ["True", "False", "TRUE", "True"] * 50, "a": X[:, 0], "y": Y})
     data = Data.from_arrays(frame)
     weights = save_model(build_model(Network(LINEAR, data.shape, 1), data.train))
-    model = finished_model([(LINEAR, weights)], data.info)
+    model = finished_model(trained_models([(LINEAR, weights)], data.info), data.info)
     cells = {"smokes": np.array(["True", "TRUE", "False", "maybe"], object), "a": np.zeros(4)}
     true, shouted, *others = model.predict(cells, verbose=0)[:, 0]
     assert true == shouted and true not in others

@@ -26,8 +26,11 @@ class View {
     const send = (element, ...value) =>
       this.act(element.dataset.action, ...JSON.parse(element.dataset.args), ...value);
 
-    root.addEventListener("click", ({ target }) => {
+    root.addEventListener("click", ({ target, detail }) => {
       const element = target.closest("[data-action], [data-line], [data-command]");
+      // The second half of a double click must not repeat such a button, nor hit what took its place.
+      if (detail > 1 && this.once) return;
+      this.once = element?.matches("[data-once]");
       if (!element || element.matches(`${FIELD}, textarea, [aria-disabled=true]`)) return;
       if (element.dataset.action) send(element);
       else if (element.dataset.line) this.editor?.goTo(Number(element.dataset.line));

@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 from denser import Data, Ensemble, Individual, Retraining, Run
 from denser.data import NAMED
-from denser.exports import run_name
 from denser.figures.pictures import data_uri, picture, sketch
 from denser.retraining import Spread, TestReport
-from denser.retraining.planning import default_epochs
+from denser.retraining.recipe_choice import usual_epochs
 from denser.training import DEFAULT_RECIPE, RECIPE_NAMES
 
 from ..page import Page
 from ..workspace import devices
-from .panel import Panel, action, number
+from .panel import action, number
+from .use import Using
 
 CANDIDATES = 12
 CURVES = 8
@@ -36,7 +36,7 @@ class Report(NamedTuple):
     spreads: dict[str, Spread]
 
 
-class Bench(Panel):
+class Bench(Using):
     name, title = "bench", "Retrain"
 
     epochs, seeds, recipe, device, data = 0, 1, DEFAULT_RECIPE, "auto", ""
@@ -53,6 +53,8 @@ class Bench(Panel):
         workspace, run = self.workspace, self.workspace.run
         if not run or not run.best_so_far:
             return {"begun": False}
+        if self.using:
+            return {"begun": True} | self.use_context()
         ticked = [one for one in run.retrainings if one.id in self.together]
         latest, measure = self.on_the_chart(run, ticked), self.measure
         key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
@@ -75,6 +77,7 @@ class Bench(Panel):
             "devices": devices(),
             "ticked": ticked,
             "spreads": validation_spreads(ticked),
+            "ensembles": [test for test in run.tests if test.members[1:]],
             "result": run.result,
             "one_metric": all(one.record.objective == run.objective for one in run.retrainings),
             "copies": COPIES,
@@ -88,12 +91,15 @@ class Bench(Panel):
 
     @property
     def length(self) -> int:
-        return self.epochs or default_epochs(self.workspace.info.sizes[0] or 50_000)
+        """The epochs that were typed, or else the usual ones for the selected network."""
+        workspace, run = self.workspace, self.workspace.the_run
+        one = run[workspace.ticked[0]] if workspace.ticked else workspace.individual
+        return self.epochs or usual_epochs(run.description, one, workspace.info, self.recipe)
 
     @property
     def plan(self) -> dict[str, Any]:
         device = None if self.device == "auto" else self.device
-        plan = {"epochs": self.length, "recipe": self.recipe, "data": self.data or None}
+        plan = {"epochs": self.epochs or None, "recipe": self.recipe, "data": self.data or None}
         return plan | {"device": device, "wait": False}
 
     def candidates(self, run: Run) -> list[Individual]:
@@ -107,7 +113,9 @@ class Bench(Panel):
 
     @action
     def set(self, name: str, text: str) -> None:
-        if name in ("epochs", "seeds"):
+        if (name, text) == ("epochs", ""):
+            self.epochs = 0
+        elif name in ("epochs", "seeds"):
             setattr(self, name, min(max(number(text, name.title(), whole=True), 1), LARGEST[name]))
         elif name in ("recipe", "device", "data", "talk"):
             setattr(self, name, text)
@@ -118,7 +126,7 @@ class Bench(Panel):
 
     @action
     def retrain(self, *networks: int | str) -> None:
-        run, plan, self.report = self.workspace.the_run, self.plan, None
+        run, plan, self.report, self.using = self.workspace.the_run, self.plan, None, None
 
         def queue() -> None:
             plan["data"] = plan["data"] and Data.load_like(run.description.data, plan["data"])
@@ -190,13 +198,6 @@ class Bench(Panel):
             self.glimpse = None if ids[1:] else look_inside(first, 0)
 
         self.workspace.later(f"Testing R{', R'.join(map(str, ids))}", test)
-
-    @action
-    def save(self, suffix: str) -> None:
-        if report := self.report:
-            members = report.ensemble.members
-            stem = "-".join([run_name(self.workspace.the_run), *(f"r{one.id}" for one in members)])
-            self.export(report.ensemble if members[1:] else members[0], stem, suffix)
 
     @action
     def next_example(self) -> None:

@@ -13,6 +13,7 @@ from denser.data.files import KINDS, options_for
 from denser.data.folders import visible
 from denser.data.options import ROLES
 from denser.figures.pictures import data_uri, sketch
+from denser.search.budget import FOLDS, is_small
 
 from ..page import Page
 from .panel import Panel, Rows, action
@@ -25,11 +26,20 @@ GROUPS = 40
 BINS = 8  # of a regression's targets
 ALWAYS_OFFERED = ("channels", "size", "header", "repeats")
 FOLDER_TARGETS = ("outer", "inner")
-OF_ONE_FILE = (*ROLES.values(), "header", "sheet", "repeats")  # another source begins without
+OF_ONE_FILE = (
+    *ROLES.values(),
+    "header",
+    "sheet",
+    "repeats",
+    "groups",
+    "time",
+)  # not for another source
 ANSWERS = {  # by an option and its value; "" stands for any value
     ("ignore", ""): "Leave {} out",
     ("numbers", ""): "Read {} as numbers",
     ("categories", ""): "Read {} as it is written",
+    ("time", ""): "Split by {}",
+    ("groups", ""): "Keep each {} together",
     ("task", "classification"): "Classes",
     ("task", "regression"): "A quantity",
     ("header", "yes"): "It names the columns",
@@ -93,6 +103,8 @@ class DataSet(Panel):
             "trouble": trouble,
             "groups": groups,
             "data": data,
+            "folds": workspace.settings.folds
+            or (FOLDS if is_small(workspace.info.sizes[1]) else 1),
             "roles": Rows.of(data.roles if data else (), self.first_row),
             "fields": {name: as_text(value) for name, value in fields.items()},
             "more": more_fields(fields),
@@ -145,7 +157,7 @@ class DataSet(Panel):
             try:
                 with self.one_at_a_time:  # each change builds on the one before
                     info = self.workspace.info
-                    options = info.options.adding({ROLES.get(role, "target"): column})
+                    options = info.options.adding({ROLES.get(role, role): column})
                     if role == "target":  # the task was that of another column
                         options = options.model_copy(update={"task": None})
                     self.try_to_load(info.source or "", options)

@@ -1,0 +1,123 @@
+"""Examples without labels, read as the training examples were, for a model to answer."""
+
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from denser.data import images
+from denser.data.arrays import as_numbers, checked
+from denser.data.data import DataInfo
+from denser.data.files import KINDS, reading_arrays
+from denser.data.folders import Layout, is_image
+from denser.data.layout import BYTES
+from denser.data.new_rows import inputs_of, rows_in
+from denser.data.options import Options
+from denser.data.raw import MOST_BYTES
+from denser.errors import DenserError
+from denser.wording import dimensions
+
+ARRAYS = (".npy", ".npz")
+
+
+class NewExamples(NamedTuple):
+    x: np.ndarray  # as in a `Split`
+    about: (
+        pd.DataFrame
+    )  # a row for each: a table's own cells; else only an index, of files or numbers
+    notes: list[str]  # what the user should know
+
+
+def can_read(path: Path) -> bool:
+    """Whether it is a folder, or a file of a type that holds examples."""
+    return path.is_dir() or is_image(path) or path.suffix.lower() in (*KINDS, *ARRAYS)
+
+
+def read_new(source: Any, info: DataInfo) -> NewExamples:
+    """From a DataFrame, an array, a file or a folder, for a model of the data in `info`."""
+    if isinstance(source, pd.DataFrame):
+        return from_table(source, info)
+    if not isinstance(source, str | Path):
+        return from_array(source, info)
+    path = Path(source).expanduser()
+    if not str(source).strip() or not path.exists():
+        raise DenserError(f"There is no file or folder {source}.")
+    try:
+        if not can_read(path):
+            raise DenserError(
+                "Expected a table (.csv, .xlsx or .parquet), an .npy or .npz file, an image, or a"
+                " folder of images."
+            )
+        if path.is_dir() or is_image(path):
+            return from_images(path, info)
+        if path.suffix.lower() in ARRAYS:
+            return from_array(array_in(path), info)
+        frame, delimiter = rows_in(path, info)
+        found = from_table(frame, info, delimiter)
+        return found._replace(about=found.about.reset_index(drop=True))
+    except OSError as error:
+        raise DenserError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    except DenserError as error:
+        raise DenserError(f"{source}: {error}") from None
+
+
+def from_table(frame: pd.DataFrame, info: DataInfo, delimiter: str | None = None) -> NewExamples:
+    if frame.empty:
+        raise DenserError("The table has no rows.")
+    x, notes = inputs_of(frame, info, delimiter)
+    return NewExamples(x if info.columns else from_array(x, info).x, frame, notes)
+
+
+def from_array(given: Any, info: DataInfo) -> NewExamples:
+    """With the axes that the user's examples had, or with those of `data.test.x`."""
+    names, layout = [column.name for column in info.columns], info.layout
+    if names and np.ndim(given) == 2 and np.shape(given)[1] == len(names):
+        return from_table(pd.DataFrame(given, columns=names), info)
+    axes = layout.axes or info.shape
+    if np.ndim(given) == 1 and np.shape(given) == axes:
+        given = [given]
+    x = as_numbers(given)
+    x = x[np.newaxis] if x.shape in (axes, info.shape) and x.shape[1:] != axes else x  # one alone
+    if x.shape[1:] == axes or (*x.shape[1:], 1) == info.shape:
+        x = layout.arranged(x, info.shape) if x.shape[1:] == axes else x[..., np.newaxis]
+    elif x.shape[1:] != info.shape:
+        wanted = f"the columns {', '.join(names)}" if names else f"examples of {dimensions(axes)}"
+        raise DenserError(f"The model takes {wanted}, and the array is {dimensions(x.shape)}.")
+    if layout.depth == BYTES and len(info.shape) == 3 and x.dtype.kind == "f" and x.max() <= 1:
+        notes = ["These images go up to 1, and the model learned from values up to 255."]
+    else:
+        notes = []
+    return NewExamples(checked(x), pd.DataFrame(index=range(len(x))), notes)
+
+
+def array_in(path: Path) -> np.ndarray:
+    with reading_arrays(path, packed=zipfile.is_zipfile(path)) as file:
+        if isinstance(file, np.ndarray):
+            return file
+        names = {name.lower(): name for name in file.files}
+        usable = [names[name] for name in ("x", "x_test") if name in names] or file.files
+        if len(usable) != 1:
+            raise DenserError(
+                f"Expected one array, or one called x. It has {', '.join(file.files) or 'none'}."
+            )
+        return file[usable[0]]
+
+
+def from_images(path: Path, info: DataInfo) -> NewExamples:
+    """One image, or all those in a folder and its subfolders."""
+    if len(info.shape) != 3 or info.shape[-1] not in (1, 3) or not info.layout.depth:
+        raise DenserError(
+            "The model did not learn from image files, or from their values. Give its examples in"
+            " the form that it was trained on."
+        )
+    folder = path if path.is_dir() else path.parent
+    files = list(filter(is_image, Layout(Options()).files(path))) if path.is_dir() else [path]
+    if not files:
+        raise DenserError("It holds no images.")
+    if 4 * len(files) * np.prod(info.shape) > MOST_BYTES:
+        raise DenserError(f"Its {len(files):,} images are past the limit of 8 GB.")
+    x = np.stack([images.read_like(file, info.shape, info.layout.depth) for file in files])
+    names = pd.Index([file.relative_to(folder).as_posix() for file in files], name="file")
+    return NewExamples(x, pd.DataFrame(index=names), [])

@@ -1,0 +1,56 @@
+"""The default recipe, `auto`: it keeps what the search found wherever that matters."""
+
+import math
+
+from denser.data import DataInfo
+from denser.search import budget
+from denser.store.description import Description
+from denser.store.individual import Individual
+from denser.training.recipes import AS_EVOLVED, AUTO, MODERN
+
+DEFAULT_EPOCHS = 10
+
+
+def chosen_recipe(recipe: str, data: DataInfo, has_learning_unit: bool) -> str:
+    """On tables and on small data, the evolved weight decay and rate are much of the result."""
+    if recipe != AUTO:
+        return recipe
+    is_delicate = len(data.shape) == 1 or budget.is_small(data.sizes[1])
+    return AS_EVOLVED if is_delicate and has_learning_unit else MODERN
+
+
+def searched_epochs(
+    description: Description, one: Individual | None, data: DataInfo
+) -> float | None:
+    """How long an individual trained in the search, in passes over all the training examples.
+
+    It is None unless it has a fitness from a training on this same `data`.
+    """
+    settings = description.settings
+    if not one or one.fitness is None or not description.evaluator.trains:
+        return None
+    if data.fingerprint != description.data.fingerprint or not settings.examples:
+        return None
+    points = one.evaluation.points
+    epochs = points[-1].epoch if settings.seconds and points else None
+    epochs = epochs or budget.epochs(settings, one.flops, one.evaluation.effort)
+    own_limit = one.network.phenotype.learning.properties["epochs"] or math.inf
+    return epochs and min(epochs, own_limit) * settings.examples / data.sizes[0]
+
+
+def usual_epochs(
+    description: Description, one: Individual | None, data: DataInfo, recipe: str
+) -> int:
+    """A small set needs more of them for as many steps; but only folds can tell how many."""
+    usual = min(max(DEFAULT_EPOCHS, 10 * round(3_000 / (data.sizes[0] or math.inf))), 100)
+    searched = searched_epochs(description, one, data) if recipe == AUTO else None
+    if not searched:
+        return usual
+    return math.ceil(searched if description.folds > 1 else max(searched, usual))
+
+
+def worst_by_luck(description: Description, fitness: float) -> float:
+    """A validation score below this is clearly worse than the `fitness`: by two standard errors."""
+    objective, examples = description.objective, description.data.sizes[1]
+    spread = math.sqrt(fitness * (1 - fitness)) if objective.is_share else abs(fitness) / 2**0.5
+    return fitness - objective.score(2 * spread / math.sqrt(examples))
