@@ -24,7 +24,7 @@ from denser import Data, Run
 
 SETS = ("GunPoint", "ItalyPowerDemand", "ArrowHead", "BasicMotions", "diabetes", "breast_cancer")
 SEEDS = (3000, 3001, 3002)
-SEARCH_MINUTES = 1.75  # the retraining and the test take the rest
+SEARCH_MINUTES = 1.6  # the retraining and the test take the rest
 
 
 def read_signals(name: str, part: str) -> tuple[np.ndarray, np.ndarray]:

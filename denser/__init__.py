@@ -11,6 +11,7 @@ from denser.layers import DoesNotFit, register_layer
 from denser.network import Misfit, Network
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Config, Run, compare, import_run, repeat
+from denser.runs.contest import Contest
 from denser.search import (
     Member,
     Schedule,
@@ -28,6 +29,7 @@ from denser.workers import close_workers
 __all__ = [
     "Comparison",
     "Config",
+    "Contest",
     "Data",
     "DenserError",
     "DoesNotFit",

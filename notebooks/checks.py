@@ -2,53 +2,21 @@
 
 import math
 from collections.abc import Callable
-from functools import wraps
-from numbers import Real
+from itertools import product
+from random import Random
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from denser import Data, DenserError, Grammar, Network, Run, Space, survey
-from denser.genotype import Genotype, Unit
+from denser import Data, Grammar, Network, Run, Space, compare, register_strategy, survey
+from denser.genotype import Genotype, Unit, random_genotype
 from denser.genotype.decoding import decode_unit
 from denser.layers import own_layers
 from denser.retraining import Retraining
+from denser.search import STRATEGIES
+from denser.search.extremes import extremes
 
-verdicts: list[bool] = []  # of all checks so far
-
-
-def exercise(wanted: str = "one number", kind: type = Real) -> Callable:
-    """Makes a check of a function that finds a hint, or none, for an answer of this kind.
-
-    An exercise that is not done yet never stops a notebook.
-    """
-    wrong_kind = f"The answer should be {wanted}."
-
-    def judge(find_hint: Callable[..., str | None], answer: Any, *given: Any) -> str | None:
-        if answer is ...:
-            return "Put your answer in place of the dots."
-        try:
-            return find_hint(answer, *given) if isinstance(answer, kind) else wrong_kind
-        except DenserError as error:
-            return str(error)
-        except (TypeError, AttributeError, ValueError):
-            return wrong_kind
-
-    def as_check(find_hint: Callable[..., str | None]) -> Callable[..., None]:
-        @wraps(find_hint)
-        def check(answer: Any, *given: Any) -> None:
-            hint = judge(find_hint, answer, *given)
-            verdicts.append(not hint)
-            print(f"Not yet. {hint}" if hint else "✓ Right.")
-
-        return check
-
-    return as_check
-
-
-def near(answer: float, expected: float, within: float = 0.002) -> bool:
-    """A share may be given in percent."""
-    return any(abs(value - expected) <= within for value in (answer, answer / 100))
-
+from .judging import NOT_BEGUN, exercise, near
 
 # 1. Watch a network evolve
 
@@ -64,11 +32,16 @@ def best_of_first_generation(answer: int, run: Run) -> str | None:
 
 @exercise()
 def trainings(answer: int, run: Run) -> str | None:
-    if answer == len(run.statistics.progress()):
+    trained = len(run.statistics.progress())
+    if answer == trained:
         return None
+    if run.playing:
+        return "The run is still going, so the number changes. Press Stop, and count again."
+    if run.pending and answer == trained + len(run.pending):
+        return f"That also counts {len(run.pending)} that are still pending."
     if answer == len(run.individuals):
         return "That counts all individuals. Those marked 'known' took an earlier result over."
-    return "Count the rows of run.table() in which `repeats` is empty."
+    return "Count the rows of run.table() in which `repeats` is empty, and that are not pending."
 
 
 # 2. From genes to a network
@@ -152,26 +125,59 @@ def founders(answer: list[int], run: Run) -> str | None:
 # 5. Design a grammar
 
 
-def samples(editor: Any) -> list:
-    return survey(Space(editor.grammar, (14, 14, 1), 10), 200, "full").samples
+TOO_WIDE = "It has too many kinds of unit for the check to go through. Keep it closer to the draft."
+
+
+def space_of(editor: Any) -> Space:
+    return Space(editor.grammar, (14, 14, 1), 10)
 
 
 @exercise("the editor", object)
 def always_valid(answer: Any) -> str | None:
-    found = samples(answer)
-    if faults := [sample.fault for sample in found if sample.fault]:
-        return f"{len(faults)} of {len(found)} networks still fail. {faults[0].reason}"
-    kinds = {layer.kind for sample in found for layer in sample.network.layers}
-    return None if {"conv", "pool-max"} <= kinds else "Keep both convolution and pooling in it."
+    if not (worst := extremes(space_of(answer))):
+        return TOO_WIDE
+    if worst.invalid and worst.invalid.fault:
+        kinds = ", ".join(layer.kind for layer in worst.invalid.layers)
+        return f"A network with the layers {kinds} can still fail. {worst.invalid.fault.reason}"
+    found = survey(space_of(answer), 200, "full").samples
+    used = {layer.kind for sample in found for layer in sample.network.layers}
+    has_both = "conv" in used and used & {"pool-max", "pool-avg"}
+    return None if has_both else "Keep both convolution and pooling in it."
 
 
 @exercise("the editor", object)
 def small_and_varied(answer: Any, most: int) -> str | None:
-    networks = [sample.network for sample in samples(answer) if not sample.fault]
-    if (largest := max(network.parameters for network in networks)) > most:
-        return f"One network has {largest:,} weights. Most sit where an image meets an fc layer."
+    if not (worst := extremes(space_of(answer))):
+        return TOO_WIDE
+    if not worst.largest:
+        return "None of its networks fits the images."
+    if (weights := worst.largest.parameters) > most:
+        heaviest = max(worst.largest.layers, key=lambda layer: layer.cost.parameters)
+        return (
+            f"The largest network has {weights:,} weights. {heaviest.cost.parameters:,} of them are"
+            f" in its layer {heaviest.index + 1}: {heaviest.label[0]}."
+        )
+    networks = [sample.network for sample in survey(space_of(answer), 200, "full").valid]
     varied = len({str(network.phenotype).partition("learning")[0] for network in networks}) >= 50
     return None if varied else "It is small, but leaves evolution hardly any choice."
+
+
+@exercise("the editor", object)
+def dropped_a_harmful_choice(answer: Any, run: Run) -> str | None:
+    evidence, kept = run.evidence(), answer.grammar.spellings
+    gone = [
+        row
+        for row in evidence.itertuples()
+        if row.choice in run.grammar.spellings[row.rule]
+        and row.choice not in kept.get(row.rule, ())
+    ]
+    for row in gone:
+        if row.verdict != "worse" and row.rule in kept:
+            return (
+                f"The evidence on {row.choice} is: {row.verdict}. Press Revert, and drop a red one."
+            )
+    dropped = any(row.verdict == "worse" for row in gone)
+    return None if dropped else "All alternatives are still there. Click a red label."
 
 
 # 6. Evolution and random search
@@ -180,16 +186,31 @@ def small_and_varied(answer: Any, most: int) -> str | None:
 @exercise("a function that returns one number", object)
 def lucky_maximum(answer: Callable[[int], float]) -> str | None:
     if answer(1) is ...:
-        return "Put your answer in place of the dots."
-    few, many = (fmean(answer(count) for _ in range(60)) for count in (1, 100))
-    if not near(few, 0.85, 0.005):
-        return "For one network, the result should scatter around its true accuracy, 0.85."
-    return None if 0.86 < many < 0.875 else "Return the largest of the `count` measurements."
+        return NOT_BEGUN
+    few, many = (fmean(answer(count) for _ in range(200)) for count in (1, 100))
+    if not near(few, 0.85, 0.004):
+        return "For one network, the result should scatter around its true accuracy, 0.85 or 85%."
+    if answer(1) == answer(1):
+        return "Each call should draw new noise."
+    return None if near(many, 0.8676, 0.003) else "Return the largest of the `count` measurements."
 
 
 @exercise()
-def sample_size(answer: int) -> str | None:
-    return None if answer == 6 else "Networks of one run are relatives. Count what is independent."
+def sample_size(answer: int, runs: list[Run]) -> str | None:
+    if answer == len(runs):
+        return "That is for both strategies together."
+    hint = "Networks of one run are relatives. Count what is independent."
+    return None if answer == len(runs) // 2 else hint
+
+
+@exercise()
+def honest_lead(answer: float, runs: list[Run]) -> str | None:
+    comparison = compare(runs)
+    test, fitness = (abs(comparison.contrasts(by)[0].difference) for by in ("test", "fitness"))
+    lead = abs(answer) if abs(answer) < 0.2 else abs(answer) / 100  # a share, or points
+    if abs(lead - fitness) < min(abs(lead - test), 0.0006):
+        return "That is the lead in fitness, which selection has flattered."
+    return None if abs(lead - test) <= 0.0006 else "Read the sentence on the test accuracy."
 
 
 # 7. Retrain, and test once
@@ -197,6 +218,8 @@ def sample_size(answer: int) -> str | None:
 
 @exercise("one of trained.members itself", Retraining)
 def chosen_by_validation(answer: Retraining, candidates: list[Retraining]) -> str | None:
+    if answer.status != "ok":
+        return f"R{answer.id} is {answer.status}, so it has no score."
     best = max(one.validation or 0 for one in candidates)
     return None if answer.validation == best else "Another has a higher `.validation`."
 
@@ -206,7 +229,12 @@ def margin_of_error(answer: float, accuracy: float, examples: int) -> str | None
     error = math.sqrt(accuracy * (1 - accuracy) / examples)
     if near(answer, error, 0.0004):
         return "That is one standard error. A 95% margin is 1.96 of them."
-    return None if near(answer, 1.96 * error, 0.0005) else "Take n from the test set."
+    if any(math.isclose(answer, factor * error**2, rel_tol=0.05) for factor in (1, 1.96, 196)):
+        return "The square root is missing."
+    if near(answer, 2 * 1.96 * error, 0.0008):
+        return "That is the whole width of the interval. The margin is half of it."
+    hint = f"Put a = {accuracy:.4f} and n = {examples:,} into the formula."
+    return None if near(answer, 1.96 * error, 0.0005) else hint
 
 
 # 8. Your own data and your own layer
@@ -225,8 +253,70 @@ def mean_baseline(answer: float, data: Data) -> str | None:
 def layer_norm(answer: Callable, name: str) -> str | None:
     if [answer(shape, {}) for shape in ((10,), (64,), (7, 3))] != [20, 128, 6]:
         return "It learns two numbers, a scale and an offset, for each of the shape[-1] inputs."
-    return (
-        None
-        if any(kind.name == name for kind in own_layers())
-        else f"Register it under the name {name}."
-    )
+    registered = any(kind.name == name for kind in own_layers())
+    return None if registered else f"Register it under the name {name}."
+
+
+# 9. Your own strategy and operator
+
+
+@exercise("a function", object)
+def hill_climber(answer: Callable) -> str | None:
+    register_strategy("on-trial", answer)
+    try:
+        with TemporaryDirectory() as folder:
+            run = Run(folder, evaluator="mnist1d", strategy="on-trial")
+            run.evolve(8, progress=False)
+    finally:
+        del STRATEGIES["on-trial"]
+    for generation in range(1, 8):
+        children = run.population(generation)
+        best = min(run.individuals[: children[0].id], key=run.rank)
+        if len(children) != 4:
+            return f"Generation {generation} has {len(children)} networks. It should have 4."
+        if not all(child.origin.mutations for child in children):
+            return "Each child should come from search.mutate."
+        if any(run[child.parents[0]].fitness != best.fitness for child in children):
+            return f"In generation {generation}, a child's parent was not the best so far."
+    return None
+
+
+@exercise("a function that returns a genotype and a sentence", object)
+def swaps_neighbours(answer: Callable) -> str | None:
+    grammar, places = Grammar.load("mnist1d"), set()
+    for seed in range(40):
+        parent = random_genotype(grammar, Random(seed), "full")
+        before, result = parent.modules[0], answer(grammar, parent, Random(seed))
+        if len(before) < 2:
+            if result is not None:
+                return "With one unit there is nothing to swap. Return None."
+            continue
+        after = result[0].modules[0]
+        if sorted(unit.id for unit in after) != sorted(unit.id for unit in before):
+            return "A unit was lost, or stands twice. Swap both in one assignment: a, b = b, a."
+        moved = [at for at in range(len(before)) if before[at] != after[at]]
+        if len(moved) != 2 or moved[1] != moved[0] + 1:
+            return f"{len(moved)} units have moved. Exactly two neighbours should."
+        places.add(moved[0])
+    return None if len(places) > 1 else "It always swaps the same two. Let rng choose."
+
+
+# 10. Accuracy against cost
+
+
+@exercise("a function that returns True or False", object)
+def dominance(answer: Callable) -> str | None:
+    for a, b in product(product((0.8, 0.9), (100, 200)), repeat=2):
+        if (found := answer(a, b)) is ...:
+            return NOT_BEGUN
+        if bool(found) != (expected := a[0] >= b[0] and a[1] <= b[1] and a != b):
+            return f"dominates({a}, {b}) should be {expected}."
+    return None
+
+
+@exercise("a network's id, such as 5")
+def best_within(answer: int, run: Run, most: int) -> str | None:
+    if (chosen := run[answer]).parameters > most:
+        return f"#{answer} has {chosen.parameters} weights."
+    best = max(one.fitness or 0 for one in run.front if one.parameters <= most)
+    return None if chosen.fitness == best else "It fits, but so does a more accurate one."

@@ -24,7 +24,7 @@ SOURCES = sorted((NOTEBOOKS / "source").glob("*.txt"))
 MARKS = {"student": "#>", "solved": "", "reduced": "#~"}
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 ALL_RIGHT = (
-    "from denser.notebooks.checks import verdicts\nassert verdicts and all(verdicts), verdicts"
+    "from denser.notebooks.judging import verdicts\nassert verdicts and all(verdicts), verdicts"
 )
 
 

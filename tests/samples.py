@@ -115,7 +115,7 @@ def digest(value):
 def frozen(one):
     """One line for an individual, from its genes to the seed and the budget of each training."""
     origin = one.origin
-    changes = [asdict(change) for change in origin.changes]
+    changes = [{k: v for k, v in asdict(c).items() if k != "place"} for c in origin.changes]
     born = digest(
         [one.genotype.to_json(), one.phenotype, origin.tournaments, changes, origin.redraws]
     )

@@ -89,7 +89,8 @@ def operator_rows(workspace: Workspace, settings: Settings) -> list[Field]:
 def with_entry(workspace: Workspace, name: str, text: str) -> dict[str, Any]:
     """The draft's changes after `text` has been entered in a row.
 
-    An empty field, or the original value, takes the change back.
+    The original value takes the change back. So does an empty field, unless the setting can be
+    empty: then that is the change.
     """
     entry: Any = text.strip() or None
     if name.startswith(OPERATOR):
@@ -99,7 +100,8 @@ def with_entry(workspace: Workspace, name: str, text: str) -> dict[str, Any]:
     if name == "strategy":
         others = {key: old for key, old in others.items() if key in COMMON}
     if entry is None:
-        return others
+        can_be_empty = name in COMMON and COMMON[name].default in (None, ())
+        return others | ({name: None} if can_be_empty and workspace.given.get(name) else {})
     value = Settings.read(workspace.values_with(others | {name: entry})).model_dump(mode="json")[
         name
     ]

@@ -37,6 +37,7 @@ class View(anywidget.AnyWidget):
         self.tab = "editor" if Editor in self.kinds else self.kinds[0].name
         self.error = ""
         self.folds = Folds()
+        self.came_from: tuple[Any, ...] = ()  # what was on show before `look_into`
         self.where: tuple[Any, str | None] = (
             None,
             None,
@@ -100,6 +101,18 @@ class View(anywidget.AnyWidget):
         workspace = Workspace.of(run) if run else self.home
         workspace.train_on(*self.where)
         self.show(workspace)
+
+    def look_into(self, run: Run, kinds: tuple[type[Panel], ...]) -> None:
+        """Show a `run` in these `kinds` of panel, with a way back."""
+        self.came_from = self.kinds, self.tab, self.workspace, self.panels
+        self.kinds, self.tab = kinds, kinds[0].name
+        self.show(Workspace.of(run))
+
+    def go_back(self) -> None:
+        """Undo `look_into`."""
+        if self.came_from:
+            self.kinds, self.tab, self.workspace, self.panels = self.came_from
+            self.came_from = ()
 
     def return_to_last_run(self) -> None:
         """Show the run that this cell showed last, if it is still there."""

@@ -85,9 +85,13 @@ class DataPanel(View):
     kinds, uses_the_grammar = (DataSet,), False
 
     def __init__(self, data: Data | Run | str | Path | None = None) -> None:
-        super().__init__(
-            Workspace.of(data) if isinstance(data, Run) else Workspace.blank(None, data)
-        )
+        if isinstance(data, Run):
+            super().__init__(Workspace.of(data))
+            return
+        given = Data.load(data) if data else None
+        super().__init__(Workspace.blank(None, given))
+        if given:
+            self.workspace.forget_loaded_data(given)
 
 
 class RunComparison(View):

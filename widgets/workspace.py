@@ -15,6 +15,7 @@ from denser.evaluation.training import TrainingEvaluator
 from denser.genotype import Change, Genotype, stream
 from denser.network import translate
 from denser.runs.branching import free_folder
+from denser.runs.stored import open_runs
 from denser.search import Search
 from denser.search.random_search import newcomer
 from denser.store.description import EvaluatorInfo
@@ -36,6 +37,7 @@ class Specimen(NamedTuple):
     space: Space
     genotype: Genotype
     individual: Individual | None = None
+    number: int = 0  # of a sample
 
     @classmethod
     def of(cls, individual: Individual) -> "Specimen":
@@ -54,6 +56,10 @@ def devices() -> dict[str, str]:
 
 def explain(error: Exception) -> str:
     return str(error) if isinstance(error, DenserError) else f"{type(error).__name__}: {error}"
+
+
+def is_training(run: Run) -> bool:
+    return run.playing or any(one.job for one in run.retrainings)
 
 
 class Workspace:
@@ -202,10 +208,36 @@ class Workspace:
             return []
         if not self.draft.sound:
             return ["the grammar has errors"]
+        changes = self.draft.saved.settings
+        cleared = [f"{name} is cleared" for name, value in changes.items() if value is None]
         try:
-            return self.run.differences(self.draft.grammar, **self.draft.saved.settings)
+            return self.run.differences(self.draft.grammar, **changes) + cleared
         except DenserError as error:
             return [str(error)]
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The settings that the run or the cell was given."""
+        return self.run.description.choices.given if self.run else self.original_settings
+
+    def has_changes(self, with_grammar: bool) -> bool:
+        """Whether `discard` would do anything."""
+        draft = self.draft
+        has_other_grammar = bool(draft.saved.opened) or draft.buffer.edited
+        return bool(draft.saved.settings) or (with_grammar and has_other_grammar)
+
+    def discard(self, with_grammar: bool) -> None:
+        """Go back to the settings, and perhaps the grammar, that the run or the cell was given."""
+        self.draft.change(settings={})
+        if with_grammar:
+            self.draft.open(self.draft.original)
+            self.draft.revert()
+
+    def forget_loaded_data(self, given: Data) -> None:
+        """Show the data that was `given` to the cell, whatever has been loaded since."""
+        self.data = given
+        if self.draft.saved.data:
+            self.draft.change(data=None, options={})
 
     def create(self) -> Run:
         settings = self.original_settings | self.draft.saved.settings
@@ -227,10 +259,15 @@ class Workspace:
             self.run.train_on(workers, device)
 
     def branch(self, hand_picked: bool = False) -> Run:
-        branch = self.the_run.branch(
+        """The run itself stops first, or it would go on training out of sight."""
+        grammar, run = self.draft.grammar, self.the_run
+        if run.playing:
+            run.stop()
+            run.wait()
+        branch = run.branch(
             generation=self.generation,
             parents=self.ticked if hand_picked else (),
-            grammar=self.draft.grammar,
+            grammar=grammar,
             **self.draft.saved.settings,
         )
         self.draft.hand_over(Workspace.of(branch).draft)
@@ -259,6 +296,9 @@ class Workspace:
 
     @property
     def specimen(self) -> Specimen:
+        chosen = self.chosen
+        if chosen and not chosen.individual and self.draft.sound and chosen.space != self.space:
+            self.chosen = self.sample(chosen.number)  # the grammar has been edited since
         if self.chosen:
             return self.chosen
         return Specimen.of(one) if (one := self.individual) else self.sample(0)
@@ -271,12 +311,16 @@ class Workspace:
         space = self.space
         settings = self.settings.model_copy(update={"seed": stream(number).getrandbits(31)})
         sample = newcomer(Search(space, settings), 0)
-        return Specimen(f"Sample {number + 1}", space, sample.genotype)
+        return Specimen(f"Sample {number + 1}", space, sample.genotype, number=number)
 
     def insert(self, genotype: Genotype, parents: list[Specimen], changes: list[Change]) -> None:
         run = self.the_run
         if parents:
             genotype = translate(genotype, parents[0].space.grammar, run.grammar)
+        phenotype = run.space.outline(genotype).phenotype
+        if twin := next((one for one in run.pending if one.phenotype == phenotype), None):
+            self.notice = f"That network is waiting already, as #{twin.id}. Step trains it."
+            return
         added = run.insert(genotype, [p.individual for p in parents if p.individual], changes)
         self.select(added)
         self.notice = f"#{added.id} has joined generation {added.generation}. Step trains it."
@@ -306,8 +350,13 @@ class Workspace:
 
     @property
     def busy(self) -> bool:
-        run = self.run
-        return bool(self.tasks or (run and (run.playing or any(r.job for r in run.retrainings))))
+        return bool(self.tasks or (self.run and is_training(self.run)))
+
+    @property
+    def others_training(self) -> list[Run]:
+        """The runs beside this one that this process is evolving or retraining."""
+        beside = (run for run in open_runs() if run.path.parent == self.folder.resolve())
+        return [run for run in beside if run is not self.run and is_training(run)]
 
     def refresh(self) -> None:
         if self.run and not self.run.playing:  # a run that plays here keeps itself current

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from denser.runs import Run
 
+LONGEST_NAME = 18  # of a group, so that it fits a chart and a table
+
 
 class Comparison:
     """Many runs side by side, as `denser.compare` gives them. Print it for its conclusions.
@@ -33,7 +35,8 @@ class Comparison:
         unreadable: For each name that could not be opened, the reason.
 
     Attributes:
-        groups: The runs that differ only in their seed, each with a `name` and its `runs`.
+        groups: The runs that differ only in their seed, each with a `name` and its `runs`. A
+            long name gives way to the strategy and a number, and is then the `details`.
         warnings: Sentences on what is left out, or is not comparable.
     """
 
@@ -86,14 +89,21 @@ class Comparison:
         name = ", ".join(
             v if k in ("strategy", "grammar", "data") else f"{k} {v}" for k, v in values.items()
         )
-        name = (name or members[0].settings.strategy) + f" in {folder}" * bool(folder)
-        if any(group.name == name for group in self.groups):
-            name = f"{name} ({len(self.groups) + 1})"
+        strategy, number = members[0].settings.strategy, len(self.groups) + 1
+        name = details = (name or strategy) + f" in {folder}" * bool(folder)
+        if len(name) > LONGEST_NAME or any(group.name == name for group in self.groups):
+            name = f"{strategy[: LONGEST_NAME - 4]} {number}"
         longest_last = sorted(members, key=lambda run: len(run.individuals))
-        group = Group(name, list({run.settings.seed: run for run in longest_last}.values()))
-        if twins := len(members) - len(group.runs):
+        by_seed = {run.settings.seed: run for run in longest_last}
+        group = Group(name, list(by_seed.values()), details if details != name else "")
+        if twins := [run for run in members if run not in group.runs]:
+            names = {run: name for name, run in self.runs.items()}
+            pairs = (
+                f"{names[run]} has that of {names[by_seed[run.settings.seed]]}" for run in twins
+            )
             self.warnings.append(
-                f"In {name}, {counted(twins, 'run')} with another's seed: a seed counts once."
+                f"In {name}, {counted(len(twins), 'run')} with another's seed: {', '.join(pairs)}."
+                " A seed counts once."
             )
         self.groups.append(group)
         self.group_of |= dict.fromkeys(members, group)
@@ -259,7 +269,8 @@ class Comparison:
                 if values is not None and values.size and np.isfinite(values).all():
                     means.append(f"{name} {measure.objective.show(float(np.mean(values)), 2)}")
             mean = f"; mean {', '.join(means)}" * bool(means and group.runs[1:])
-            lines.append(f"{group.name}: {counted(len(group.runs), 'run')}{mean}")
+            details = f" ({group.details})" * bool(group.details)
+            lines.append(f"{group.name}{details}: {counted(len(group.runs), 'run')}{mean}")
         return lines
 
     def __repr__(self) -> str:

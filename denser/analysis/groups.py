@@ -74,6 +74,7 @@ class Group:
 
     name: str
     runs: list[Run]  # one for each seed
+    details: str = ""  # what sets it apart, where the name is too short to say
 
     @cached_property
     def curves(self) -> np.ndarray:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from denser.cli import doctor, files, grammars, lab, results, retraining, runs
+from denser.cli import contest, doctor, files, grammars, lab, results, retraining, runs
 from denser.errors import DenserError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     results.mark,
     results.remove,
     runs.compare,
+    contest.contest,
     files.export,
     doctor.doctor,
 ):

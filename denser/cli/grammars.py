@@ -12,6 +12,7 @@ from denser.grammar import GrammarError
 from denser.network import Limits, Network, load_phenotype
 from denser.runs import Config
 from denser.search import Space, survey
+from denser.search.extremes import extremes
 from denser.wording import dimensions
 
 
@@ -48,6 +49,8 @@ def check(
             print(diagnostic.format(grammar))
         if found:
             print(f"{grammar} has no errors. On {info}:\n{found}")
+        if found and found.valid_share == 1 and (worst := extremes(space)):
+            print(worst)
     if not found:
         raise typer.Exit(1)
     if not found.valid:

@@ -187,20 +187,35 @@ def comparison_chart(
 ) -> Chart:
     """Each group's mean "fitness" or "hypervolume", with its 95% interval.
 
-    Groups on other data than most are left out.
+    Of many groups, the best have a colour and a name, and the others are grey. Groups on other data
+    than most are left out, and the chart says how many.
     """
-    groups = comparison.measured(measure)[: len(SERIES)]
-    objective = comparison.measures[measure].objective
+    groups, by = comparison.measured(measure), comparison.measures[measure]
+    objective, left_out = by.objective, len(comparison.groups) - len(groups)
+    if groups[len(SERIES) :]:
+        ends = {
+            group.name: np.nan_to_num(objective.score(group.band(by).mean[-1:].sum()), nan=-np.inf)
+            for group in groups
+        }
+        groups = sorted(groups, key=lambda group: -ends[group.name])
+    groups, grey = groups[: len(SERIES)], groups[len(SERIES) :]
     what = f"Best {objective.title}" if measure == "fitness" else "Hypervolume of the front"
     trains = not groups or groups[0].runs[0].description.evaluator.trains
     across = "networks trained" if trains else "networks evaluated"
+    remarks = [f"{len(grey)} more groups in grey"] * bool(grey)
+    remarks += [f"{left_out} on other data or objectives not shown"] * bool(left_out)
+    across += f" ({'; '.join(remarks)})" if remarks else ""
     chart = new_chart(
         size, f"{what} so far, with 95% intervals", across, right=min(size[0] // 4, 150)
     )
     score_axis(chart, objective)
     lines, later = [], []
+    for group in grey:
+        mean = group.band(by).mean
+        chart.axes.plot(np.arange(1, len(mean) + 1), mean, color=COLOURS["edge"], alpha=0.5, lw=0.7)
+        later += list(mean[-1:])
     for group, colour in zip(groups, SERIES, strict=False):
-        band = group.band(comparison.measures[measure])
+        band = group.band(by)
         x = np.arange(1, len(band.mean) + 1)
         chart.axes.fill_between(x, band.low, band.high, color=COLOURS[colour], alpha=0.15, lw=0)
         lines.append(

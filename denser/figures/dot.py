@@ -26,6 +26,7 @@ class Line(NamedTuple):
     size: float = 11
     bold: bool = False
     port: str = ""
+    aside: str = ""  # small and grey, after the text
 
 
 def new_graph(direction: str, **attributes: str) -> graphviz.Digraph:
@@ -47,6 +48,9 @@ def label(lines: list[Line], width: int = 0) -> str:
     for line in lines:
         text = f"<B>{escape(line.text)}</B>" if line.bold else escape(line.text)
         font = f'<FONT COLOR="{COLOURS[line.colour]}" POINT-SIZE="{line.size}">{text}</FONT>'
+        if line.aside:
+            aside = escape(f"  {line.aside}")
+            font += f'<FONT COLOR="{COLOURS["muted"]}" POINT-SIZE="10">{aside}</FONT>'
         if line.text:
             rows.append(f'<TR><TD ALIGN="LEFT" WIDTH="{width}" PORT="{line.port}">{font}</TD></TR>')
     return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{"".join(rows)}</TABLE>>'

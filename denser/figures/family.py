@@ -12,7 +12,7 @@ CROWD = 30  # in a larger population, only the ancestry has lines
 
 
 def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360) -> str:
-    """SVG of as many generations around `focus` as fit, with its ancestry drawn bold."""
+    """SVG of as many generations around `focus` as fit. Its ancestry is bold, the best starred."""
     shown = max(width // COLUMN, 2)
     total = run.latest_generation + 1
     first = max(min(focus.generation + 2, total) - shown, 0)
@@ -21,7 +21,7 @@ def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360
         for number in range(first, min(first + shown, total))
     ]
     rows = max(map(len, columns))
-    across, down = min(width / len(columns), 130), min((height - 34) / rows, 30)
+    across, down = min(width / len(columns), 130), min((height - 46) / rows, 30)
     at = {
         one.id: (round((x + 0.5) * across), round(28 + (y + 0.5) * down, 1))
         for x, column in enumerate(columns)
@@ -40,7 +40,27 @@ def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360
     add_descent(svg, [one for one in everyone if one.id in line], at, COLOURS["accent"], 1.6)
     for one in everyone:
         add_member(svg, one, at[one.id], down, one.id in line, one is focus)
+    if (best := run.best_so_far) and best.id in at:
+        x, y = at[best.id]
+        star = {"x": x + (26 if down >= 15 else 12), "y": y + 4, "font_size": 13}
+        add(svg, "text", **star, fill=COLOURS["warn"], data_best=best.id).text = "★"
+    end = first + len(columns)
+    if first:
+        add_way_on(
+            svg, run, first - 1, f"‹ {first} earlier", x=4, y=height - 4, text_anchor="start"
+        )
+    if end < total:
+        add_way_on(
+            svg, run, end, f"{total - end} later ›", x=width - 4, y=height - 4, text_anchor="end"
+        )
     return tostring(svg, encoding="unicode")
+
+
+def add_way_on(svg: Element, run: Run, generation: int, text: str, **place: object) -> None:
+    """Says that there are more generations. A click goes to the fittest of the nearest."""
+    fittest = min(run.population(generation), key=run.rank)
+    link = {"data_individual": fittest.id, "data_tip": f"To generation {generation}"}
+    add(svg, "text", **place, **link, fill=COLOURS["accent"]).text = text
 
 
 def add(parent: Element, tag: str, **attributes: object) -> Element:

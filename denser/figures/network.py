@@ -2,12 +2,13 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import graphviz
 
 from denser.figures.dot import Line, label, new_graph, render
 from denser.figures.palette import COLOURS
+from denser.genotype import Change
 from denser.network import IMAGE, Difference, Layer, Network, compare
 from denser.network.wiring import outermost
 from denser.wording import compact, counted, dimensions
@@ -40,9 +41,11 @@ def network_source(network: Network, marks: Marks, folded: Collection[int] | Non
     return Drawing(network, marks, folded).dot.source
 
 
-def differences(before: Network, after: Network) -> tuple[Marks, Marks]:
+def differences(
+    before: Network, after: Network, changes: Sequence[Change] = ()
+) -> tuple[Marks, Marks]:
     """Marks for both: the first shows what goes or changes, the second what comes or changed."""
-    rows = [row for row in compare(before, after) if row.status != "same"]
+    rows = [row for row in compare(before, after, changes) if row.status != "same"]
     return (
         {row.before: row for row in rows if row.before is not None},
         {row.after: row for row in rows if row.after is not None},
@@ -198,6 +201,8 @@ class Drawing:
         """The box for one or more `parts`, with their marks. It is named after the first."""
         outline = {"color": COLOURS["line"]}
         classes = [f"part-{part}" for part in parts]
+        if column == "main" and (unit := self.network.units[parts[0]]) is not None:
+            lines = [lines[0]._replace(aside=f"unit {unit}"), *lines[1:]]  # as sentences call it
         if marks := [self.marks[part] for part in parts if part in self.marks]:
             whole = len(marks) == len(parts) and len({mark.status for mark in marks}) == 1
             word, colour = MARKS[marks[0].status if whole else "changed"]

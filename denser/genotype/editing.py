@@ -52,7 +52,8 @@ def set_value(
     if not spec.low <= value <= spec.high or (whole and value != int(value)):
         raise DenserError(
             f"{spec.key} must be a {'whole ' * whole}number from {spec.low} to {spec.high},"
-            f" not {value:g}. To go further, change line {spec.span.line} of the grammar."
+            f" not {value:g}. To go further, change line {spec.span.line} of the grammar. A run"
+            " keeps its grammar, so then branch from it."
         )
     value = int(value) if whole else float(value)
     new = old.with_number(block, item, value)

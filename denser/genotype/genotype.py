@@ -130,3 +130,4 @@ class Change:
     sentence: str
     units: tuple[int, ...] = ()  # the ids of the units that it made, moved or changed
     gene: int | None = None  # for the inner level: the index in that unit's genes
+    place: int | None = None  # for an inserted unit: where it stands in the child

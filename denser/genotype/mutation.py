@@ -31,8 +31,9 @@ def add_unit(grammar: Grammar, genotype: Genotype, rng: Random, only: int | None
         return None
     module = rng.choice(growable)
     unit = Unit(genotype.unused_id, grow(grammar, grammar.modules[module].rule, rng))
-    child, where = insert(grammar, genotype, module, unit, rng)
-    return child, Change("add-unit", f"Added {name_unit(grammar, unit)} {where}.", (unit.id,))
+    child, place, where = insert(grammar, genotype, module, unit, rng)
+    sentence = f"Added {name_unit(grammar, unit)} {where}."
+    return child, Change("add-unit", sentence, (unit.id,), place=place)
 
 
 def replicate_unit(
@@ -44,9 +45,9 @@ def replicate_unit(
         return None
     module = rng.choice(growable)
     unit = rng.choice(genotype.modules[module])
-    child, where = insert(grammar, genotype, module, unit, rng)
+    child, place, where = insert(grammar, genotype, module, unit, rng)
     sentence = f"Replicated {name_unit(grammar, unit)} {where}; the copies share their genes."
-    return child, Change("replicate-unit", sentence, (unit.id,))
+    return child, Change("replicate-unit", sentence, (unit.id,), place=place)
 
 
 def remove_unit(
@@ -80,14 +81,15 @@ def modules_with_room(grammar: Grammar, genotype: Genotype, only: int | None) ->
 
 def insert(
     grammar: Grammar, genotype: Genotype, module: int, unit: Unit, rng: Random
-) -> tuple[Genotype, str]:
+) -> tuple[Genotype, int, str]:
+    """The child, the unit's place in it, and that place in words."""
     units = list(genotype.modules[module])
     at = rng.randint(0, len(units))
     units.insert(at, unit)
     new = genotype.stretch(module).start + at
     moves = {place: place + (place >= new) for place in range(len(genotype.units))}
     child, _ = carry(genotype.skips, moves, genotype.with_module(module, units))
-    return child, f"at position {at + 1} of <{grammar.modules[module].rule}>"
+    return child, new, f"at position {at + 1} of <{grammar.modules[module].rule}>"
 
 
 # The inner level: the genes of one unit. `only` confines a mutation to the unit with that id.

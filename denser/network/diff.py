@@ -1,9 +1,11 @@
 """What differs between two networks, layer by layer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
+from denser.genotype import Change
 from denser.network.network import Network
 from denser.network.part import Part
 
@@ -18,18 +20,31 @@ class Difference:
     keys: tuple[str, ...] = ()  # for a changed part: "stride 1 → 2"
 
 
-def compare(before: Network, after: Network) -> list[Difference]:
-    """Pair the parts off, in their order, so that the pairs are as alike as can be."""
+def compare(before: Network, after: Network, changes: Sequence[Change] = ()) -> list[Difference]:
+    """Pair the parts off, in their order, so that the pairs are as alike as can be.
+
+    Of equal neighbours, only the `changes` between the two can tell which is the new one.
+    """
     old, new = before.phenotype.parts, after.phenotype.parts
+    old_units, new_units = before.units, after.units
+
+    places = [change.place for change in changes if change.gene is None][-1:]
+    inserted = [any(word.place in places for word in after.words_of(part)) for part in new]
+
+    def worth(i: int, j: int) -> int:
+        """Of equally alike parts, those of one unit belong together."""
+        alike = 0 if inserted[j] else likeness(old[i], new[j])
+        return alike and alike * (len(old) + 1) + (old_units[i] == new_units[j])
+
     # best[i][j] is the greatest sum of likenesses that old[i:] and new[j:] allow.
     best = [[0] * (len(new) + 1) for _ in range(len(old) + 1)]
     for i, j in product(reversed(range(len(old))), reversed(range(len(new)))):
-        paired = likeness(old[i], new[j]) + best[i + 1][j + 1]
+        paired = worth(i, j) + best[i + 1][j + 1]
         best[i][j] = max(paired, best[i + 1][j], best[i][j + 1])
 
     rows, i, j = [], 0, 0
     while i < len(old) or j < len(new):
-        alike = i < len(old) and j < len(new) and likeness(old[i], new[j])
+        alike = i < len(old) and j < len(new) and worth(i, j)
         if alike and best[i][j] == alike + best[i + 1][j + 1]:
             keys = changed_keys(old[i], new[j])
             rows.append(Difference("changed" if keys else "same", i, j, keys))

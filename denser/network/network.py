@@ -192,6 +192,12 @@ class Network:
         return self.words[part.words.start : part.words.stop]
 
     @cached_property
+    def units(self) -> list[int | None]:
+        """For each layer, and then the learning part: the id of the unit that gives it, if any."""
+        firsts = (self.words_of(part)[:1] for part in self.phenotype.parts)
+        return [words[0].unit if words else None for words in firsts]
+
+    @cached_property
     def sharing(self) -> dict[int, list[int]]:
         """For each layer of a replica or a shared copy: the others that the same genes give."""
         copies: dict[tuple, list[int]] = {}

@@ -74,8 +74,8 @@ class RunResult:
             return f"not yet tested on {self.data.name}"
         score = self.objective.show(self.test.score, digits=2)
         copies = f" over {self.copies} augmented copies" * (self.copies > 1)
-        score += f" ({self.test.reach})" if self.test.interval else ""
-        return f"test {self.objective.title} {score} on {self.data.name}{copies}"
+        reach = f" (95% interval: {self.test.reach})" if self.test.interval else ""
+        return f"test {self.objective.title} {score} on {self.data.name}{copies}{reach}"
 
     def summary(self) -> dict[str, Any]:
         """Its facts as plain values, for JSON."""

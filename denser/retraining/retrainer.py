@@ -114,7 +114,7 @@ class Retrainer:
             if one.record.same_plan(record):
                 if one.training_elsewhere:
                     raise one.lock.refusal()
-                usable = one.job or (one.status == "ok" and self.store.has_model(one.model_name))
+                usable = one.job or one.has_model
                 if (one.resumable and one.status != "not-resumed") or (reuse and usable):
                     return one
         return None
@@ -205,6 +205,8 @@ class Retrainer:
         def keep(checkpoint: bytes) -> None:
             with suppress(DenserError):  # a full disk is no reason to end the training
                 self.store.write_model(retraining.checkpoint_name, checkpoint)
+                curve = job.progress.curve if job.progress else ()
+                self._update(retraining, curve=curve)  # so that it outlives this process too
 
         retraining.data, retraining.workers = data, workers
         retraining.ended.clear()
@@ -221,7 +223,7 @@ class Retrainer:
                 if result.refitted:
                     self.store.write_model(retraining.model_name, result.refitted)
             except Stopped:
-                result = Result("cancelled", curve=job.progress.curve if job.progress else ())
+                result = Result("cancelled", curve=(job.progress or retraining.record).curve)
             except UnusableCheckpoint as error:
                 result = Result("not-resumed", str(error))
             except Exception as error:

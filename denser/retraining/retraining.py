@@ -260,10 +260,15 @@ class Retraining(Trained):
         if self.status != "ok":
             raise DenserError(f"Retraining {self.id}: {self.status}. {self.record.reason}".strip())
 
+    @property
+    def has_model(self) -> bool:
+        """Whether its finished model is at hand. A packed run may have left it out."""
+        return self.status == "ok" and self.retrainer.store.has_model(self.model_name)
+
     def require_model(self) -> None:
         """Raise a `DenserError` with the cause, unless its finished model is at hand."""
         self._require_success()
-        if not self.retrainer.store.has_model(self.model_name):
+        if not self.has_model:
             raise DenserError(
                 f"The model of retraining {self.id} is not here. A packed run has its models only"
                 " if it was exported with models=True or --models. Otherwise, retrain it."

@@ -61,7 +61,13 @@ def create_branch(
         )
         candidates += [newcomer(search, place) for place in vacant]
     generation = max((member.generation for member in members), default=0)
-    point = BranchPoint(run=trunk_name, uid=trunk.uid, generation=generation, misfits=misfits)
+    point = BranchPoint(
+        run=trunk_name,
+        uid=trunk.uid,
+        generation=generation,
+        misfits=misfits,
+        hand_picked=hand_picked,
+    )
     description = draft.model_copy(update={"branched_from": point})
     with store.creating(description.model_dump_json()) as database:
         for n, candidate in enumerate(candidates):

@@ -286,16 +286,21 @@ class Run(RetrainingCalls):
         """A new run that begins with networks of this one. This run stays as it is.
 
         Args:
-            path: The new run's folder; by default one beside this run's.
+            path: The new run's folder; by default one beside this run's, or in `runs` if this
+                one is packed.
             generation: The generation that it begins with; by default the latest.
-            parents: Hand-picked individuals to begin with, in place of a generation.
+            parents: Hand-picked individuals to begin with, in place of a generation. Each of
+                them breeds, however fit it is.
             grammar: Another grammar. The branch's `misfits` are the networks that it, or tighter
                 limits, do not admit.
             **settings: Those that change. With another budget, the networks are trained again.
         """
         self.refresh()
         members = [self[parent] for parent in parents] or self._living(generation)
-        folder = Path(path or free_folder(self.path.parent, f"{self.path.name}-branch"))
+        beside, name = (
+            (Path("runs"), self.path.stem) if self.is_packed else (self.path.parent, self.path.name)
+        )
+        folder = Path(path or free_folder(beside, f"{name}-branch"))
         evaluator, choices = self._evaluator(), self.description.choices.changed(settings)
         create_branch(
             Store(folder.expanduser().resolve()),

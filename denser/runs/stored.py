@@ -31,6 +31,11 @@ from denser.workers import Compute
 _open_runs: WeakValueDictionary[Path, Any] = WeakValueDictionary()
 
 
+def open_runs() -> list[Any]:
+    """Every `Run` that this process has open."""
+    return [run for reference in _open_runs.valuerefs() if (run := reference())]
+
+
 class StoredRun:
     """The part of `Run` that makes it, opens it, and knows where its scores come from."""
 
@@ -151,6 +156,11 @@ class StoredRun:
             self.description = self.description.model_copy(update={"data": stored.data})
         self.refresh()
         return True
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether it was opened from a `.zip`, and so can only be read."""
+        return self.path.suffix.lower() == ".zip"
 
     def refresh(self) -> None:
         """Catch up with what another process has written."""

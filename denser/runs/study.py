@@ -12,6 +12,13 @@ from denser.runs.run import Run
 from denser.store.database import FILE
 
 DEEPEST = 3  # folders in which runs are looked for
+EXPORTS = (".html", ".pdf", ".csv")  # beside a packed run of the same name, these belong to it
+NO_RUNS = {
+    ".html": "It is a report or a page, without its run",
+    **dict.fromkeys((".crdownload", ".part", ".download"), "It is an unfinished download"),
+    **dict.fromkeys((".gz", ".tgz", ".tar", ".7z", ".rar"), "It is an archive of another kind"),
+    ".entry": "It is an entry for a contest",
+}
 
 Source = Run | str | Path | Iterable["Source"]
 
@@ -63,29 +70,57 @@ def compare(*sources: Source) -> Comparison:
     unreadable = {}
     for name, source in find_runs(sources):
         try:
-            run = source if isinstance(source, Run) else Run.open(source)
+            run = source if isinstance(source, Run) else open_hand_in(source)
             if run not in runs.values():
                 runs[str(run.path) if name in runs else name] = run
         except DenserError as error:
-            unreadable[name] = str(error)
+            unreadable[name] = (
+                str(error).replace(f"{source.resolve()}", name)
+                if isinstance(source, Path)
+                else str(error)
+            )
     if not runs:
-        raise DenserError("\n".join(["There is no run to compare.", *unreadable.values()]))
+        reasons = [f"{name}: {why}" for name, why in unreadable.items()]
+        raise DenserError("\n".join(["There is no run to compare.", *reasons[:20]]))
     return Comparison(runs, unreadable)
 
 
+def open_hand_in(path: Path) -> Run:
+    """The run in a folder or a `.zip`. For any other file, the error says what it seems to be."""
+    if path.is_file() and (suffix := path.suffix.lower()) != ".zip":
+        raise DenserError(f"{NO_RUNS.get(suffix, 'It is no run')}. Ask for the run as a .zip.")
+    if path.is_dir() and not (path / FILE).exists():
+        raise DenserError("It is a folder without a run.")
+    return Run.open(path)
+
+
 def find_runs(source: Source, name: str = "", depth: int = 0) -> Iterator[tuple[str, Run | Path]]:
+    """Each run with its name, and also each file that may have been meant for one."""
     if isinstance(source, Run):
         yield f"{source.path.parent.name}/{source.path.name}", source
     elif not isinstance(source, str | Path):
         for inner in source:
             yield from find_runs(inner)
     elif not (path := Path(source).expanduser()).is_dir() or (path / FILE).exists():
-        if not depth or path.is_dir() or path.suffix.lower() == ".zip":
-            yield name or path.name, path
+        yield name or path.name, path
     elif depth < DEEPEST:
-        for entry in sorted(path.iterdir(), key=in_counting_order):
-            if not entry.name.startswith((".", "__MACOSX")):
-                yield from find_runs(entry, f"{name}/{entry.name}".lstrip("/"), depth + 1)
+        entries = sorted(path.iterdir(), key=in_counting_order)
+        packed = {entry.stem for entry in entries if entry.suffix.lower() == ".zip"}
+        found = [
+            pair
+            for entry in entries
+            if not is_hidden(entry.name) and not (entry.suffix in EXPORTS and entry.stem in packed)
+            for pair in find_runs(entry, f"{name}/{entry.name}".lstrip("/"), depth + 1)
+        ]
+        has_runs = any(
+            isinstance(one, Path) and (one.suffix.lower() == ".zip" or (one / FILE).exists())
+            for _, one in found
+        )
+        yield from found if has_runs or not depth or len(found) == 1 else [(name, path)]
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX")) or name.lower() in ("thumbs.db", "desktop.ini")
 
 
 def in_counting_order(path: Path) -> str:

@@ -36,6 +36,8 @@ class Search:
         latest: Those of the generation before this one.
         failed: The genotypes of the individuals that got no fitness.
         tried: The phenotypes of all individuals so far, those that failed too.
+        hand_picked: Whether `latest` are parents that the user chose. Each should then breed, so a
+            tournament among them has one entrant.
     """
 
     space: Space
@@ -45,6 +47,7 @@ class Search:
     latest: Sequence[Member] = ()
     tried: Container[str] = frozenset()
     failed: Sequence[Genotype] = ()
+    hand_picked: bool = False
     _claimed: set[str] = field(default_factory=set, repr=False)
     _made: set[str] = field(default_factory=set, repr=False)  # phenotypes, for this generation
 
@@ -94,7 +97,7 @@ class Search:
         """
         if not len(members):
             raise DenserError("A tournament needs members. Begin with: if not search.history: ...")
-        return breeding.tournament(members, size, self.rng, key)
+        return breeding.tournament(members, 1 if self.hand_picked else size, self.rng, key)
 
     def keep(self, member: Member, note: str = "") -> Candidate:
         """An unchanged copy of `member`, with its result. `note` is a sentence on why."""

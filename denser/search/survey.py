@@ -51,6 +51,11 @@ class Survey:
         return len(self.valid) / len(self.samples)
 
     @property
+    def shown_share(self) -> str:
+        """The `valid_share` in percent. It is 100% only if no sample has failed."""
+        return f"{self.valid_share if self.valid_share == 1 else min(self.valid_share, 0.99):.0%}"
+
+    @property
     def size(self) -> str:
         if math.isinf(self.log_size):
             return "unbounded"
@@ -77,7 +82,7 @@ class Survey:
     def __str__(self) -> str:
         lines = [
             f"Genotypes, without counting floats: {self.size}.",
-            f"{self.valid_share:.0%} of {len(self.samples)} random networks can be trained.",
+            f"{self.shown_share} of {len(self.samples)} random networks can be trained.",
             *(f"  {blame}." for blame in self.blames),
         ]
         for name in ("parameters", "FLOPs") if self.valid else ():

@@ -28,6 +28,7 @@ class BranchPoint(BaseModel):
     uid: str
     generation: int
     misfits: dict[int, str]  # the trunk's individuals that could not come along, with the reason
+    hand_picked: bool = False  # whether the user chose its parents
 
 
 class EvaluatorInfo(BaseModel):

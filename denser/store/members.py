@@ -27,6 +27,8 @@ class Members:
         end = later[0][0].id if later else len(history.individuals)
         latest = history.generations[generation - 1] if generation else []
 
+        point = history.description.branched_from
+
         def member(one: Individual) -> Member:
             return self.member(one, one.evaluation, generation)
 
@@ -36,6 +38,7 @@ class Members:
             generation,
             history=OnDemand(lambda: with_results(history.individuals[:end]), member),
             latest=tuple(map(member, with_results(latest))),
+            hand_picked=generation == 1 and bool(point and point.hand_picked),
             tried=Tried(history.first_id, end),
             failed=OnDemand(
                 lambda: without_results(history.individuals[:end]), attrgetter("genotype")

@@ -153,3 +153,28 @@ def test_the_comparison_shows_curves_a_test_and_the_table(show):
     expect(widget.locator("#plot-groups")).to_contain_text("random (6)")
     expect(widget.locator(".dn-splits")).to_contain_text("95% interval")
     expect(widget.locator("tbody tr")).to_have_count(12)
+
+
+CUT_OFF = """frame => {
+  const box = frame.getBoundingClientRect();
+  const needed = frame.querySelectorAll("header button, footer button, th, .dn-card button, td.select, .dn-actions");
+  return [...needed]
+    .filter((one) => one.scrollWidth > one.clientWidth + 1 || one.getBoundingClientRect().right > Math.min(box.right, innerWidth))
+    .map((one) => one.textContent.trim());
+}"""
+
+
+def test_nothing_essential_is_cut_off_at_1024_pixels_and_the_window_can_be_filled(lab, show):
+    lab.page.set_viewport_size({"width": 1024, "height": 768})
+    try:
+        widget = show("run.evolve(20, progress=False); run.retrain(progress=False); Lab(run)")
+        frame = widget.locator(".dn-frame")
+        for tab in ("Data", "Evolve", "Explore", "Retrain"):
+            press(widget, tab, "tab")
+            assert frame.evaluate(CUT_OFF) == [], tab
+        press(widget, "Full window")
+        assert frame.bounding_box() == {"x": 0, "y": 0, "width": 1024, "height": 768}
+        lab.page.keyboard.press("Escape")
+        assert frame.bounding_box()["width"] < 1024
+    finally:
+        lab.page.set_viewport_size({"width": 1280, "height": 800})

@@ -57,7 +57,7 @@ def test_her_settings_and_operators_are_in_the_form_and_reach_the_run():
     step(lab)
     assert (lab.run.settings.brood, lab.run.settings.operators) == (5, {"reverse": 0.4})
     ask(lab, "evolve.set", "operators.reverse", "")
-    step(lab)
+    ask(lab, "controls.branch", False), settled(lab)
     assert lab.run.description.branched_from and lab.run.settings.operators == {}
 
 

@@ -60,7 +60,7 @@ def test_a_folder_of_hand_ins_is_one_table_whatever_else_it_holds(tmp_path):
     (inbox / "notes.txt").write_text("")
     comparison = denser.compare(inbox)
     assert comparison.table().run.tolist() == ["ana.zip", "bo.zip", "cy.zip"]
-    assert list(comparison.unreadable) == ["dee.zip"]
+    assert list(comparison.unreadable) == ["dee.zip", "notes.txt"]
     assert [len(group.runs) for group in comparison.groups] == [1, 1]  # Ana and Bo share a seed
     assert "<convolution> was" in comparison.differences()[0]
     with pytest.raises(DenserError, match="no run to compare"):

@@ -37,8 +37,9 @@ def type_in(view, text):
 
 
 def step(lab):
+    """Begin a run; or from a run, a branch."""
     before = lab.run
-    ask(lab, "controls.step")
+    ask(lab, "controls.branch", False) if before else ask(lab, "controls.step")
     eventually(lambda: lab.run is not before and not lab.workspace.busy)
     ask(lab, "controls.open_tab", "editor")
 
@@ -66,7 +67,7 @@ def test_save_goes_on_after_a_step_and_after_a_branch(workers, grammar):
         step(lab)
         assert 'role="alert"' not in ask(lab, "editor.save")
         assert file.read_text() == lab.run.grammar.text == text
-    assert "Branch and step" not in ask(lab, "controls.open_run", "run-1")
+    assert "Not in this run" not in ask(lab, "controls.open_run", "run-1")
     assert lab.text == MINE
 
 

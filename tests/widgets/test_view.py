@@ -12,7 +12,7 @@ from asking import ask, settled
 from denser.widgets import Explorer, GrammarEditor, Inspector, Lab, RetrainBench
 from denser.widgets.painter import painter
 from fakes import eventually
-from samples import DATA, GRAMMAR, edited
+from samples import DATA, GRAMMAR
 
 from denser import Data, DenserError, Run
 
@@ -106,15 +106,6 @@ def test_save_spares_a_file_with_another_grammar(tmp_path):
     (tmp_path / "my-grammar.grammar").write_text("precious")
     assert "holds another grammar" in ask(GrammarEditor(GRAMMAR, DATA), "editor.save")
     assert (tmp_path / "my-grammar.grammar").read_text() == "precious"
-
-
-def test_a_step_after_an_edit_goes_into_a_branch(run):
-    run.step()
-    lab = Lab(run)
-    assert "Branch and step" in ask(lab, "editor.write", edited("1,2,8]", "1,2,9]"), "me")
-    ask(lab, "controls.step")
-    eventually(lambda: lab.run is not run and not lab.run.playing)
-    assert (run.generations, lab.run.generations) == (1, 2)
 
 
 def test_widgets_of_a_run_share_the_selection(run):

@@ -3,6 +3,7 @@ import morphdom from "morphdom";
 import { Channel } from "./channel.js";
 import { drawGraphs, watchGraphs } from "./graph.js";
 import { watchPlots } from "./plot.js";
+import { watchRoom } from "./room.js";
 
 const FIELD = "input, select";
 
@@ -15,6 +16,7 @@ class View {
     this.listen();
     watchGraphs(this);
     watchPlots(this);
+    watchRoom(this);
   }
 
   act(action, ...args) {
@@ -128,8 +130,9 @@ class View {
 function reveal(list, elements) {
   const box = list.getBoundingClientRect();
   const boxes = elements.map((element) => element.getBoundingClientRect());
-  if (boxes.some(({ top, bottom }) => top >= box.top && bottom <= box.bottom)) return;
-  list.scrollTop += boxes[0].top - box.top - box.height / 4;
+  const heading = list.querySelector("thead")?.offsetHeight ?? 0; // it lies over the rows
+  if (boxes.some(({ top, bottom }) => top >= box.top + heading && bottom <= box.bottom)) return;
+  list.scrollTop += boxes[0].top - box.top - heading - box.height / 4;
 }
 
 export default {

@@ -1,8 +1,9 @@
 """The retrain bench: longer trainings side by side, and then the test."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from denser import Data, Ensemble, Individual, Retraining, Run
+from denser import Data, DenserError, Ensemble, Individual, Retraining, Run
 from denser.data import NAMED
 from denser.figures.pictures import data_uri, picture, sketch
 from denser.retraining import Spread, TestReport
@@ -193,9 +194,11 @@ class Bench(Using):
                 ensemble, copies, ensemble.test(copies), ensemble.spread("test", copies)
             )
             self.report, self.mistakes, self.glimpse = report, (), None
-            worst = (first.data.test.x[mistake.example] for mistake in report.test.mistakes)
-            self.mistakes = tuple(data_uri(sketch(example)) for example in worst)
-            self.glimpse = None if ids[1:] else look_inside(first, 0)
+            with suppress(DenserError):  # a hand-in has its figures, but maybe no data or model
+                worst = (first.data.test.x[mistake.example] for mistake in report.test.mistakes)
+                self.mistakes = tuple(data_uri(sketch(example)) for example in worst)
+                has_filters = any(layer.kind == "conv" for layer in first.network.layers)
+                self.glimpse = look_inside(first, 0) if has_filters and not ids[1:] else None
 
         self.workspace.later(f"Testing R{', R'.join(map(str, ids))}", test)
 

@@ -6,6 +6,9 @@ from denser import compare
 from denser.wording import counted
 
 from ..page import Page
+from .bench import Bench
+from .explore import Explore
+from .inspect import Inspect
 from .panel import Panel, action
 
 
@@ -21,7 +24,7 @@ class Compare(Panel):
         def summarise() -> tuple[list[str], list[tuple[Any, dict[str, Any]]]]:
             rows = [(run, comparison.row(name, run)) for name, run in comparison.runs.items()]
             sentences = comparison.sentences()
-            return comparison.summaries() + sentences if sentences else [], rows
+            return comparison.summaries() + sentences if comparison.groups[1:] else [], rows
 
         sentences, rows = page.slowly("comparison", comparison, summarise) or (None, [])
         on_offer = [name for name in comparison.measures if name != "test"] if rows else []
@@ -46,7 +49,15 @@ class Compare(Panel):
     def status(self) -> str:
         comparison = self.view.comparison
         runs, groups = len(comparison.runs), len(comparison.groups)
-        return f"{counted(runs, 'run')} in {counted(groups, 'group')}."
+        others = len(comparison.unreadable)
+        more = f" {counted(others, 'other file')} could not be read." if others else ""
+        return (
+            f"{counted(runs, 'run')} in {counted(groups, 'group')}.{more} Click a run to open it."
+        )
+
+    @action
+    def open(self, name: str) -> None:
+        self.view.look_into(self.view.comparison.runs[name], (Explore, Inspect, Bench))
 
     @action
     def sort(self, order: str) -> None:

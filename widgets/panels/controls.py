@@ -19,7 +19,18 @@ class Controls(Panel):
     name = "controls"
 
     def context(self, page: Page) -> dict[str, Any]:
-        return {"status": self.status(), "folders": self.folders(), "edits": self.workspace.edits}
+        workspace, view = self.workspace, self.view
+        evolves = view.has("evolve")
+        edits = workspace.edits if evolves else []
+        in_form = view.tab == "evolve" and getattr(view.panels["evolve"], "form", False)
+        picks = view.tab == "evolve" and workspace.ticked
+        return {
+            "status": self.status(),
+            "folders": self.folders(),
+            "edits": edits,
+            "offers_branch": workspace.run and (edits or in_form or picks),
+            "others": workspace.others_training if evolves else [],
+        }
 
     def folders(self) -> list[str]:
         """The runs beside this one."""
@@ -116,23 +127,52 @@ class Controls(Panel):
 
     @action
     def stop(self) -> None:
-        self.workspace.the_run.stop()
+        """End the search on show, and whatever trains beside it."""
+        if self.workspace.run:
+            self.workspace.run.stop()
+        for run in self.workspace.others_training:
+            run.stop()
+            for retraining in run.retrainings:
+                retraining.cancel()
 
-    def evolve(self, go: Callable[[Run], object]) -> None:
-        """Go on with the run. First make it, or a branch of it if the draft has been edited."""
+    @action
+    def branch(self, hand_picked: bool) -> None:
         workspace, view = self.workspace, self.view
-        if not workspace.draft.sound:
+        self.require_sound_grammar()
+
+        def work() -> None:
+            view.switch_to(workspace.branch(hand_picked))
+            view.tab = "evolve"
+
+        workspace.later("Branching", work)
+
+    @action
+    def discard(self) -> None:
+        self.workspace.discard(with_grammar=True)
+
+    @action
+    def back(self) -> None:
+        self.view.go_back()
+
+    def require_sound_grammar(self) -> None:
+        if not self.workspace.draft.sound:
             self.open_tab("editor")
             raise DenserError("The grammar has errors. Mend them, or press Revert.")
-        if workspace.run and workspace.run.playing:
+
+    def evolve(self, go: Callable[[Run], object]) -> None:
+        """Go on with the run as it is, or make it first. Only `branch` takes edits along."""
+        workspace, view = self.workspace, self.view
+        if not workspace.run:
+            self.require_sound_grammar()
+        elif workspace.run.is_packed:
+            raise DenserError("A packed run can only be read. Branch from it to go on.")
+        elif workspace.run.playing:
             return
         if view.tab in ("editor", "data"):
             view.tab = "evolve"
 
         def work() -> None:
             run = workspace.run or workspace.create()
-            if workspace.edits:
-                run = workspace.branch()
             shown = Workspace.of(run)
             shown.rewound = None
             try:

@@ -15,6 +15,7 @@ from denser.grammar import shipped_grammars
 from denser.layers import own_layers
 from denser.network import Phenotype
 from denser.search import Survey, survey
+from denser.search.extremes import Extremes, extremes
 
 from ..buffers import Buffer, Document, Typed, copies, unsaved
 from ..draft import analysed
@@ -147,6 +148,7 @@ class Editor(Panel):
         start = self.first_sample % len(samples)
         return {
             "survey": found,
+            "extremes": self.extremes(page, space) if len(found.valid) == len(samples) else None,
             "spreads": [
                 page.plot(cost, key, lambda c, size, cost=cost: c.spread_chart(found, cost, size))  # type: ignore[misc]
                 for cost in ("parameters", "flops")
@@ -154,6 +156,11 @@ class Editor(Panel):
             "gallery": samples[start : start + GALLERY],
             "colour_of": colour_of,
         }
+
+    def extremes(self, page: Page, space: Space) -> Extremes | None:
+        """Where no sample has failed: what holds for all networks, if that can be worked out."""
+        known = page.slowly("extremes", space, lambda: (space, extremes(space)))
+        return known[1] if known and known[0] == space else None
 
     @property
     def target(self) -> str:
@@ -251,8 +258,6 @@ class Editor(Panel):
         workspace, proposal = self.workspace, self.proposal
         if not proposal or proposal.before.text != workspace.draft.text:
             return  # a second click
-        if and_branch and workspace.the_run.playing:
-            raise DenserError("The run is still evolving. Stop it, and then branch.")
         workspace.draft.write(proposal.grammar.text)
         workspace.notice, self.proposal = "The grammar is edited. The run stays as it is.", None
         if and_branch:
@@ -303,7 +308,8 @@ class Editor(Panel):
     def inspect(self, index: int) -> None:
         if self.surveyed:
             space, found = self.surveyed
-            self.show(Specimen(f"Sample {index + 1}", space, found.samples[index].genotype))
+            genotype = found.samples[index].genotype
+            self.show(Specimen(f"Sample {index + 1}", space, genotype, number=index))
 
     def show(self, specimen: Specimen) -> None:
         self.workspace.chosen = specimen

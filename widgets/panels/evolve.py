@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from denser import Config
+from denser import Config, Individual
 from denser.runs.config import PRESETS
 from denser.search import STRATEGIES
 
@@ -11,7 +11,7 @@ from .. import form
 from ..buffers import Buffer, Document
 from ..page import Page, Plot
 from ..workspace import devices
-from .panel import Panel, Rows, action
+from .panel import Panel, action
 
 
 def configs() -> list[str]:
@@ -21,6 +21,13 @@ def configs() -> list[str]:
             str(p) for kind in ("toml", "json", "yaml", "yml") for p in Path().glob(f"*.{kind}")
         ),
     ]
+
+
+def select_width(members: list[Individual]) -> int:
+    """The pixels that a row's tournaments need. Larger ones go on in a second line."""
+    entrants = max(sum(len(t.entrants) for t in one.origin.tournaments) for one in members)
+    chip = max(8 + 7 * len(str(members[0].id)), 20)
+    return min(max(entrants * chip + 34, 136), 270)
 
 
 class Evolve(Panel):
@@ -43,8 +50,9 @@ class Evolve(Panel):
         return self.selection(page) | {
             "begun": True,
             **(self.form_context() if self.form else {}),
-            "rows": Rows.of(members, self.first_row),
+            "rows": self.rows_around_selection(members),
             "phases": phases,
+            "select_width": select_width(members),
             "expects": any(member.expected is not None for member in members),
             "shown": phases[: phases.index(reached) + 1],
             "jobs": {id: job for id, job in jobs.items() if job.worker is not None},
@@ -75,6 +83,7 @@ class Evolve(Panel):
             "strategy": STRATEGIES.get(self.workspace.settings.strategy),
             "configs": configs(),
             "devices": devices(),
+            "changed": self.workspace.has_changes(with_grammar=not self.view.has("editor")),
         }
 
     @action
@@ -111,10 +120,6 @@ class Evolve(Panel):
             workspace.later(f"Loading {data}", lambda: workspace.load_data(data, **options))
 
     @action
-    def discard(self) -> None:
-        self.workspace.draft.change(settings={})
-
-    @action
-    def branch(self, hand_picked: bool) -> None:
-        workspace = self.workspace
-        workspace.later("Branching", lambda: self.view.switch_to(workspace.branch(hand_picked)))
+    def reset(self) -> None:
+        """Take the settings back. Without an editor, only a config can have changed the grammar."""
+        self.workspace.discard(with_grammar=not self.view.has("editor"))

@@ -10,7 +10,7 @@ from denser.figures.network import differences
 from denser.grammar import spell
 
 from ..page import Page
-from .panel import Panel, Rows, action
+from .panel import Panel, action
 
 ORDERS: dict[str, Callable[[Individual], Any]] = {
     "id": lambda one: one.id,
@@ -53,7 +53,7 @@ class Explore(Panel):
             self._sorted = key, sorted(run.individuals, key=order, reverse=self.reverse)
         return self.selection(page) | {
             "files": FILES,
-            "rows": Rows.of(self._sorted[1], self.first_row),
+            "rows": self.rows_around_selection(self._sorted[1]),
             "fitness": page.plot("history", version, lambda c, s: c.fitness_chart(run, s), one),
             "pareto": page.plot(
                 "pareto", (version, cost), lambda c, s: c.pareto_chart(run, s, cost), one
@@ -70,7 +70,13 @@ class Explore(Panel):
             "one": one,
             "parents": parents,
             "parent": parent,
-            "graphs": list(map(page.network, networks, differences(*networks))),
+            "graphs": list(
+                map(
+                    page.network,
+                    networks,
+                    differences(*networks, one.origin.changes if parent else ()),
+                )
+            ),
             "tree": page.svg(draw_family(run, one, *size)) if size else "",
         }
 

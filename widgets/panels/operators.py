@@ -72,7 +72,7 @@ class Operators(Panel):
         children = []
         for n, (genotype, change) in enumerate(offspring):
             network = space.network(genotype)
-            marks[n], new = differences(parents[n].network, network)
+            marks[n], new = differences(parents[n].network, network, [change])
             children.append(
                 (change, network, space.limits.check(network), page.network(network, new))
             )
@@ -85,6 +85,7 @@ class Operators(Panel):
                 (one, page.network(one.network, marks[n])) for n, one in enumerate(parents)
             ],
             "children": children,
+            "unchanged": children and not any(differences(parents[0].network, children[0][1])),
         }
 
     @action

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
-from denser import DenserError, export
+from denser import DenserError, Individual, export
 from denser.exports import free_file
 
 from ..page import Page
@@ -43,6 +43,7 @@ class Panel:
     def __init__(self, view: "View") -> None:
         self.view, self.workspace = view, view.workspace
         self.first_row = 0
+        self._followed: Individual | None = None
 
     def context(self, page: Page) -> dict[str, Any]:
         """What the template needs beyond the panel, the workspace and the run."""
@@ -67,6 +68,14 @@ class Panel:
         """For the card of the selected individual."""
         one = self.workspace.individual
         return {"one": one, "graph": one and page.network(one.network)}
+
+    def rows_around_selection(self, individuals: Sequence[Individual]) -> Rows:
+        """The page of a table. It turns to an individual once, when the user has selected that."""
+        chosen = self.workspace.chosen and self.workspace.chosen.individual
+        if chosen is not self._followed and chosen in individuals:
+            self.first_row = individuals.index(chosen)
+        self._followed = chosen
+        return Rows.of(individuals, self.first_row)
 
     def export(self, subject: Any, stem: str, suffix: str) -> None:
         """Write a file beside the notebook, under a name that is not taken."""

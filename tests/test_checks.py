@@ -1,0 +1,249 @@
+"""Each check of the lessons takes several right answers, and has a hint for plausible wrong ones."""
+
+import re
+from random import gauss
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from denser.notebooks import checks, recorded_run
+from fakes import eventually
+
+from denser import Data, Grammar, Network, Run, compare, repeat
+from denser.genotype import Gene, Unit
+from scripts import lessons
+
+RIGHT = "✓ Right"
+
+
+@pytest.fixture
+def judge(capsys):
+    def judge(check, *given, right=(), wrong=()):
+        """`wrong` has each answer with a part of its hint."""
+        for answer, expected in [*((one, RIGHT) for one in right), *wrong, (..., "the dots")]:
+            check(answer, *given)
+            assert expected in capsys.readouterr().out, (answer, expected)
+
+    return judge
+
+
+def test_lesson_1_also_after_play_and_stop(judge, run, workers):
+    run.evolve(2, progress=False)
+    workers.hold(after=2)
+    run.play()
+    eventually(lambda: run.evaluations > 12)
+    run.stop(), run.wait()
+    table, best = run.table(), min(run.population(0), key=run.rank).id
+    model = (table.repeats.isna() & (table.status != "pending")).sum()
+    wrong = [
+        (table.repeats.isna().sum(), "pending"),
+        (len(table), "all individuals"),
+        ("9", "number"),
+    ]
+    judge(checks.trainings, run, right=[model, run.evaluations], wrong=wrong)
+    wrong = [((best + 1) % 6, "another has more"), (7, "generation 1"), (999, "no individual")]
+    judge(checks.best_of_first_generation, run, right=[best, np.int64(best)], wrong=wrong)
+
+
+def test_lessons_2_to_4(judge):
+    judge(checks.output_size, right=[7, 7.0], wrong=[(6, "padding:valid"), (14, "two pixels")])
+    grammar, pool = Grammar.load("denser"), [Gene("pool-type", 0), Gene("padding", 1)]
+    units = [
+        Unit(1, (Gene("features", 1), Gene("pooling", 0, v), *pool))
+        for v in (((3,), (1,)), ((2,), (1,)), (3, 1))
+    ]
+    goal = "layer:pool-avg kernel-size:3 stride:1 padding:valid"
+    judge(
+        checks.decodes_to,
+        grammar,
+        goal,
+        right=units[:1],
+        wrong=zip(units[1:], ["kernel-size:2", "a comma"], strict=True),
+    )
+    network = Network("layer:conv num-filters:8 filter-shape:3 layer:fc", (14, 14, 1), 10)
+    judge(checks.weights, network, right=[80], wrong=[(72, "bias"), (80 * 144, "wherever")])
+    judge(checks.layers_changed, right=[2], wrong=[(1, "no copy")])
+    judge(
+        checks.untouched_share,
+        0.3,
+        right=[0.7**6, 0.12, 11.8],
+        wrong=[(0.7, "all six"), (0.3**6, "all six")],
+    )
+    judge(checks.never_parents, 3, right=[2], wrong=[(1, "Who never"), (3, "Who never")])
+    run = recorded_run()
+    second = run[3].genotype
+    judge(checks.child_length, second, right=[len(second.modules[0])], wrong=[(99, "The cut")])
+    winner, loser, _ = sorted([0, 1, 2], key=lambda id: run.rank(run[id]))
+    judge(checks.tournament_winner, run, [0, 1, 2], right=[winner], wrong=[(loser, "fittest")])
+    ids = [one.id for one in run.statistics.ancestors(run.best) if not one.generation]
+    judge(
+        checks.founders,
+        run,
+        right=[ids, set(ids), ids[::-1]],
+        wrong=[(ids[1:], "There are"), ([*ids, 40], "#40")],
+    )
+
+
+def draft(*edits):
+    source = (lessons.NOTEBOOKS / "source" / "5-design-a-grammar.txt").read_text("utf-8")
+    text = re.search(r'(?s)DRAFT = """\\\n(.*?)"""', source)[1].replace("<poling>", "<pooling>")
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    return SimpleNamespace(grammar=Grammar.parse(text))
+
+
+SAME = " | padding:valid", ""
+
+
+def test_lesson_5_judges_all_networks(judge):
+    rarely = "padding:same |", "padding:same | " * 30
+    wrong = [
+        (draft(), "can still fail"),
+        (draft(rarely), "can still fail"),
+        (draft(SAME, (" | <pooling>", "")), "Keep both"),
+    ]
+    short = ("{1,5}", "{1,2}"), ("1,2,5]", "1,2,3]")
+    judge(checks.always_valid, right=[draft(SAME), draft(*short)], wrong=wrong)
+
+    average = (
+        ("{1,5}", "{1,5} <average>"),
+        ("<padding> ::=", "<average> ::= layer:global-pool-avg\n<padding> ::="),
+    )
+    narrow, certain = (
+        [("1,4,16]", "1,4,8]"), ("16,512", "8,16")],
+        [("> | <pooling>", "> <pooling>"), ("16,512", "16,32")],
+    )
+    wrong = [(draft(SAME, ("16,512", "4,8")), "57,450"), (draft(SAME, certain[0]), "fc, 512 units")]
+    wrong.append(
+        (draft(SAME, ("{1,5}", "{1,1}"), ("{0,1}", "{0,0}"), ("1,4,16]", "1,4,5]")), "hardly any")
+    )
+    judge(
+        checks.small_and_varied,
+        40_000,
+        right=[draft(SAME, *way) for way in (average, narrow, certain)],
+        wrong=wrong,
+    )
+
+
+def test_lesson_5_on_evidence(judge, tmp_path):
+    run = Run(tmp_path / "run", evaluator="mnist1d")
+    run.evolve(evaluations=150, progress=False)
+    drops = [one for one in run.proposals() if one.action == "drop"]
+    good = SimpleNamespace(grammar=Grammar.parse(run.grammar.text.replace(" | num-filters:8", "")))
+    judge(
+        checks.dropped_a_harmful_choice,
+        run,
+        right=drops,
+        wrong=[(run, "still there"), (good, "is: better")],
+    )
+    assert len(drops) > 1
+
+
+def test_lesson_6(judge, tmp_path):
+    def winner(count, pick=max, unit=1):
+        return unit * pick([gauss(0.85, 0.007) for _ in range(count)])
+
+    wrong = [(lambda n, pick=pick: winner(n, pick), "the largest") for pick in (min, np.mean)]
+    wrong += [(lambda n: 0.85, "new noise"), (lambda n: winner(n, np.mean, 100), "the largest")]
+    judge(checks.lucky_maximum, right=[winner, lambda n: winner(n, unit=100)], wrong=wrong)
+    runs = [
+        run
+        for name in ("ga", "random")
+        for run in repeat(tmp_path / name, 5, evaluations=60, evaluator="mnist1d", strategy=name)
+        if run.test()
+    ]
+    judge(checks.sample_size, runs, right=[5], wrong=[(10, "both"), (300, "relatives")])
+    test, fitness = (compare(runs).contrasts(by)[0].difference for by in ("test", "fitness"))
+    wrong = [(100 * fitness, "flattered"), (92, "Read the sentence")]
+    judge(checks.honest_lead, runs, right=[test, round(100 * test, 1)], wrong=wrong)
+
+
+def test_lesson_7_also_after_a_cancel(judge, run, workers):
+    run.step()
+    worse, better = sorted(run.retrain_many(seeds=2).members, key=lambda one: one.validation)
+    workers.hold()
+    (cancelled := run.retrain(seed=9, wait=False)).cancel()
+    wrong = [(worse, "higher"), (cancelled, "cancelled"), (better.id, "members itself")]
+    judge(checks.chosen_by_validation, run.retrainings, right=[better], wrong=wrong)
+    variance = 0.86 * 0.14 / 5000
+    margin = 1.96 * variance**0.5
+    wrong = [
+        (1.96 * variance, "root"),
+        (variance**0.5, "one standard"),
+        (2 * margin, "half"),
+        (0.0124, "5,000"),
+    ]
+    judge(checks.margin_of_error, 0.86, 5000, right=[margin, 0.96, 0.0096], wrong=wrong)
+
+
+def test_lesson_8(judge):
+    data = Data.from_arrays(np.random.default_rng(0).random((50, 2)), np.arange(50) * 1.5)
+    errors = data.test.y - data.train.y.mean()
+    error = np.sqrt(np.mean(errors**2))
+    wrong = [(error**2, "root"), (np.abs(errors).mean(), "Predict")]
+    judge(checks.mean_baseline, data, right=[error, round(float(error), 2)], wrong=wrong)
+    counts = [
+        lambda shape, layer: 20,
+        lambda shape, layer: shape[-1],
+        lambda shape, layer: 2 * shape[-1],
+    ]
+    judge(
+        checks.layer_norm,
+        "none",
+        wrong=zip(counts, ["two numbers", "two numbers", "Register"], strict=True),
+    )
+
+
+def test_lesson_9(judge):
+    def strategy(parent, count=4, step="mutate"):
+        def ask(search):
+            if not search.history:
+                return [search.random() for _ in range(12)]
+            return [getattr(search, step)(parent(search)) for _ in range(count)]
+
+        return ask
+
+    def best(search):
+        return search.best
+
+    right = [strategy(best), strategy(lambda search: max(search.history, key=lambda m: m.score))]
+    wrong = [(strategy(best, 12), "have 4"), (strategy(best, step="keep"), "search.mutate")]
+    wrong += [
+        (strategy(lambda search: search.history[0]), "not the best"),
+        (lambda search: None, "Return a list"),
+    ]
+    judge(checks.hill_climber, right=right, wrong=wrong)
+
+    def operator(change, where=lambda rng, n: rng.randrange(n - 1)):
+        def swap(grammar, genotype, rng):
+            if len(units := list(genotype.modules[0])) > 1:
+                at = where(rng, len(units))
+                units[at : at + 2] = change(*units[at : at + 2])
+                return genotype.with_module(0, units), "Swapped."
+
+        return swap
+
+    wrong = [(operator(lambda a, b: (a, b)), "0 units"), (operator(lambda a, b: (b, b)), "twice")]
+    wrong.append((operator(lambda a, b: (b, a), lambda rng, n: 0), "the same two"))
+    judge(checks.swaps_neighbours, right=[operator(lambda a, b: (b, a))], wrong=wrong)
+
+
+def test_lesson_10(judge, tmp_path):
+    right = [lambda a, b: a[0] >= b[0] and a[1] <= b[1] and (a[0] > b[0] or a[1] < b[1])]
+    wrong = [
+        lambda a, b: a[0] > b[0] and a[1] < b[1],
+        lambda a, b: a[0] >= b[0] and a[1] <= b[1],
+        lambda a, b: a > b,
+    ]
+    judge(checks.dominance, right=right, wrong=[(one, "should be") for one in wrong])
+    run = Run(tmp_path / "run", evaluator="mnist1d", strategy="nsga2")
+    run.evolve(evaluations=100, progress=False)
+    best, *_, smallest = (one.id for one in run.front if one.parameters <= 300)
+    judge(
+        checks.best_within,
+        run,
+        300,
+        right=[best],
+        wrong=[(smallest, "more accurate"), (run.best.id, "weights")],
+    )
