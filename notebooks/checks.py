@@ -177,7 +177,7 @@ def dropped_a_harmful_choice(answer: Any, run: Run) -> str | None:
                 f"The evidence on {row.choice} is: {row.verdict}. Press Revert, and drop a red one."
             )
     dropped = any(row.verdict == "worse" for row in gone)
-    return None if dropped else "All alternatives are still there. Click a red label."
+    return None if dropped else "All alternatives are still there. Drop one that has a red label."
 
 
 # 6. Evolution and random search
@@ -188,11 +188,12 @@ def lucky_maximum(answer: Callable[[int], float]) -> str | None:
     if answer(1) is ...:
         return NOT_BEGUN
     few, many = (fmean(answer(count) for _ in range(200)) for count in (1, 100))
-    if not near(few, 0.85, 0.004):
+    if not near(few, 0.85, 0.02):
         return "For one network, the result should scatter around its true accuracy, 0.85 or 85%."
-    if answer(1) == answer(1):
+    if len({answer(1) for _ in range(50)}) == 1:
         return "Each call should draw new noise."
-    return None if near(many, 0.8676, 0.003) else "Return the largest of the `count` measurements."
+    hint = "Return the largest of `count` measurements, each of them gauss(0.85, 0.007)."
+    return None if near(many, 0.8676, 0.003) else hint
 
 
 @exercise()
@@ -204,13 +205,14 @@ def sample_size(answer: int, runs: list[Run]) -> str | None:
 
 
 @exercise()
-def honest_lead(answer: float, runs: list[Run]) -> str | None:
+def honest_lead(answer: float, runs: Any) -> str | None:
     comparison = compare(runs)
-    test, fitness = (abs(comparison.contrasts(by)[0].difference) for by in ("test", "fitness"))
-    lead = abs(answer) if abs(answer) < 0.2 else abs(answer) / 100  # a share, or points
-    if abs(lead - fitness) < min(abs(lead - test), 0.0006):
+    test, fitness = (comparison.contrasts(by)[0].difference for by in ("test", "fitness"))
+    if near(answer, test, 0.0006):
+        return None
+    if near(answer, fitness, 0.0015):
         return "That is the lead in fitness, which selection has flattered."
-    return None if abs(lead - test) <= 0.0006 else "Read the sentence on the test accuracy."
+    return "Read the sentence on the test accuracy."
 
 
 # 7. Retrain, and test once
@@ -262,13 +264,13 @@ def layer_norm(answer: Callable, name: str) -> str | None:
 
 @exercise("a function", object)
 def hill_climber(answer: Callable) -> str | None:
-    register_strategy("on-trial", answer)
+    register_strategy("yours", answer)
     try:
         with TemporaryDirectory() as folder:
-            run = Run(folder, evaluator="mnist1d", strategy="on-trial")
+            run = Run(folder, evaluator="mnist1d", strategy="yours")
             run.evolve(8, progress=False)
     finally:
-        del STRATEGIES["on-trial"]
+        del STRATEGIES["yours"]
     for generation in range(1, 8):
         children = run.population(generation)
         best = min(run.individuals[: children[0].id], key=run.rank)
@@ -276,7 +278,9 @@ def hill_climber(answer: Callable) -> str | None:
             return f"Generation {generation} has {len(children)} networks. It should have 4."
         if not all(child.origin.mutations for child in children):
             return "Each child should come from search.mutate."
-        if any(run[child.parents[0]].fitness != best.fitness for child in children):
+        if len({child.phenotype for child in children}) == 1:
+            return "All four are the same network. Call search.mutate once for each."
+        if any([run[id].fitness for id in child.parents] != [best.fitness] for child in children):
             return f"In generation {generation}, a child's parent was not the best so far."
     return None
 
@@ -284,9 +288,9 @@ def hill_climber(answer: Callable) -> str | None:
 @exercise("a function that returns a genotype and a sentence", object)
 def swaps_neighbours(answer: Callable) -> str | None:
     grammar, places = Grammar.load("mnist1d"), set()
-    for seed in range(40):
+    for seed in range(200):
         parent = random_genotype(grammar, Random(seed), "full")
-        before, result = parent.modules[0], answer(grammar, parent, Random(seed))
+        before, result = parent.modules[0], answer(grammar, parent, Random(-seed * 7))
         if len(before) < 2:
             if result is not None:
                 return "With one unit there is nothing to swap. Return None."
@@ -296,7 +300,10 @@ def swaps_neighbours(answer: Callable) -> str | None:
             return "A unit was lost, or stands twice. Swap both in one assignment: a, b = b, a."
         moved = [at for at in range(len(before)) if before[at] != after[at]]
         if len(moved) != 2 or moved[1] != moved[0] + 1:
-            return f"{len(moved)} units have moved. Exactly two neighbours should."
+            where = ", ".join(str(at + 1) for at in moved) or "none"
+            return (
+                f"Two neighbours should move. Of {len(before)} positions, these changed: {where}."
+            )
         places.add(moved[0])
     return None if len(places) > 1 else "It always swaps the same two. Let rng choose."
 

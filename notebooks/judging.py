@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from numbers import Real
+from traceback import walk_tb
 from typing import Any
 
 from denser import DenserError
@@ -26,8 +27,12 @@ def exercise(wanted: str = "one number", kind: type = Real) -> Callable:
             return find_hint(answer, *given) if isinstance(answer, kind) else wrong_kind
         except DenserError as error:
             return str(error)
-        except (TypeError, AttributeError, ValueError, LookupError):
-            return wrong_kind
+        except Exception as error:
+            *_, (frame, _) = walk_tb(error.__traceback__)
+            is_hers = frame.f_code is getattr(answer, "__code__", None)
+            return (
+                f"Your function failed. {type(error).__name__}: {error}" if is_hers else wrong_kind
+            )
 
     def as_check(find_hint: Callable[..., str | None]) -> Callable[..., None]:
         @wraps(find_hint)

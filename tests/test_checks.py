@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from denser.notebooks import checks, recorded_run
+from denser.notebooks import RECORDED, checks, recorded_run
 from fakes import eventually
 
-from denser import Data, Grammar, Network, Run, compare, repeat
+from denser import Data, Grammar, Network, Run, repeat
 from denser.genotype import Gene, Unit
 from scripts import lessons
 
@@ -154,9 +154,8 @@ def test_lesson_6(judge, tmp_path):
         if run.test()
     ]
     judge(checks.sample_size, runs, right=[5], wrong=[(10, "both"), (300, "relatives")])
-    test, fitness = (compare(runs).contrasts(by)[0].difference for by in ("test", "fitness"))
-    wrong = [(100 * fitness, "flattered"), (92, "Read the sentence")]
-    judge(checks.honest_lead, runs, right=[test, round(100 * test, 1)], wrong=wrong)
+    wrong = [(1.45, "flattered"), (85.6, "Read the sentence"), (-0.48, "Read the sentence")]
+    judge(checks.honest_lead, RECORDED, right=[0.48, 0.5, 0.0048], wrong=wrong)
 
 
 def test_lesson_7_also_after_a_cancel(judge, run, workers):
@@ -213,6 +212,9 @@ def test_lesson_9(judge):
         (strategy(lambda search: search.history[0]), "not the best"),
         (lambda search: None, "Return a list"),
     ]
+    wrong.append(
+        (lambda s: [s.mutate(s.best)] * 4 if s.history else [s.random()], "the same network")
+    )
     judge(checks.hill_climber, right=right, wrong=wrong)
 
     def operator(change, where=lambda rng, n: rng.randrange(n - 1)):
@@ -224,8 +226,12 @@ def test_lesson_9(judge):
 
         return swap
 
-    wrong = [(operator(lambda a, b: (a, b)), "0 units"), (operator(lambda a, b: (b, b)), "twice")]
+    wrong = [
+        (operator(lambda a, b: (a, b)), "changed: none"),
+        (operator(lambda a, b: (b, b)), "twice"),
+    ]
     wrong.append((operator(lambda a, b: (b, a), lambda rng, n: 0), "the same two"))
+    wrong.append((lambda grammar, genotype, rng: 1 / 0, "ZeroDivisionError"))
     judge(checks.swaps_neighbours, right=[operator(lambda a, b: (b, a))], wrong=wrong)
 
 

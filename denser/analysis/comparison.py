@@ -89,21 +89,29 @@ class Comparison:
         name = ", ".join(
             v if k in ("strategy", "grammar", "data") else f"{k} {v}" for k, v in values.items()
         )
-        strategy, number = members[0].settings.strategy, len(self.groups) + 1
+        strategy, number = (
+            members[0].settings.strategy,
+            1 + sum(bool(group.details) for group in self.groups),
+        )
         name = details = (name or strategy) + f" in {folder}" * bool(folder)
         if len(name) > LONGEST_NAME or any(group.name == name for group in self.groups):
             name = f"{strategy[: LONGEST_NAME - 4]} {number}"
         longest_last = sorted(members, key=lambda run: len(run.individuals))
         by_seed = {run.settings.seed: run for run in longest_last}
         group = Group(name, list(by_seed.values()), details if details != name else "")
+        names = {run: name for name, run in self.runs.items()}
         if twins := [run for run in members if run not in group.runs]:
-            names = {run: name for name, run in self.runs.items()}
-            pairs = (
-                f"{names[run]} has that of {names[by_seed[run.settings.seed]]}" for run in twins
-            )
+            pairs = (f"{names[run]} and {names[by_seed[run.settings.seed]]}" for run in twins)
             self.warnings.append(
-                f"In {name}, {counted(len(twins), 'run')} with another's seed: {', '.join(pairs)}."
+                f"In {name}, {counted(len(twins), 'run')} with another's seed: {'; '.join(pairs)}."
                 " A seed counts once."
+            )
+        lengths = {run: len(run.statistics.trainings()) for run in group.runs}
+        shortest = min(lengths, key=lengths.__getitem__)
+        if lengths[shortest] < 0.75 * np.median(list(lengths.values())):
+            self.warnings.append(
+                f"In {name}, {names[shortest]} has only {counted(lengths[shortest], 'training')},"
+                " so all its group's runs are cut back to that for their mean and their curve."
             )
         self.groups.append(group)
         self.group_of |= dict.fromkeys(members, group)

@@ -27,4 +27,4 @@ def contest(
     def shown(value: object) -> str:
         return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
 
-    print_table([list(table), *([shown(v) for v in row.values()] for row in rows)], "><<>>>><")
+    print_table([list(table), *([shown(v) for v in row.values()] for row in rows)], "><<>>>><<")

@@ -45,15 +45,11 @@ def guess_belonging(raw: Raw, frame: pd.DataFrame, free: list[str], repeating: l
     as_groups = [{"groups": name} for name in repeating]
     for name in free:
         cells = raw.x[name].to_numpy()
-        if cells.dtype.kind != "f" and times.holds_dates(frame[name]):
-            others = [
-                {"ignore": name},
-                *[{"categories": name}] * (2 * len(set(cells)) < len(cells)),
-            ]
-        elif times.counts_time(name, cells):
-            others = [{"numbers": name}]
-        else:
+        if not times.tells_time(frame[name], cells):
             continue
+        others = [{"numbers" if cells.dtype.kind == "f" else "ignore": name}]
+        if cells.dtype.kind != "f" and 2 * len(set(cells)) < len(cells):
+            others.append({"categories": name})
         raise ask(
             f"{name} tells the time of each row. Must the model predict later rows from earlier"
             " ones? Then shuffled splits would flatter it. Or may the rows be shuffled?",

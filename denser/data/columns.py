@@ -11,7 +11,7 @@ from denser.data.belonging import BOTH, guess_belonging, read_belonging
 from denser.data.identifiers import leave_out_identifiers, refuse_copies
 from denser.data.options import ROLES, Options, ask
 from denser.data.raw import Raw, Role, check_precision
-from denser.data.times import counts_time
+from denser.data.times import tells_time
 from denser.errors import DenserError
 from denser.wording import suggest
 
@@ -66,7 +66,9 @@ def read_table(
     refuse_copies(raw, free)
     if column := next((name for name in names if chosen.get(name) in ("groups", "time")), None):
         raw.belonging = read_belonging(frame[column], chosen[column] == "time", mark)
-    counters = [name for name in free if counts_time(name, typed[name]) and not (column or settled)]
+    counters = [
+        name for name in free if tells_time(frame[name], typed[name]) and not (column or settled)
+    ]
     repeating = leave_out_identifiers(raw, [name for name in free if name not in counters])
     if not (column or settled):
         guess_belonging(raw, frame, free, repeating)

@@ -1,6 +1,7 @@
 """Which example goes into which split: at random, by groups, or by time."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -84,6 +85,12 @@ class Drawing:
             rows[split] = pool[part]
 
         if in_time:
+            for earlier, later in pairwise(range(3)):
+                if numbers[rows[earlier]].max() > numbers[rows[later]].min():
+                    raise DenserError(
+                        f"By {name}, some {NAMES[later]} examples come before {NAMES[earlier]}"
+                        " examples. Give later ones, or do not split by time."
+                    )
             self.raw.notes.append(f"The splits follow {name}: training first, and the test last.")
         else:
             train, validation, test = (len(set(numbers[part])) for part in rows)

@@ -13,7 +13,7 @@ from denser.data.data import DataInfo
 from denser.data.files import KINDS, reading_arrays
 from denser.data.folders import Layout, is_image
 from denser.data.layout import BYTES
-from denser.data.new_rows import inputs_of, rows_in
+from denser.data.new_rows import inputs_of, needed, rows_in
 from denser.data.options import Options
 from denser.data.raw import MOST_BYTES
 from denser.errors import DenserError
@@ -37,9 +37,23 @@ def can_read(path: Path) -> bool:
 
 def read_new(source: Any, info: DataInfo) -> NewExamples:
     """From a DataFrame, an array, a file or a folder, for a model of the data in `info`."""
+    if needed(info):  # one row, or several, with their columns' names
+        is_row = isinstance(source, pd.Series) or (
+            isinstance(source, dict) and all(map(np.isscalar, source.values()))
+        )
+        source = [dict(source)] if is_row else source
+        if isinstance(source, dict) or (
+            isinstance(source, list) and source and isinstance(source[0], dict)
+        ):
+            source = pd.DataFrame(source)
     if isinstance(source, pd.DataFrame):
         return from_table(source, info)
     if not isinstance(source, str | Path):
+        if not (isinstance(source, list | tuple) or hasattr(source, "shape")):
+            raise DenserError(
+                f"Give a DataFrame, an array, a file or a folder, not a {type(source).__name__}."
+                " The inputs of a split are its .x."
+            )
         return from_array(source, info)
     path = Path(source).expanduser()
     if not str(source).strip() or not path.exists():

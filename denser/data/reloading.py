@@ -53,6 +53,7 @@ def stored_place(info: DataInfo) -> str:
     if info.source not in NAMED and not os.path.exists(info.source):  # noqa: PTH110
         raise DenserError(
             f"The data has moved from {info.source}. {way_on}'s new place, with --data or data=."
+            " After Run(path, data=...), it can test its models too."
         )
     return info.source
 

@@ -44,6 +44,8 @@ class Column(BaseModel):
             others = {unicodedata.normalize("NFD", word)}
             if word.lower() in ("true", "false") or not self.exact:
                 others |= cases_of(word)
+            if word.lower() in ("true", "false"):  # as pandas turns them into numbers
+                others |= {str(kind(word.lower() == "true")) for kind in (int, float)}
             if (number := as_number(word, ".")) is not None:
                 others |= {f"{number:.15g}", str(number)}
             found = dict.fromkeys(sorted(others), category) | found

@@ -15,16 +15,40 @@ DATE = re.compile(
     rf"""(?ix) ( [12]\d{{3}} [-/] (0[1-9]|1[0-2]) | [12]\d{{3}} [-/.] \d\d? [-/.] \d\d?
                | \d\d? [-/.] \d\d? [-/.] [12]\d{{3}} | \d\d? / \d\d? / \d\d
                | (0?[1-9]|1[0-2]) / [12]\d{{3}} | [12]\d{{3}} -? Q[1-4]
+               | [12]\d{{3}} (M\d\d | [-\s] {MONTH})
                | (\d\d? [-\s])? {MONTH} [-\s] (\d\d? ,? \s)? (\d{{4}}|\d\d) )
              ( [T\s] \d\d? : \d\d .* )?"""
 )
-TIME_NAME = re.compile(r"(?i)year|quarter|month|week|day|date|datetime|timestamp")
+# Months that pandas does not know, or that look like numbers: 03.2012, 032012, 2012.10, 2012M03.
+MONTHS = [
+    re.compile(r"(?P<month>0?[1-9]|1[0-2])\.(?P<year>(19|20)\d\d)"),
+    re.compile(r"(?P<month>0?[1-9]|1[0-2])(?P<year>(19|20)\d\d)"),
+    re.compile(r"(?P<year>(19|20)\d\d)[.Mm](?P<month>1[0-2]|0?[1-9])"),
+]
+DATE_NAME = re.compile(r"(?i)date|datetime|timestamp")
+TIME_NAME = re.compile(r"(?i)year|quarter|month|week|day")
 
 
 def holds_dates(cells: pd.Series) -> bool:
-    """Whether nearly all of its cells are dates, and not all the same."""
+    """Whether it is called date, or nearly all of its cells are dates; and not all the same."""
+    if cells.dtype.kind in "iuf" and not DATE_NAME.fullmatch(str(cells.name)):
+        return False
     words = [word for word in texts.words(cells.drop_duplicates().head(200)) if word]
-    return len(words) > 1 and sum(bool(DATE.fullmatch(word)) for word in words) >= 0.9 * len(words)
+    dates = sum(bool(DATE.fullmatch(word) or MONTHS[0].fullmatch(word)) for word in words)
+    is_called_so = bool(DATE_NAME.fullmatch(str(cells.name)))
+    return len(words) > 1 and (is_called_so or dates >= 0.9 * len(words))
+
+
+def as_months(cells: pd.Series) -> pd.Series | None:
+    """Months since the year 0, if all cells have one of the forms in `MONTHS`."""
+    words = texts.words(cells)
+    is_float = cells.dtype.kind == "f" and (cells % 1).any()  # 3.2020 has lost its last zero
+    words = cells.map("{:.4f}".format) if is_float else words
+    for form in MONTHS:
+        if all(map(form.fullmatch, words)):
+            parts = words.str.extract(form)
+            return 12 * parts["year"].astype(int) + parts["month"].astype(int)
+    return None
 
 
 def counts_time(name: str, numbers: np.ndarray) -> bool:
@@ -35,8 +59,15 @@ def counts_time(name: str, numbers: np.ndarray) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
+def tells_time(cells: pd.Series, read: np.ndarray) -> bool:
+    """Whether a column, which was `read` as these numbers or words, may give each row's time."""
+    return counts_time(str(cells.name), read) or holds_dates(cells)
+
+
 def time_order(cells: pd.Series, mark: str | None = None) -> np.ndarray:
     """For each cell, how many different times are earlier. `mark` is a file's decimal mark."""
+    if (months := as_months(cells)) is not None:
+        return ranks(months)
     if isinstance(cells.dtype, pd.PeriodDtype) or cells.dtype.kind in "iufMm":
         return ranks(cells)
     words = texts.words(cells)

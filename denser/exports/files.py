@@ -50,6 +50,11 @@ def export(
     Returns:
         The path of the file.
     """
+    if not isinstance(subject, Subject):
+        raise DenserError(
+            f"export takes a run, a retraining, an ensemble or a comparison first, not a"
+            f" {type(subject).__name__}. For one network, it is export(run, path, individual)."
+        )
     path = Path(path).expanduser()
     if (suffix := path.suffix.lower()) not in FORMATS:
         raise DenserError(f"Cannot tell what {path.name} should hold. {suggest(suffix, FORMATS)}")
@@ -106,7 +111,7 @@ def model_to_export(run: Run, individual: int | Individual | None = None) -> Ret
     options = " ".join(f"--retraining {id}" for id in result.ids)
     raise DenserError(
         f"Which model? The run's result is {result.name}, and its latest is R{latest.id}, on"
-        f" {latest.record.data.name}. Export run.result.trained or run.retraining({latest.id});"
+        f" {latest.record.data.name}. Take run.result.trained or run.retraining({latest.id});"
         f" in a command, add {options} or --retraining {latest.id}."
     )
 

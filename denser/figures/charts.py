@@ -166,7 +166,7 @@ def curves_chart(
     title += f" on {latest.data.name[:24]}" if latest else ""
     if left_out := len(retrainings) - len(shown):
         title += f" (without {left_out} on other data)"
-    chart = new_chart(size, title, "epoch", left=46, right=66)
+    chart = new_chart(size, title, "epoch", left=46, right=76)
     if measure == "validation":
         score_axis(chart, objective)
     lines = [
@@ -245,11 +245,12 @@ def draw_lines(chart: Chart, lines: Sequence[tuple[str, Sequence[tuple[float, fl
             ends.append((y[-1], name, colour))
     low, high = chart.axes.get_ylim()
     gap, ceiling = 13 / chart.axes.bbox.height, 1.0
+    beside = 1 + 8 / chart.axes.bbox.width
     for below, (end, name, colour) in reversed(list(enumerate(sorted(ends)))):
         height = max(min((end - low) / (high - low), ceiling), below * gap)
         ceiling = height - gap
         style = {**TEXT, "color": COLOURS[colour]}
-        chart.axes.text(1.02, height, name, style, transform=chart.axes.transAxes, va="center")
+        chart.axes.text(beside, height, name, style, transform=chart.axes.transAxes, va="center")
 
 
 def spread_chart(survey: Survey, cost: str, size: Size = DEFAULT_SIZE) -> Chart:

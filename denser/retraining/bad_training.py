@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from denser.retraining.retraining import RetrainingRecord
 
 FAR = 0.1  # ten points of a share, such as accuracy; a tenth of any other score
+FEWEST_OF_A_CLASS = 5
 ADVICE = "Try more epochs, another recipe or another seed."
 
 
@@ -35,6 +36,8 @@ def warning_for(record: "RetrainingRecord", fitness: float | None) -> str:
     objective = record.objective
     if (score := record.validation.get(objective.name)) is None:
         return ""
+    if objective.name != "accuracy" and (record.rarest or FEWEST_OF_A_CLASS) < FEWEST_OF_A_CLASS:
+        return ""  # its score rests on a handful of examples
     reached = f"its validation {objective.title}, {objective.show(score)},"
     if at_chance(record):
         return f"{reached} is no better than guessing. {ADVICE}"
@@ -49,6 +52,11 @@ def at_chance(record: "RetrainingRecord") -> bool:
         return False
     if not record.data.classes:
         return scores.get("rmse", 0) > 0.99 * record.guessing.get("rmse", math.inf)
+    if record.objective.name in (
+        "roc-auc",
+        "log-loss",
+    ):  # it may rank well, and still say one class
+        return scores.get("roc-auc", 1) <= 0.5 + min(2 * standard_error(0.5, record), FAR)
     # Whatever the classes' sizes, guessing has a balanced accuracy of one in so many classes.
     chance = 1 / len(record.data.classes)
     margin = min(2 * standard_error(chance, record), FAR)

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from denser.data import Data
 from denser.errors import DenserError
 from denser.evaluation.trainings import augmented
@@ -90,6 +92,7 @@ def plan(
         data=info,
         objective=Objective.of(metrics[0]),
         guessing=guessing_scores(data, metrics),
+        rarest=int(np.bincount(data.validation.y).min()) if data.classes else None,
         epochs=epochs,
         minutes=wish.minutes,
         seed=seed,

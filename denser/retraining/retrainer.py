@@ -142,6 +142,7 @@ class Retrainer:
                     "data",
                     "objective",
                     "guessing",
+                    "rarest",
                     "balance",
                     "refit",
                 }

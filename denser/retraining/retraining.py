@@ -49,6 +49,7 @@ class RetrainingRecord(BaseModel):
     curve: tuple[Point, ...] = ()
     validation: dict[str, float] = {}  # by metric
     guessing: dict[str, float] = {}  # the validation scores of one answer for all, by metric
+    rarest: int | None = None  # the validation examples of the class that has fewest
     seconds: float = 0.0
     device: str = ""
 

@@ -33,7 +33,10 @@ class Predictions(NamedTuple):
         import pandas as pd
 
         chances = self.probabilities.add_prefix("probability of ") if probabilities else None
-        table = pd.concat([self.about, self.answers, chances], axis=1)
+        ours = pd.concat([self.answers, chances], axis=1)
+        while self.about.columns.isin(ours.columns).any():  # as in an earlier table of answers
+            ours = ours.add_prefix("new ")
+        table = pd.concat([self.about, ours], axis=1)
         return table.reset_index() if table.index.name == "file" else table
 
 

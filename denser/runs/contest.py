@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from denser.errors import DenserError, limit
 from denser.evaluation import Landscape
+from denser.runs.retraining import as_list
 from denser.runs.study import in_counting_order, is_hidden, repeat
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 SUFFIX = ".entry"
 LARGEST_ENTRY = 50_000_000  # bytes
 BASELINES = ("random", "ga")
-COLUMNS = ("rank", "entry", "strategy", "test", "low", "high", "validation", "verdict")
+COLUMNS = ("rank", "entry", "strategy", "test", "low", "high", "validation", "verdict", "remark")
 
 
 class Entry(BaseModel):
@@ -85,43 +86,55 @@ class Contest:
         landscape, strategy = self.landscape.fingerprint, runs[0].settings.strategy
         return Entry(landscape=landscape, strategy=strategy, networks=list(places), tried=tried)
 
-    def ranking(self, *sources: str | Path) -> "pd.DataFrame":
+    def ranking(self, *sources: str | Path | list[str | Path]) -> "pd.DataFrame":
         """A row for each file among the `sources` or in them, and for `random` and `ga`.
 
         Each search's winner is chosen by validation, among its first `evaluations` networks. The
         rank follows the winners' mean `test` score, whose 95% interval is from `low` to `high`. All
         scores come from this contest's own landscape. A file that cannot take part has the reason
-        as its `verdict`.
+        as its `verdict`. A `remark` names what is odd about an entry.
         """
         import pandas as pd
 
-        scored, refused = [], []
-        for name, path in (found for source in sources for found in files_in(Path(source))):
+        scored, refused, remarks = [], [], {}
+        first_with: dict[str, str] = {}  # the entry's name, by its searches
+        paths = [Path(one) for source in sources for one in as_list(source)]
+        for name, path in (found for source in paths for found in files_in(source)):
             try:
                 entry = read_entry(path)
                 scored.append((name, entry.strategy, self._winners(entry)))
+                twin = first_with.setdefault(repr((entry.networks, entry.tried)), name)
+                remarks[name] = self._oddity(entry) or f"the same searches as {twin}" * (
+                    twin != name
+                )
             except DenserError as error:
-                refused.append({"entry": name, "verdict": str(error)})
+                refused.append({"entry": name, "verdict": str(error), "remark": ""})
         for strategy in BASELINES:
             entry = self._search(False, {"strategy": strategy})
             scored.append((f"({strategy})", strategy, self._winners(entry)))
 
         sign = 1 if self.maximise else -1
         means = [sign * winners[:, 1].mean() for _, _, winners in scored]
-        best, rows = scored[int(np.argmax(means))][2][:, 1], []
+        best, rows = scored[int(np.argmax(means))][2][:, 1], list[dict[str, Any]]()
         for mean, (name, strategy, winners) in zip(means, scored, strict=True):
             validation, test = winners.T
             rank, behind = 1 + sum(other > mean for other in means), sign * (best - test)
-            # The first was picked among all, so every pair of entries has had its chance.
-            is_clear = behind.mean() > margin(behind, math.comb(len(scored), 2))
+            is_clear = behind.mean() > margin(behind, len(scored) - 1)
             verdict = "behind the first" if is_clear else "may be as good as the first"
             reach = test.mean() - margin(test), test.mean() + margin(test)
-            values = name, strategy, test.mean(), *reach, validation.mean()
-            rows.append(
-                dict(zip(COLUMNS, (rank, *values, verdict if rank > 1 else "first"), strict=True))
-            )
+            values = rank, name, strategy, test.mean(), *reach, validation.mean()
+            words = verdict if rank > 1 else "first", remarks.get(name, "")
+            rows.append(dict(zip(COLUMNS, values + words, strict=True)))
         table = pd.DataFrame(sorted(rows, key=lambda row: row["rank"]) + refused, columns=COLUMNS)
         return table.astype({"rank": "Int64"})
+
+    def _oddity(self, entry: Entry) -> str:
+        searches = [tuple(dict.fromkeys(places)) for places in entry.tried[: self.seeds]]
+        if len(set(searches)) <= self.seeds / 2:
+            return "its seeds repeat one search"
+        if (most := max(map(len, searches))) < self.evaluations:
+            return f"it tried only {most} of {self.evaluations} networks"
+        return ""
 
     def _winners(self, entry: Entry) -> np.ndarray:
         """For each seed: its winner's validation score and test score."""

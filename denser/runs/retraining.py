@@ -3,10 +3,11 @@
 import math
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 from denser.data import NAMED, Data
 from denser.errors import DenserError, limit
@@ -111,7 +112,7 @@ class RetrainingCalls(ReadingCalls):
         Returns:
             Their `Ensemble`, with its `members`, `spread()`, `validate()` and `test()`.
         """
-        subjects: list[int | Subject | None] = [*networks] or [None]
+        subjects: list[int | Subject | None] = as_list(networks) or [None]
         if not 1 <= (count := len(subjects) * seeds) <= MOST_MEMBERS:
             raise DenserError(f"Networks × seeds must be from 1 to {MOST_MEMBERS}, not {count}.")
         data = self._data_to_retrain_on(data)
@@ -311,6 +312,12 @@ class RetrainingCalls(ReadingCalls):
         assert not isinstance(network, int)
         record = plan(self.description, network, data, wish, seed, cores)
         return network.id if isinstance(network, Individual) else None, record
+
+
+def as_list(networks: Any) -> list[Any]:
+    """Several networks, or one alone, as a list."""
+    is_one = isinstance(networks, str) or not isinstance(networks, Iterable)
+    return [networks] if is_one else list(networks)
 
 
 def work_of(record: RetrainingRecord) -> timing.Work:

@@ -19,7 +19,7 @@ from denser.progress import progress_bar
 from denser.runs import estimate
 from denser.runs.branching import create_branch, free_folder
 from denser.runs.evolution import Activity, Goal
-from denser.runs.retraining import RetrainingCalls
+from denser.runs.retraining import RetrainingCalls, as_list
 from denser.search import STRATEGIES, Candidate, Origin
 from denser.store.database import Store
 from denser.store.individual import Individual
@@ -296,6 +296,7 @@ class Run(RetrainingCalls):
             **settings: Those that change. With another budget, the networks are trained again.
         """
         self.refresh()
+        parents = as_list(parents)
         members = [self[parent] for parent in parents] or self._living(generation)
         beside, name = (
             (Path("runs"), self.path.stem) if self.is_packed else (self.path.parent, self.path.name)

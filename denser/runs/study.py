@@ -11,7 +11,7 @@ from denser.progress import progress_bar
 from denser.runs.run import Run
 from denser.store.database import FILE
 
-DEEPEST = 3  # folders in which runs are looked for
+DEEPEST = 8  # folders in which runs are looked for
 EXPORTS = (".html", ".pdf", ".csv")  # beside a packed run of the same name, these belong to it
 NO_RUNS = {
     ".html": "It is a report or a page, without its run",
@@ -90,7 +90,7 @@ def open_hand_in(path: Path) -> Run:
     if path.is_file() and (suffix := path.suffix.lower()) != ".zip":
         raise DenserError(f"{NO_RUNS.get(suffix, 'It is no run')}. Ask for the run as a .zip.")
     if path.is_dir() and not (path / FILE).exists():
-        raise DenserError("It is a folder without a run.")
+        raise DenserError(f"It is a folder with no run in it, down to {DEEPEST} levels.")
     return Run.open(path)
 
 
@@ -103,7 +103,9 @@ def find_runs(source: Source, name: str = "", depth: int = 0) -> Iterator[tuple[
             yield from find_runs(inner)
     elif not (path := Path(source).expanduser()).is_dir() or (path / FILE).exists():
         yield name or path.name, path
-    elif depth < DEEPEST:
+    elif depth == DEEPEST:
+        yield name, path
+    else:
         entries = sorted(path.iterdir(), key=in_counting_order)
         packed = {entry.stem for entry in entries if entry.suffix.lower() == ".zip"}
         found = [

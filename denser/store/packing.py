@@ -57,7 +57,9 @@ class PackedStore(Store):
             paths = {PurePosixPath(m.filename.replace("\\", "/")): m for m in archive.infolist()}
         roots = [path.parent for path in paths if path.name == FILE]
         if len(roots) != 1:
-            raise DenserError(f"{self.file} holds {len(roots)} runs. Expected one.")
+            raise DenserError(
+                f"{self.file} holds {len(roots)} runs. Expected one. Unpack it first."
+            )
         return {str(p.relative_to(*roots)): m for p, m in paths.items() if p.is_relative_to(*roots)}
 
     def read(self, name: str) -> bytes:

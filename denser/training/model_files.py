@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import tempfile
 import zipfile
 from collections.abc import Sequence
@@ -27,6 +28,9 @@ def model_file(members: Sequence[tuple[str, bytes]], info: DataInfo, suffix: str
     if suffix == ".keras":
         return with_member(save_model(finished_model(models, info)), facts)
 
+    for layer in (layer for one in models for layer in of_type(one, keras.layers.Activation)):
+        if layer.activation is keras.activations.gelu and suffix == ".onnx":
+            layer.activation = gelu
     for scaler in (layer for one in models for layer in of_type(one, keras.layers.Normalization)):
         # As tensors, these would become further inputs of an ONNX graph.
         scaler.mean, scaler.variance = map(
@@ -51,6 +55,11 @@ def model_file(members: Sequence[tuple[str, bytes]], info: DataInfo, suffix: str
             " written. Export a .keras file."
         )
     return content
+
+
+def gelu(x: Any) -> Any:
+    """TensorFlow's own uses erfc, which ONNX lacks."""
+    return x * 0.5 * (1 + keras.ops.erf(x / math.sqrt(2)))
 
 
 def about(info: DataInfo) -> dict[str, Any]:

@@ -100,6 +100,19 @@ def test_other_forms_of_time_are_not_shuffled_unasked(frame, name):
     assert Data.from_arrays(frame, time=name).test.y.min() > 48
 
 
+@pytest.mark.parametrize("format", ["%m.%Y", "%m%Y", "%Y.%m", "%YM%m", "%Y %b", "%Y%m"])
+def test_months_that_look_like_numbers_keep_their_order(format, tmp_path):
+    months = pd.period_range("2017-01", periods=60, freq="M").strftime(format)
+    sales(months).rename(columns={"when": "date"}).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Ambiguous, match="time='date'"):
+        Data.load(tmp_path / "a.csv")
+    for data in (
+        Data.load(tmp_path / "a.csv", time="date"),
+        Data.from_arrays(pd.read_csv(tmp_path / "a.csv"), time="date"),
+    ):
+        assert data.test.rows.tolist() == [*range(48, 60)]
+
+
 def test_each_fold_in_time_is_predicted_from_its_past():
     data = Data.from_arrays(sales(np.repeat(MONTHS[:20], 3)), time="when")
     both = data.train + data.validation
@@ -117,6 +130,7 @@ def test_what_leaves_the_order_open_is_refused():
         (sales(["soon", *days[1:]]), {"time": "when"}, "row 0 is soon"),
         (sales([None, *days[1:]]), {"time": "when"}, "row 0 is missing"),
         (sales(), {"time": "when", "groups": "price"}, "not both"),
+        (sales()[9:], {"time": "when", "test": sales()[:9]}, "some test examples come before"),
         (sales(), {"groups": [1, 2]}, "one value for each of the 60"),
     ]:
         with pytest.raises(DenserError, match=message):

@@ -17,6 +17,8 @@ def test_entries_are_ranked_without_their_code_and_by_the_contests_own_scores(tm
     Contest("mnist1d", 30, 2).enter(folder / "lazy.entry")
     entry = json.loads((folder / "ana.entry").read_text())
     (folder / "forged.entry").write_text(json.dumps(entry | {"networks": ["layer:fc"]}))
+    (folder / "copy.entry").write_text(json.dumps(entry))
+    (folder / "lucky.entry").write_text(json.dumps(entry | {"tried": [entry["tried"][0]] * 6}))
     (folder / "notes.txt").write_text("I could not finish.")
     forget()
 
@@ -25,7 +27,9 @@ def test_entries_are_ranked_without_their_code_and_by_the_contests_own_scores(tm
     ana = table.loc["ana.entry"]
     assert ana.test == pytest.approx(np.mean([run.test().score for run in runs]))
     assert ana.low < ana.test == table.test["greedy.entry"] < ana.high
-    assert (table["rank"]["ben.entry"], table.verdict["ben.entry"]) == (5, "behind the first")
+    assert (table["rank"]["ben.entry"], table.verdict["ben.entry"]) == (7, "behind the first")
+    assert table.remark["copy.entry"] == "the same searches as ana.entry"
+    assert table.remark["lucky.entry"] == "its seeds repeat one search"
     refused = table[table["rank"].isna()].verdict
     assert refused.index.tolist() == ["forged.entry", "lazy.entry", "notes.txt"]
     assert "2 seeds" in refused["lazy.entry"] and {"(ga)", "(random)"} < set(table.index)

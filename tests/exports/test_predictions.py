@@ -15,6 +15,7 @@ from PIL import Image
 from samples import stripes
 
 from denser import Data, DenserError, Ensemble, Run, export
+from denser.layers.dense import ACTIVATIONS
 from denser.workers import Job
 from scripts.reference import DOCS
 
@@ -115,6 +116,9 @@ def test_new_rows_are_told_their_faults(capsys):
     Path("one.csv").write_text("A title\n\nTown;smokes;dose\nLisboa;TRUE;0,5\n", "utf-8")
     assert trained.predict("one.csv").tolist() in ([True], [False])
     assert "such as Lisboa" in capsys.readouterr().err
+    row = mixed_table().iloc[0]
+    forms = mixed_table()[:1], row[::-1], dict(row), [dict(row) | {"smokes": float(row.smokes)}]
+    assert len({trained.predict(one, probabilities=True).iloc[0, 0] for one in forms}) == 1
     both = Ensemble([trained, run.retrain(SMALL, epochs=1, seed=1, progress=False)])
     each = [one.predict("one.csv", probabilities=True) for one in both.members]
     assert np.allclose(both.predict("one.csv", probabilities=True), sum(each) / 2)
@@ -197,7 +201,8 @@ def test_signals_keep_their_axes_in_every_runtime():
 def test_a_category_is_its_place_in_the_portable_files(file):
     frame = mixed_table().assign(ill=lambda table: table.dose * 100 + table.smokes)
     frame.loc[::9, "dose"] = np.nan
-    _, trained = trained_on(Data.from_arrays(frame))
+    layers = (f"layer:fc num-units:6 act:{act}" for act in ACTIVATIONS[:-1])
+    _, trained = trained_on(Data.from_arrays(frame), " ".join([*layers, SMALL]))
     towns = frame.town.map({"Faro": 0, "Porto": 1}).fillna(-1)
     x = np.column_stack([frame.dose, frame.smokes, towns]).astype(np.float32)
     about, answers = RUNTIMES[file](str(export(trained, file)), x)

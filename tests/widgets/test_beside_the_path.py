@@ -163,7 +163,7 @@ def test_every_hand_in_has_a_row_and_a_run_opens_with_its_report(run):
         "eli.zip.crdownload",
         "fay.zip",
     ]
-    assert page.count("dn-unreadable") == 4 and "ana.zip has that of ben.zip" in page
+    assert page.count("dn-unreadable") == 4 and "ana.zip and ben.zip" in page
 
     assert "All runs" in do(view, "compare.open", "ana.zip")
     page = do(view, "controls.open_tab", "bench")
