@@ -3,17 +3,17 @@
 python -m benchmarks.widgets
 """
 
-import statistics
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import Locator, expect
 
 from benchmarks.synthetic import SleepingWorkers
 from denser import Run
 from scripts.browser import Jupyter, jupyter, press
 
-REPEATS = 15
+REPEATS = 40
 
 # Milliseconds from the next event of this type to the first frame in which `done` holds.
 STOPWATCH = """(root, [type, done]) => {
@@ -36,8 +36,10 @@ def timed(widget: Locator, done: str, target: Locator | str) -> float:
 
 
 def report(name: str, laps: list[float], target: int) -> None:
-    median = statistics.median(laps)
-    print(f"{name}: median {median:.0f} ms, worst {max(laps):.0f}, target {target}", flush=True)
+    median, high = np.percentile(laps, [50, 95])
+    print(
+        f"{name}: median {median:.0f} ms, 95th percentile {high:.0f}, target {target}", flush=True
+    )
 
 
 def selections(widget: Locator) -> list[float]:
@@ -50,7 +52,7 @@ def selections(widget: Locator) -> list[float]:
 
 
 def tabs(widget: Locator) -> list[float]:
-    names = ["Inspect", "Operators", "Retrain", "Grammar", "Evolve", "Explore"] * 3
+    names = ["Inspect", "Operators", "Retrain", "Grammar", "Evolve", "Explore"] * 7
     done = "root.querySelector('[role=tab][aria-selected=true]').textContent == '{}'"
     return [timed(widget, done.format(n), widget.get_by_role("tab", name=n)) for n in names]
 

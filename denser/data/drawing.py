@@ -109,7 +109,8 @@ class Drawing:
             if split not in self.given:
                 rest = parts[TRAIN]
                 late = is_late(times[rest], min(round(share * len(pool)), MOST_HELD_OUT))
-                late &= times[rest] > (split == TEST and VALIDATION not in self.given)
+                if split == TEST and VALIDATION not in self.given:
+                    late &= times[rest] > 1  # training and validation need a time each
                 parts[TRAIN], parts[split] = rest[~late], rest[late]
         return parts
 
@@ -122,6 +123,7 @@ class Drawing:
         if scarce.all():
             strata, scarce = np.zeros(count, int), ~scarce
         free = np.flatnonzero(~scarce)
+        # For each split that the user has given, a made-up group keeps it from being drawn.
         labels = np.append(strata[free], np.full(len(own), strata[free[0]]))
         given = np.append(np.full(len(free), TRAIN), own)
         parts = assign_rows(labels, given, self.validation, self.test, self.seed)

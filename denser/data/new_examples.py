@@ -24,9 +24,7 @@ ARRAYS = (".npy", ".npz")
 
 class NewExamples(NamedTuple):
     x: np.ndarray  # as in a `Split`
-    about: (
-        pd.DataFrame
-    )  # a row for each: a table's own cells; else only an index, of files or numbers
+    about: pd.DataFrame  # a table's own cells; else only an index, of files or of numbers
     notes: list[str]  # what the user should know
 
 
@@ -37,24 +35,32 @@ def can_read(path: Path) -> bool:
 
 def read_new(source: Any, info: DataInfo) -> NewExamples:
     """From a DataFrame, an array, a file or a folder, for a model of the data in `info`."""
-    if needed(info):  # one row, or several, with their columns' names
-        is_row = isinstance(source, pd.Series) or (
-            isinstance(source, dict) and all(map(np.isscalar, source.values()))
-        )
-        source = [dict(source)] if is_row else source
-        if isinstance(source, dict) or (
-            isinstance(source, list) and source and isinstance(source[0], dict)
-        ):
-            source = pd.DataFrame(source)
-    if isinstance(source, pd.DataFrame):
-        return from_table(source, info)
-    if not isinstance(source, str | Path):
-        if not (isinstance(source, list | tuple) or hasattr(source, "shape")):
-            raise DenserError(
-                f"Give a DataFrame, an array, a file or a folder, not a {type(source).__name__}."
-                " The inputs of a split are its .x."
-            )
+    if isinstance(source, str | Path):
+        return from_path(source, info)
+    if isinstance(source, pd.DataFrame) or (needed(info) and has_names(source)):
+        return from_table(as_frame(source), info)
+    if isinstance(source, list | tuple) or hasattr(source, "shape"):
         return from_array(source, info)
+    raise DenserError(
+        f"Give a DataFrame, an array, a file or a folder, not a {type(source).__name__}."
+        " The inputs of a split are its .x."
+    )
+
+
+def has_names(source: Any) -> bool:
+    """Whether it is a row or some rows, with the names of their columns."""
+    first = source[0] if isinstance(source, list) and source else source
+    return isinstance(first, pd.Series | dict)
+
+
+def as_frame(source: Any) -> pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return source
+    is_one_row = not isinstance(source, list) and not any(map(np.ndim, dict(source).values()))
+    return pd.DataFrame([dict(source)] if is_one_row else source)
+
+
+def from_path(source: str | Path, info: DataInfo) -> NewExamples:
     path = Path(source).expanduser()
     if not str(source).strip() or not path.exists():
         raise DenserError(f"There is no file or folder {source}.")
@@ -99,10 +105,9 @@ def from_array(given: Any, info: DataInfo) -> NewExamples:
     elif x.shape[1:] != info.shape:
         wanted = f"the columns {', '.join(names)}" if names else f"examples of {dimensions(axes)}"
         raise DenserError(f"The model takes {wanted}, and the array is {dimensions(x.shape)}.")
+    notes = []
     if layout.depth == BYTES and len(info.shape) == 3 and x.dtype.kind == "f" and x.max() <= 1:
-        notes = ["These images go up to 1, and the model learned from values up to 255."]
-    else:
-        notes = []
+        notes.append("These images go up to 1, and the model learned from values up to 255.")
     return NewExamples(checked(x), pd.DataFrame(index=range(len(x))), notes)
 
 

@@ -1,6 +1,5 @@
 """New rows of a table. Each column keeps the role that it had in training."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +29,8 @@ def rows_in(path: Path, info: DataInfo) -> tuple[pd.DataFrame, str | None]:
     rows, delimiter = read_cells(path, info.options.sheet, insist=False)
     if not rows:
         raise DenserError("It is empty.")
-    names, body = (
-        with_header(rows, info)
-        if needed(info) and info.layout.header
-        else without_header(rows, info)
-    )
+    has_header = needed(info) and info.layout.header
+    names, body = with_header(rows, info) if has_header else without_header(rows, info)
     body = [(line, cells) for line, cells in body if cells != names]  # as in joined files
     while len(names) > 2 and body[1:] and is_note(body[-1]):
         body.pop()
@@ -114,9 +110,12 @@ def mark_of(frame: pd.DataFrame, delimiter: str, in_training: str | None) -> str
     """The table's own decimal mark. Where 1,250 leaves it open, that of the training file."""
     worded = frame.select_dtypes(exclude="number")
     worded = pd.DataFrame({name: texts.words(cells) for name, cells in worded.items()})
-    with suppress(*[DenserError] * bool(in_training)):
+    try:
         return texts.decimal_mark(worded, delimiter)
-    return str(in_training)
+    except DenserError:
+        if not in_training:
+            raise
+        return in_training
 
 
 def as_numbers(cells: pd.Series, mark: str, any_word_is_missing: bool) -> np.ndarray:

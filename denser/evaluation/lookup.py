@@ -38,7 +38,7 @@ class LandscapeEvaluator(DirectEvaluator):
         name = name or next(iter(directions))
         if name not in directions:
             raise DenserError(f"{self.info.name} has no score {name}. {suggest(name, directions)}")
-        is_share = name in METRICS and bool(METRICS[name].for_classes)
+        is_share = name in METRICS and METRICS[name].is_share
         in_percent = any(scores[name] > 1 for scores in self.landscape.validation.values())
         return Objective(name=name, maximise=directions[name], is_share=is_share and not in_percent)
 

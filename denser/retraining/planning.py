@@ -15,13 +15,13 @@ from denser.retraining.bad_training import guessing_scores
 from denser.retraining.measurement import metrics_for
 from denser.retraining.recipe_choice import (
     chosen_recipe,
+    needs_refit,
     searched_epochs,
     usual_epochs,
     worst_by_luck,
 )
 from denser.retraining.retraining import RetrainingRecord
 from denser.search import timing
-from denser.search.budget import is_small
 from denser.store.description import Description
 from denser.store.individual import Individual
 from denser.store.objective import Objective
@@ -80,8 +80,6 @@ def plan(
     is_as_searched = searched and recipe == AS_EVOLVED and length <= math.ceil(searched)
     if one and searched and length >= searched and not is_as_searched:
         fallback = Fallback(str(evolved), searched, worst_by_luck(description, one.fitness or 0))
-    has_folds = description.folds > 1 if info.fingerprint == description.data.fingerprint else None
-    wants_all = info.in_time or (is_small(len(data.validation)) if has_folds is None else has_folds)
     # The score of a function or of a landscape is no metric that a training could measure.
     objective = description.objective if description.evaluator.trains else None
     metrics = metrics_for(objective, data.outputs)
@@ -99,7 +97,7 @@ def plan(
         balance=bool(settings.balance and data.classes),
         keep_best=is_auto and not is_as_searched,
         fallback=fallback,
-        refit=is_auto and wants_all if wish.refit is None else wish.refit,
+        refit=is_auto and needs_refit(description, info) if wish.refit is None else wish.refit,
     )
 
 

@@ -49,6 +49,12 @@ def usual_epochs(
     return math.ceil(searched if description.folds > 1 else max(searched, usual))
 
 
+def needs_refit(description: Description, data: DataInfo) -> bool:
+    """Whether the validation examples are too valuable to leave out: the latest, or some of few."""
+    is_own = data.fingerprint == description.data.fingerprint
+    return data.in_time or (description.folds > 1 if is_own else budget.is_small(data.sizes[1]))
+
+
 def worst_by_luck(description: Description, fitness: float) -> float:
     """A validation score below this is clearly worse than the `fitness`: by two standard errors."""
     objective, examples = description.objective, description.data.sizes[1]

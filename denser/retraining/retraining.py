@@ -294,8 +294,8 @@ class Retraining(Trained):
     def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
         """A new retraining that goes on from these weights. This one stays as it is.
 
-        The recipe's schedule is run anew over `epochs`. With `wait=False` the call returns at
-        once, and `progress` shows a bar while it waits.
+        The recipe's schedule is run anew over `epochs`, and the same call again gives the same
+        retraining. With `wait=False` it returns at once, and `progress` shows a bar while it waits.
         """
         more = self.retrainer.continue_from(self, epochs)
         return more.wait(progress) if wait else more

@@ -76,11 +76,8 @@ class Contest:
     def _search(self, progress: bool, settings: dict[str, Any]) -> Entry:
         places: dict[str, int] = {}
         with tempfile.TemporaryDirectory(prefix="contest-") as folder:
-            given: dict[str, Any] = settings | {
-                "evaluator": self.landscape,
-                "evaluations": self.evaluations,
-            }
-            runs = repeat(folder, self.seeds, progress=progress, **given)
+            rules: dict[str, Any] = {"evaluator": self.landscape, "evaluations": self.evaluations}
+            runs = repeat(folder, self.seeds, progress=progress, **settings | rules)
         searches = ([one.phenotype for one, _ in run.statistics.trainings()] for run in runs)
         tried = [[places.setdefault(text, len(places)) for text in search] for search in searches]
         landscape, strategy = self.landscape.fingerprint, runs[0].settings.strategy
@@ -104,9 +101,8 @@ class Contest:
                 entry = read_entry(path)
                 scored.append((name, entry.strategy, self._winners(entry)))
                 twin = first_with.setdefault(repr((entry.networks, entry.tried)), name)
-                remarks[name] = self._oddity(entry) or f"the same searches as {twin}" * (
-                    twin != name
-                )
+                is_copy = twin != name
+                remarks[name] = f"the same searches as {twin}" if is_copy else self._oddity(entry)
             except DenserError as error:
                 refused.append({"entry": name, "verdict": str(error), "remark": ""})
         for strategy in BASELINES:
