@@ -1,11 +1,29 @@
 """Slow pictures and statistics are made in a thread, so that a click never waits for them."""
 
-from collections.abc import Callable, Hashable
+import sys
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 SLOTS_KEPT = 64
+SHORT_TURN = 0.0002  # seconds
+
+
+@contextmanager
+def right_of_way() -> Iterator[None]:
+    """For answering a click while the painter is at work.
+
+    Python's threads take turns. After each file that it reads, the answer would wait for a whole
+    turn of the painter's, which is usually 5 ms. So meanwhile, turns are short.
+    """
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SHORT_TURN)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 @dataclass

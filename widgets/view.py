@@ -15,6 +15,7 @@ from denser import DenserError, Grammar, Individual, Run
 
 from .folds import Folds
 from .page import Page, digest
+from .painter import right_of_way
 from .panels import Controls, DataSet, Editor, Panel, Scores
 from .workspace import Workspace, explain
 
@@ -135,7 +136,7 @@ class View(anywidget.AnyWidget):
         if request.get("script"):
             reply["script"] = (STATIC / "editor.js").read_text("utf-8")
         page = Page(self.model_id, request.get("sizes", {}), self.folds)
-        with _one_at_a_time:
+        with _one_at_a_time, right_of_way():
             try:
                 if action := request.get("action"):
                     self.error = ""

@@ -155,6 +155,8 @@ class Individual:
     @property
     def loss(self) -> float | None:
         """Its log-loss on validation data, which settles ties; None where that is not measured."""
+        if LOSS not in self.evaluation.scores:
+            return None
         with self._reading():
             return self.evaluation.loss
 

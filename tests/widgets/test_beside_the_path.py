@@ -130,8 +130,8 @@ def test_a_table_turns_to_the_selection():
     run.evolve(evaluations=250, progress=False)
     explorer = Explorer(run)
     explorer.selected = max(run.individuals, key=run.rank)
-    assert 'aria-selected="true"' in ask(explorer) and "201–" in ask(explorer)
-    assert "1–100" in ask(explorer, "explore.turn_to", 0)
+    assert 'aria-selected="true"' in ask(explorer) and ">1–50 " not in ask(explorer)
+    assert "1–50" in ask(explorer, "explore.turn_to", 0)
     ask(explorer, "explore.turn", "family")
     explorer.selected = 0
     assert "later ›" in "".join(

@@ -48,6 +48,7 @@ class Bench(Using):
     report: Report | None = None
     mistakes: tuple[str, ...] = ()
     glimpse: Glimpse | None = None
+    best: tuple[object, list[Individual]] = None, []  # at that version of the run
     timed: tuple[object, float] = None, 0  # the plan that was last timed, and its seconds
 
     def context(self, page: Page) -> dict[str, Any]:
@@ -106,8 +107,10 @@ class Bench(Using):
     def candidates(self, run: Run) -> list[Individual]:
         """The fittest distinct networks or the front, and any that is ticked or selected."""
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
-        best = run.front if run.description.has_several_objectives else run.fittest(CANDIDATES)
-        return sorted({*best, *own}, key=run.rank)
+        if self.best[0] != (version := run.version):
+            several = run.description.has_several_objectives
+            self.best = version, run.front if several else run.fittest(CANDIDATES)
+        return sorted({*self.best[1], *own}, key=run.rank)
 
     def retraining(self, id: int) -> Retraining:
         return self.workspace.the_run.retraining(id)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ..view import View
 
 Method = TypeVar("Method", bound=Callable[..., None])
-ROWS = 100  # of a table at a time
+ROWS = 50  # of a table at a time
 
 
 def action(method: Method) -> Method:
