@@ -89,10 +89,8 @@ class Comparison:
         name = ", ".join(
             v if k in ("strategy", "grammar", "data") else f"{k} {v}" for k, v in values.items()
         )
-        strategy, number = (
-            members[0].settings.strategy,
-            1 + sum(bool(group.details) for group in self.groups),
-        )
+        strategy = members[0].settings.strategy
+        number = 1 + sum(bool(group.details) for group in self.groups)
         name = details = (name or strategy) + f" in {folder}" * bool(folder)
         if len(name) > LONGEST_NAME or any(group.name == name for group in self.groups):
             name = f"{strategy[: LONGEST_NAME - 4]} {number}"

@@ -40,13 +40,15 @@ def from_values(values: Any, in_time: bool, given: np.ndarray) -> Belonging:
     return found._replace(numbers=np.concatenate([found.numbers, others]))
 
 
-def guess_belonging(raw: Raw, frame: pd.DataFrame, free: list[str], repeating: list[str]) -> None:
-    """Where the user has named neither. `repeating` are identifiers that have several rows each."""
+def guess_belonging(raw: Raw, frame: pd.DataFrame, timed: list[str], repeating: list[str]) -> None:
+    """Where the user has named neither groups nor time.
+
+    `timed` are columns that tell the time, and `repeating` are identifiers with several rows each.
+    """
     as_groups = [{"groups": name} for name in repeating]
-    for name in free:
+    if timed:
+        name = timed[0]
         cells = raw.x[name].to_numpy()
-        if not times.tells_time(frame[name], cells):
-            continue
         others = [{"numbers" if cells.dtype.kind == "f" else "ignore": name}]
         if cells.dtype.kind != "f" and 2 * len(set(cells)) < len(cells):
             others.append({"categories": name})

@@ -66,12 +66,12 @@ def read_table(
     refuse_copies(raw, free)
     if column := next((name for name in names if chosen.get(name) in ("groups", "time")), None):
         raw.belonging = read_belonging(frame[column], chosen[column] == "time", mark)
-    counters = [
-        name for name in free if tells_time(frame[name], typed[name]) and not (column or settled)
-    ]
-    repeating = leave_out_identifiers(raw, [name for name in free if name not in counters])
-    if not (column or settled):
-        guess_belonging(raw, frame, free, repeating)
+    if column or settled:
+        leave_out_identifiers(raw, free)
+    else:
+        timed = [name for name in free if tells_time(frame[name], typed[name])]
+        repeating = leave_out_identifiers(raw, [name for name in free if name not in timed])
+        guess_belonging(raw, frame, timed, repeating)
     raw.x = raw.x[[name for name in inputs if raw.roles[name].role not in NO_INPUT]]
     raw.layout |= {"names": names, "decimal_mark": mark, "target": raw.target}
     for name, cells in raw.x.select_dtypes(float).items():

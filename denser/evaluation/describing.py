@@ -70,7 +70,7 @@ def with_protocol(settings: Settings, data: DataInfo) -> Settings:
     if settings.balance and not data.classes:
         raise DenserError("balance has no effect, since the data has a number to predict.")
     needed = {
-        "folds": budget.FOLDS if budget.is_small(data.sizes[1]) else 1,
+        "folds": budget.usual_folds(data.sizes[1]),
         "balance": find_metric(settings.fitness, data.outputs).balanced,
     }
     return settings.model_copy(

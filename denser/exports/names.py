@@ -9,7 +9,7 @@ from denser.runs import Run
 
 def run_name(run: Run) -> str:
     """The name of the run's folder, such as "lr0.01", or that of its zip without the `.zip`."""
-    return run.path.stem if run.path.suffix.lower() == ".zip" else run.path.name
+    return run.path.stem if run.is_packed else run.path.name
 
 
 def free_file(stem: str, suffix: str) -> Path:

@@ -52,10 +52,7 @@ def at_chance(record: "RetrainingRecord") -> bool:
         return False
     if not record.data.classes:
         return scores.get("rmse", 0) > 0.99 * record.guessing.get("rmse", math.inf)
-    if record.objective.name in (
-        "roc-auc",
-        "log-loss",
-    ):  # it may rank well, and still say one class
+    if record.objective.name in ("roc-auc", "log-loss"):  # it may rank well, yet say one class
         return scores.get("roc-auc", 1) <= 0.5 + min(2 * standard_error(0.5, record), FAR)
     # Whatever the classes' sizes, guessing has a balanced accuracy of one in so many classes.
     chance = 1 / len(record.data.classes)

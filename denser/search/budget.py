@@ -33,6 +33,11 @@ def is_small(validation: int) -> bool:
     return 0 < validation < ENOUGH_VALIDATION
 
 
+def usual_folds(validation: int) -> int:
+    """How many folds such data gets, unless the settings name a number."""
+    return FOLDS if is_small(validation) else 1
+
+
 def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float = 0) -> Settings:
     """The settings with their budget filled in, for `available` training examples.
 

@@ -13,7 +13,7 @@ from denser.data.files import KINDS, options_for
 from denser.data.folders import visible
 from denser.data.options import ROLES
 from denser.figures.pictures import data_uri, sketch
-from denser.search.budget import FOLDS, is_small
+from denser.search.budget import usual_folds
 
 from ..page import Page
 from .panel import Panel, Rows, action
@@ -26,14 +26,8 @@ GROUPS = 40
 BINS = 8  # of a regression's targets
 ALWAYS_OFFERED = ("channels", "size", "header", "repeats")
 FOLDER_TARGETS = ("outer", "inner")
-OF_ONE_FILE = (
-    *ROLES.values(),
-    "header",
-    "sheet",
-    "repeats",
-    "groups",
-    "time",
-)  # not for another source
+# These options do not carry over to another source.
+OF_ONE_FILE = (*ROLES.values(), "header", "sheet", "repeats", "groups", "time")
 ANSWERS = {  # by an option and its value; "" stands for any value
     ("ignore", ""): "Leave {} out",
     ("numbers", ""): "Read {} as numbers",
@@ -103,8 +97,7 @@ class DataSet(Panel):
             "trouble": trouble,
             "groups": groups,
             "data": data,
-            "folds": workspace.settings.folds
-            or (FOLDS if is_small(workspace.info.sizes[1]) else 1),
+            "folds": workspace.settings.folds or usual_folds(workspace.info.sizes[1]),
             "roles": Rows.of(data.roles if data else (), self.first_row),
             "fields": {name: as_text(value) for name, value in fields.items()},
             "more": more_fields(fields),
