@@ -73,9 +73,9 @@ def users_line(error: Exception, function: Callable) -> str:
 
 
 def is_library(file: str) -> bool:
-    return (
-        "site-packages" in Path(file).parts or file.startswith(LIBRARIES) or file.endswith(".pyx")
-    )
+    """Whether a file is part of Python, of denser, or of an installed package."""
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return is_installed or file.startswith(LIBRARIES) or file.endswith(".pyx")
 
 
 def place(file: str, line: int) -> str:

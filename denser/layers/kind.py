@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from denser.fingerprints import fingerprint
 from denser.layers.keys import Key, Properties
 
 # Without the batch axis, channels last: (28, 28, 1) is an image, (500, 3) a signal, (9,) a vector.
@@ -13,6 +14,8 @@ Shape = tuple[int, ...]
 # What data of each rank is called.
 DATA_KINDS = {1: "table", 2: "signal", 3: "image"}
 NEEDS = {2: "1-D data", 3: "images"}
+
+OWN, MISSING = "own", "missing"  # the families of registered kinds, and of their stand-ins
 
 # Other tools' names for keys. A kind's own key of the same name comes first.
 ALIASES = {
@@ -76,6 +79,11 @@ class LayerKind(Kind):
     label: Callable[[Properties], tuple[str, str]]  # a title and a line of detail
     build: Callable[[Any, Any, Properties], Any]  # (keras, tensor, properties) -> tensor
     rank: int | None = None  # of the data that it needs: 3 for images, 2 for signals
+
+    @property
+    def fingerprint(self) -> str:
+        """The fingerprint of a user's `build` as it is now. It is empty for a shipped layer."""
+        return fingerprint(self.build) if self.family == OWN else ""
 
 
 @dataclass(frozen=True)

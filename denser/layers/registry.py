@@ -10,7 +10,7 @@ from denser.layers.attention import ATTENTION
 from denser.layers.convolution import CONVOLUTIONS, LIGHT_CONVOLUTIONS
 from denser.layers.dense import ACTIVATION, BATCH_NORM, DROPOUT, FC, IDENTITY, LAYER_NORM
 from denser.layers.keys import Choice, Flag, Key, Properties, Real, Whole, Word
-from denser.layers.kind import Cost, DoesNotFit, Kind, LayerKind, Shape, plain
+from denser.layers.kind import MISSING, OWN, Cost, DoesNotFit, Kind, LayerKind, Shape, plain
 from denser.layers.learning import ADAM, ADAMW, GRADIENT_DESCENT, LARS, MUON, RMSPROP
 from denser.layers.recurrent import RECURRENT
 from denser.layers.spatial import POOLINGS, RESIZE
@@ -27,7 +27,6 @@ OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, MUON, 
 OPENERS: dict[str, Mapping[str, Kind]] = {"layer": LAYERS, "learning": OPTIMISERS}
 NOUNS = {"layer": "layer", "learning": "optimiser"}
 
-OWN, MISSING = "own", "missing"  # the families of registered kinds, and of their stand-ins
 WRITTEN_OTHERWISE = {
     "flatten": "Leave it out: layer:fc flattens its input.",
     "add": "Write sum (...) (...), with each branch in its brackets.",

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from denser.errors import DenserError
+from denser.fingerprints import fingerprint
 from denser.search.candidate import LOSS
 from denser.wording import suggest
 
@@ -23,6 +24,13 @@ class Metric:
     probabilities: bool = False
     is_share: bool = False  # from 0 to 1, and shown in percent
     balanced: bool = False  # whether a rare class counts as much as a common one
+
+    @property
+    def fingerprint(self) -> str:
+        """The fingerprint of a user's metric as it is now. It is empty for a shipped metric."""
+        if self in SHIPPED:
+            return ""
+        return fingerprint((self.function, self.maximise, self.probabilities))
 
     def __call__(self, truth: np.ndarray, answers: np.ndarray) -> float:
         """`answers` has a network's outputs for each example."""
