@@ -3,7 +3,6 @@
 Nothing here forgets unsaved text: when anything but typing replaces it, a copy is kept.
 """
 
-import os
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from denser import DenserError, Grammar
 from denser.grammar import LONGEST_TEXT, read_source, read_text, shipped_grammars
+from denser.writing import WriteError, write_file
 
 from .page import digest
 
@@ -35,10 +35,10 @@ def store(value: BaseModel, file: Path) -> None:
     _unwritten[file] = content = value.model_dump_json()
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        partial = file.with_suffix(f".{os.urandom(4).hex()}")
-        partial.write_text(content, "utf-8")
-        partial.replace(file)
-    except OSError as error:
+        if file.is_symlink():  # it came with someone else's folder, and could lead anywhere
+            file.unlink()
+        write_file(file, content)
+    except (OSError, WriteError) as error:
         raise DenserError(
             f"Your edits last only as long as the kernel: {file.parent} cannot be"
             f" written ({error.strerror}). Work in a folder that you may write to."
@@ -207,8 +207,8 @@ class Buffer:
                 )
             if target.text != text:
                 target.keep_a_copy()
-            path.write_text(text, "utf-8")
-        except OSError as error:
+            write_file(path, text)
+        except (OSError, WriteError) as error:
             raise DenserError(f"Cannot write {name}: {error.strerror}.") from None
         target.change(seen=text, unsaved=None, author=contents.author, count=contents.count)
         if not same:

@@ -1,7 +1,6 @@
 """`denser lab`: JupyterLab, open on the lab notebook."""
 
 import os
-import shutil
 import subprocess
 import sys
 from importlib import resources
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 
 from denser.errors import DenserError
+from denser.writing import write_file
 
 DEFAULT_FOLDER = "denser-lab"
 NOTEBOOK = "lab.ipynb"
@@ -52,6 +52,6 @@ def copy_notebooks(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for notebook in resources.files("denser.notebooks").iterdir():
             if notebook.name.endswith(".ipynb") and not (folder / notebook.name).exists():
-                shutil.copyfile(str(notebook), folder / notebook.name)
+                write_file(folder / notebook.name, notebook.read_bytes(), replace=False)
     except OSError as error:
         raise DenserError(f"Cannot put the notebooks into {folder}: {error.strerror}.") from None

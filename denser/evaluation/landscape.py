@@ -21,6 +21,7 @@ from denser.grammar import SHIPPED_FOLDER, Grammar
 from denser.layers import Shape
 from denser.network import Network
 from denser.wording import counted, suggest
+from denser.writing import drafting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -176,14 +177,9 @@ class Landscape:
             "networks.grammar": self.grammar.text,
             "scores.csv": self._text,
         }
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w") as archive:
+        with drafting(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             for name, text in members.items():  # without a date, so that equal tables are equal
                 archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
-        try:
-            path.write_bytes(packed.getvalue())
-        except OSError as error:
-            raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
         self.name, self.source = path.stem, str(path.resolve())
         return path
 

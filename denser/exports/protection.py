@@ -2,7 +2,6 @@
 
 import glob
 import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from denser.errors import DenserError
 from denser.store.database import FILE, MODELS
+from denser.writing import drafting
 
 IMAGE = ".png"  # the one format of the exports that a folder of data is searched for
 OUR_TABLES = (b"id,generation,", b"run,group,")  # how an exported table begins
@@ -18,14 +18,10 @@ OUR_TABLES = (b"id,generation,", b"run,group,")  # how an exported table begins
 @contextmanager
 def replacing(path: Path, needed: Iterable[Path]) -> Iterator[Path]:
     """A draft to write, which then takes the place of `path`, if nothing is lost by that."""
-    try:
+    with drafting(path) as draft:
         require_replaceable(path, needed)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".denser-") as folder:
-            yield (draft := Path(folder) / path.name)
-            require_no_loss(path, draft)
-            draft.replace(path)
-    except OSError as error:
-        raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
+        yield draft
+        require_no_loss(path, draft)
 
 
 def require_replaceable(path: Path, needed: Iterable[Path]) -> None:

@@ -13,6 +13,7 @@ from denser.errors import DenserError, limit
 from denser.evaluation import Landscape
 from denser.runs.retraining import as_list
 from denser.runs.study import in_counting_order, is_hidden, repeat
+from denser.writing import write_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,11 +67,7 @@ class Contest:
             raise DenserError(f"An entry's name ends in {SUFFIX}, as in ana{SUFFIX}.")
         if fixed := settings.keys() & {"grammar", "initial", "evaluator", "data", "seed", "seeds"}:
             raise DenserError(f"In a contest, all have the same {min(fixed)}. Leave it out.")
-        entry = self._search(progress, settings)
-        try:
-            path.write_text(entry.model_dump_json(), "utf-8")
-        except OSError as error:
-            raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
+        write_file(path, self._search(progress, settings).model_dump_json())
         return path
 
     def _search(self, progress: bool, settings: dict[str, Any]) -> Entry:

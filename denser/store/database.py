@@ -11,6 +11,7 @@ from typing import Any
 from denser.errors import DenserError
 from denser.store.address import sqlite_address
 from denser.store.migrations import FORMAT, format_of, upgrade
+from denser.writing import DRAFT_SUFFIX, WriteError, write_file
 
 APPLICATION_ID = int.from_bytes(b"DNSR")
 FILE, MODELS = "run.sqlite", "models"
@@ -145,19 +146,17 @@ class Store:
 
     def write_model(self, name: str, content: bytes) -> None:
         """The file is whole or absent, whenever the process ends."""
-        path, partial = self.inside(MODELS, name), self.inside(MODELS, f"{name}.partial")
+        path = self.inside(MODELS, name)
         try:
             path.parent.mkdir(exist_ok=True)
-            try:
-                partial.write_bytes(content)
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
-        except OSError as error:
+            write_file(path, content)
+        except (OSError, WriteError) as error:
             raise self.write_error(error) from None
 
     def drop_models(self, pattern: str, but: Container[str] = ()) -> None:
-        for path in self.inside(MODELS).glob(pattern):
+        """Delete the models that match, and any draft of one that a killed process left."""
+        folder = self.inside(MODELS)
+        for path in [*folder.glob(pattern), *folder.glob(f"{pattern}.*{DRAFT_SUFFIX}")]:
             if path.name not in but:
                 path.unlink(missing_ok=True)
 

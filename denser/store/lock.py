@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from denser.errors import DenserError
 from denser.store.database import Store
+from denser.writing import WriteError, write_file
 
 
 class WriterLock:
@@ -42,13 +43,13 @@ class WriterLock:
         try:
             self.lock.acquire()
             self.holder.unlink(missing_ok=True)  # never write through a link that came with the run
-            self.holder.write_text(f"process {os.getpid()} on {socket.gethostname()}", "utf-8")
+            write_file(self.holder, f"process {os.getpid()} on {socket.gethostname()}")
         except Timeout:
             who = self.holder.read_text("utf-8") if self.holder.is_file() else "another process"
             raise DenserError(
                 f"{self.store.folder} is being written by {who}."
                 " Stop that first, or only follow the run, with Run.open or `denser show`."
             ) from None
-        except OSError as error:
+        except (OSError, WriteError) as error:
             self.lock.release()
             raise self.store.write_error(error) from None

@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from denser.errors import DenserError
 from denser.store.database import FILE, MODELS, Store
 from denser.store.migrations import upgrade
+from denser.writing import drafting
 
 LARGEST_MEMBER = 1_000_000_000
 MOST_GROWTH = 50  # how many times its packed size a member may be; a real store is 10 to 20
@@ -26,7 +27,10 @@ def store_at(path: Path) -> Store:
 
 def pack(store: Store, file: Path, models: list[str]) -> None:
     """A consistent copy of the store, also while it is being written, and these models."""
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        drafting(file, replace=False) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
         with store.transaction() as database:
             database.execute("SELECT 1 FROM run")  # takes the reader's lock
             archive.writestr(FILE, database.serialize())

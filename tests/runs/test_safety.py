@@ -90,7 +90,7 @@ def test_a_read_only_folder_opens(run):
     assert said.split() == ["12", "0.75", "True", "False"]
 
 
-@pytest.mark.parametrize("name", ["models", "writer.lock", "models/retraining-1.keras.partial"])
+@pytest.mark.parametrize("name", ["models", "writer.lock", "models/retraining-1.keras"])
 def test_a_link_in_a_run_is_never_written_through(run, tmp_path, name):
     run.step()
     (outside := tmp_path / "outside").mkdir()
