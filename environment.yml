@@ -34,4 +34,5 @@ dependencies:
   - typer
   - pip
   - pip:
+      - moocore
       - --editable .[test]

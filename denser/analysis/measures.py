@@ -89,11 +89,13 @@ def hypervolume(runs: Sequence[Run]) -> Measure:
     def curve(run: Run) -> Curve:
         front, volume, volumes = np.empty((0, len(objectives))), 0.0, []
         for one, result in run.statistics.trainings():
-            new = None if result.fitness is None else (point(one, result) - corner) / size
-            if new is not None and not (front >= new).all(axis=1).any():
-                front = np.vstack([front[(front > new).any(axis=1)], np.minimum(new, 1)])
-                volume = pareto.hypervolume(front, [0] * len(objectives))
-            volumes.append(volume)
+            if result.fitness is not None:
+                new = np.clip((point(one, result) - corner) / size, 0, 1)
+                if not (front >= new).all(axis=1).any():
+                    volume += pareto.added_volume(front, new)
+                    front = np.vstack([front[(front > new).any(axis=1)], new])
+            # Rounded, so that runs which reach one front in different orders have equal volumes.
+            volumes.append(round(volume, 12))
         return volumes
 
     return Measure("hypervolume", Objective(name="hypervolume"), cache(curve))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import moocore
 import numpy as np
 
 Points = Sequence[Sequence[float]] | np.ndarray
@@ -46,17 +47,17 @@ def crowding(points: Points) -> list[float]:
 
 def hypervolume(points: Points, reference: Sequence[float]) -> float:
     """The volume that the points dominate, counted from a `reference` that is worse than them."""
-    values = np.reshape(points, (-1, len(reference))) - np.asarray(reference, dtype=float)
-    values = values[(values > 0).all(axis=1)]
-    if not len(values) or len(reference) == 1:
-        return float(values.max(initial=0))
-    # Cut the volume into slices along the last objective. Each slice has one objective less.
-    values = values[front(values)]
-    values = values[np.argsort(-values[:, -1])]
-    thickness = -np.diff(values[:, -1], append=0)
-    if len(reference) == 2:
-        return float(thickness @ np.maximum.accumulate(values[:, 0]))
-    origin = [0] * (len(reference) - 1)
-    return float(
-        sum(t * hypervolume(values[: n + 1, :-1], origin) for n, t in enumerate(thickness))
-    )
+    points = np.reshape(points, (-1, len(reference)))
+    return float(moocore.hypervolume(points, ref=reference, maximise=True))
+
+
+def added_volume(points: np.ndarray, new: np.ndarray) -> float:
+    """How much a `new` point adds to the hypervolume of the `points`, counted from the origin.
+
+    That is its own box, less the part that is dominated already. Few points matter inside that
+    box, so this is much faster than computing the whole hypervolume again.
+    """
+    inside = np.minimum(points, new)
+    if len(inside):
+        inside = moocore.filter_dominated(inside, maximise=True)
+    return float(new.prod()) - hypervolume(inside, [0] * len(new))

@@ -1,8 +1,9 @@
+from itertools import product
+
 import numpy as np
 import own_code
 import pytest
 from fakes import FakeWorkers
-from pymoo.indicators.hv import HV
 from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 from samples import DATA, GRAMMAR
@@ -15,15 +16,24 @@ BOTH = ["accuracy", "parameters"]
 
 @pytest.mark.parametrize("objectives", [2, 3, 4])
 @pytest.mark.parametrize("levels", [4, 10**9], ids=["with ties", "without"])
-def test_the_sorting_and_the_hypervolume_are_pymoos(objectives, levels):
+def test_the_sorting_is_pymoos(objectives, levels):
     for seed in range(5):
         points = np.random.default_rng(seed).integers(0, levels, (40, objectives)) / levels
         theirs = NonDominatedSorting().do(-points)  # pymoo minimises
         assert pareto.fronts(points) == [sorted(front) for front in theirs]
-        reference = np.full(objectives, 0.1)
-        assert pareto.hypervolume(points, reference) == pytest.approx(
-            HV(ref_point=-reference)(-points)
-        )
+
+
+@pytest.mark.parametrize("objectives", [1, 2, 3, 4, 5])
+def test_the_hypervolume_is_the_number_of_dominated_cells_of_a_grid(objectives):
+    cells = np.array(list(product(range(1, 6), repeat=objectives)))  # by their upper corners
+    points = np.random.default_rng(0).integers(0, 6, (40, objectives)).astype(float)
+    volume = 0.0
+    for n in range(len(points)):
+        dominated = (points[:n, None] >= cells).all(axis=2).any(axis=0)
+        assert pareto.hypervolume(points[:n], [0] * objectives) == volume == dominated.sum()
+        past_two = dominated & (cells > 2).all(axis=1)
+        assert pareto.hypervolume(points[:n], [2] * objectives) == past_two.sum()
+        volume += pareto.added_volume(points[:n], points[n])
 
 
 def test_the_crowding_distance_is_pymoos_which_takes_the_mean_where_deb_sums():
