@@ -5,8 +5,11 @@ import stat
 from contextlib import contextmanager
 
 import pytest
+from denser.widgets.buffers import Buffer, Document
+from samples import small_run
 
-from denser import DenserError
+from denser import Contest, DenserError, Grammar, Landscape, export
+from denser.cli.lab import copy_notebooks
 from denser.writing import drafting, write_file
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and limits")
@@ -91,3 +94,59 @@ def test_what_cannot_be_a_file_is_refused(tmp_path, name, reason):
     with pytest.raises(DenserError, match=reason):
         write_file(tmp_path / name, "text")
     assert len(list(tmp_path.iterdir())) == 3 and not files_in(tmp_path)
+
+
+def test_a_full_disk_keeps_the_earlier_entry(tmp_path, monkeypatch):
+    contest = Contest(evaluations=5, seeds=2)
+    contest.enter(tmp_path / "ana.entry")
+    before, entry = files_in(tmp_path), contest._search(False, {"strategy": "random"})
+    monkeypatch.setattr(contest, "_search", lambda *_: entry)  # it needs room for its own runs
+    with pytest.raises(DenserError, match=r"ana\.entry: File too large"), full_disk():
+        contest.enter(tmp_path / "ana.entry")
+    assert files_in(tmp_path) == before
+
+
+def test_a_full_disk_keeps_the_earlier_landscape(tmp_path):
+    landscape = Landscape.load("mnist1d")
+    (tmp_path / "my.landscape").write_text("earlier")
+    with pytest.raises(DenserError, match=r"my\.landscape: File too large"), full_disk():
+        landscape.save(tmp_path / "my.landscape")
+    assert files_in(tmp_path) == {"my.landscape": b"earlier"}
+
+
+def test_a_full_disk_keeps_the_saved_grammar_and_its_edits(tmp_path):
+    text = Grammar.load().text
+    write_file(tmp_path / "my.grammar", text)
+    buffer = Buffer(Document.of("my.grammar", tmp_path), tmp_path)
+    buffer.replace(text + "# an edit")
+    with pytest.raises(DenserError, match=r"my\.grammar: File too large"), full_disk():
+        buffer.save("my.grammar")
+    assert files_in(tmp_path) == {"my.grammar": text.encode()}
+    assert buffer.text == text + "# an edit"
+
+
+def test_a_full_disk_leaves_no_broken_lesson_for_the_next_start(tmp_path):
+    with pytest.raises(DenserError, match="File too large"), full_disk():
+        copy_notebooks(tmp_path)
+    assert not files_in(tmp_path)
+
+
+def test_a_full_disk_keeps_the_earlier_export_and_allows_another_try(tmp_path, workers):
+    (run := small_run(tmp_path / "run", workers)).step()
+    export(run, tmp_path / "old.zip")
+    before = files_in(tmp_path)
+    with pytest.raises(DenserError, match=r"old\.zip: File too large"), full_disk():
+        export(run, tmp_path / "old.zip")
+    with pytest.raises(DenserError, match=r"new\.zip: File too large"), full_disk():
+        run.pack(tmp_path / "new.zip")
+    assert files_in(tmp_path) == before
+
+
+def test_a_draft_that_a_kill_left_goes_with_its_model(tmp_path, workers):
+    store = small_run(tmp_path, workers)._history.store
+    store.write_model("retraining-1.checkpoint", b"weights")
+    with drafting(tmp_path / "models" / "retraining-1.checkpoint") as draft:
+        draft.write_text("half")
+    draft.write_text("half")
+    store.drop_models("retraining-1.checkpoint")
+    assert not files_in(tmp_path / "models")
