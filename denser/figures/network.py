@@ -80,6 +80,12 @@ class Drawing:
             group="main",
             **{"class": "input"},
         )
+        if network.fault and not network.layers:
+            self.add_box(
+                self.dot, [0], wrapped(f"× {network.fault.reason}", "bad"), "plain", "main"
+            )
+            self.dot.edge("in", "0")
+            return
         learning, last = network.phenotype.learning, len(network.layers)
         self.add_chain(self.dot, range(last), "main")
         keys = " · ".join(f"{key}:{value}" for key, value in learning.given.items())

@@ -8,6 +8,7 @@ from denser.errors import DenserError
 from denser.genotype.derivation import expanded_by
 from denser.genotype.genotype import Gene, Genotype, Unit
 from denser.grammar import Grammar, blocks_of
+from denser.grammar.structure import MOST_EXPANSIONS
 from denser.wording import counted
 
 
@@ -39,6 +40,10 @@ def check_genotype(grammar: Grammar, genotype: Genotype) -> None:
 
 def check_unit(grammar: Grammar, start: str, unit: Unit) -> None:
     """Its genes must be a derivation of the rule `start`, with numbers inside their bounds."""
+    if len(unit.genes) > MOST_EXPANSIONS:
+        raise DenserError(
+            f"Unit {unit.id} has {len(unit.genes):,} genes, and the limit is {MOST_EXPANSIONS}."
+        )
     pending = [start]
     for gene in unit.genes:
         expected = pending.pop() if pending else None

@@ -2,21 +2,32 @@
 
 import math
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
+from zlib import crc32
 
 import networkx as nx
 
 from denser.errors import DenserError
-from denser.genotype import Genotype, Skip, Word, decode
-from denser.grammar import Grammar
+from denser.genotype import Genotype, Skip, Word
+from denser.genotype.decoding import decode_unit
+from denser.grammar import LONGEST_TEXT, Grammar
+from denser.grammar.rules import CLOSE, OPEN
 from denser.layers import JOINS, LAYERS, Cost, DoesNotFit, Properties, Shape, Times
 from denser.layers.dense import output_keys
 from denser.network.part import IMAGE, Part
-from denser.network.phenotype import Phenotype
+from denser.network.phenotype import DEFAULT_LEARNING, Phenotype, UnreadPhenotype
+from denser.network.reading import DEEPEST_BRANCH
 from denser.network.wiring import outermost, wiring
 from denser.wording import dimensions, spelled
+
+# No machine holds this many numbers. Widths that double in each layer soon pass it, and would
+# go on to overflow a float.
+LARGEST_OUTPUT = 10**18
+EXCERPT = 300  # characters that are kept of a phenotype that is not read
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,20 @@ class Fault:
     cause: str  # completes "31% of the networks ..."
     layer: int
     key: str = "layer"  # the key to blame
+
+
+TOO_LONG = Fault(
+    "invalid",
+    f"The phenotype is too long: the limit is {LONGEST_TEXT:,} characters.",
+    "have too long a phenotype",
+    0,
+)
+TOO_DEEP = Fault(
+    "invalid",
+    f"The branches nest too deeply: the limit is {DEEPEST_BRANCH} levels.",
+    "nest their branches too deeply",
+    0,
+)
 
 
 @dataclass(frozen=True)
@@ -91,8 +116,8 @@ class Network:
         for index, part in enumerate(self.phenotype.layers):
             self.layers.append(self._fit(index, part))
 
-        last = self.layers[-1]
-        if outputs and not self.fault and last.kind != "fc":
+        last = self.layers[-1] if self.layers else None
+        if outputs and last and not self.fault and last.kind != "fc":
             reason = "The last layer must be layer:fc, to give the outputs that the data asks for."
             self.fault = Fault("invalid", reason, "end without an fc layer", last.index)
 
@@ -100,21 +125,59 @@ class Network:
     def decode(
         cls, grammar: Grammar, genotype: Genotype, input_shape: Sequence[int], outputs: int
     ) -> "Network":
-        """The network of a `genotype` of `grammar`, for this `input_shape` and these `outputs`."""
-        words = decode(grammar, genotype)
-        phenotype = Phenotype.parse(" ".join(map(str, words)))
-        return cls(with_skips(phenotype, words, genotype.skips), input_shape, outputs, words)
+        """The network of a `genotype` of `grammar`, for this `input_shape` and these `outputs`.
+
+        A grammar can give a phenotype that is too long or too deeply nested to be read. Its
+        network is invalid, and has no layers.
+        """
+        words: list[Word] = []
+        length = -1  # there is no space before the first word
+        for place, unit in enumerate(genotype.units):
+            more = decode_unit(grammar, unit, place)
+            words += more
+            length += sum(len(str(word)) + 1 for word in more)
+            if length > LONGEST_TEXT:  # stop here, since the rest can be 100 times as long
+                return cls._unread(TOO_LONG, genotype, words, input_shape)
+        if max(accumulate((w.key == OPEN) - (w.key == CLOSE) for w in words)) > DEEPEST_BRANCH:
+            return cls._unread(TOO_DEEP, genotype, words, input_shape)
+
+        phenotype = with_skips(Phenotype.parse(" ".join(map(str, words))), words, genotype.skips)
+        network = cls(phenotype, input_shape, outputs, words)
+        # Skips and the outputs add words, and a worker must be able to read the whole text.
+        if len(str(network.phenotype)) > LONGEST_TEXT:
+            return cls._unread(TOO_LONG, genotype, words, input_shape)
+        return network
+
+    @classmethod
+    def _unread(
+        cls, fault: Fault, genotype: Genotype, words: Sequence[Word], input_shape: Sequence[int]
+    ) -> "Network":
+        """A network without layers. Its one word is from the rule that gave the most `words`."""
+        [(rule, _)] = Counter(word.rule for word in words).most_common(1)
+        blamed = next(word for word in words if word.rule == rule)
+        # A run tells networks apart by their text, so the excerpt ends in a checksum of the genes.
+        genes = [unit.genes for unit in genotype.units], sorted(genotype.skips)
+        beginning = " ".join(map(str, words[:EXCERPT]))[:EXCERPT]
+        excerpt = f"{beginning} ... (shortened, checksum {crc32(repr(genes).encode()):08x})"
+        network = cls(UnreadPhenotype((), DEFAULT_LEARNING, excerpt), input_shape, words=[blamed])
+        network.fault = fault
+        return network
 
     def _fit(self, index: int, part: Part) -> Layer:
         layer = Layer(index, part, part.properties, self.wires[index].inputs, None, Cost())
         if self.fault:
             return layer
         try:
-            return self._fit_join(layer) if part.branches else self._fit_layer(layer)
+            fitted = self._fit_join(layer) if part.branches else self._fit_layer(layer)
         except DoesNotFit as misfit:
             reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
             self.fault = Fault("invalid", reason, misfit.cause, index, misfit.key)
             return layer
+        if math.prod(fitted.shape or ()) > LARGEST_OUTPUT:
+            reason = f"Too large: layer {index + 1} ({part.kind}) gives more than 10^18 numbers."
+            self.fault = Fault("too-large", reason, "need too much memory", index)
+            return layer
+        return fitted
 
     def _fit_join(self, layer: Layer) -> Layer:
         join = JOINS[layer.kind]
@@ -152,7 +215,7 @@ class Network:
     @property
     def predicts_number(self) -> bool:
         """Whether it has one output, as in a regression."""
-        return self.layers[-1].shape == (1,)
+        return bool(self.layers) and self.layers[-1].shape == (1,)
 
     @property
     def total_parameters(self) -> int:
@@ -232,6 +295,8 @@ def with_skips(phenotype: Phenotype, words: Sequence[Word], skips: Collection[Sk
 
 
 def with_outputs(phenotype: Phenotype, outputs: int | None) -> Phenotype:
+    if not phenotype.layers:
+        return phenotype
     *hidden, last = phenotype.layers
     if last.kind == "fc" and outputs:
         last = replace(last, given=last.given | output_keys(outputs))

@@ -44,6 +44,16 @@ class Phenotype:
 DEFAULT_LEARNING = Part("learning", "adam", {})
 
 
+@dataclass(frozen=True)
+class UnreadPhenotype(Phenotype):
+    """A phenotype that is past the limits on reading. It has no layers, only an excerpt to show."""
+
+    excerpt: str
+
+    def __str__(self) -> str:
+        return self.excerpt
+
+
 def reading_order(parts: Sequence[Part]) -> list[int | str]:
     """The parts' indices as a text has them: a join stands before its branches, in brackets."""
     before: dict[int, list[int | str]] = defaultdict(list)

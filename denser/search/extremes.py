@@ -9,7 +9,7 @@ from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
-from denser.grammar import Block, NonTerminal, Symbol, Terminal
+from denser.grammar import LONGEST_TEXT, Block, NonTerminal, Symbol, Terminal
 from denser.layers import LAYERS, OPTIMISERS, Shape
 from denser.layers.kind import plain
 from denser.layers.registry import SHIPPED
@@ -19,6 +19,7 @@ from denser.wording import spelled
 
 MOST_TEXTS = 2_000  # that one rule can give
 MOST_STEPS = 40_000  # about a second
+OUTPUT_KEYS = 100  # characters that the output layer and the default learning part can add
 # More channels never give fewer weights, so a width's two bounds stand for all its values.
 WIDTHS = ("num-filters", "num-units", "units", "out-channels", "out-features")
 
@@ -39,7 +40,7 @@ class Extremes(NamedTuple):
 
 
 class TooMany(Exception):
-    """The grammar is recursive, has branches or layers of a user's, or is too wide."""
+    """The grammar is recursive, has branches or layers of a user's, or is too wide or too long."""
 
 
 def extremes(space: Space) -> Extremes | None:
@@ -59,6 +60,9 @@ class Walk:
     def extremes(self) -> Extremes:
         space = self.space
         modules = [(module, self.texts_of(module.rule)) for module in space.grammar.modules]
+        longest = sum(module.most * (max(map(len, units)) + 1) for module, units in modules)
+        if longest > LONGEST_TEXT - OUTPUT_KEYS:
+            raise TooMany
         *hidden, (output, last_units) = [pair for pair in modules if "layer:" in pair[1][0]]
         ways: Ways = {space.input_shape: (0, "")}
         for module, units in hidden:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from denser.genotype import Genotype, Lengths, random_genotype, stream
+from denser.genotype import Genotype, Lengths, Word, random_genotype, stream
 from denser.grammar import Block, Grammar, NonTerminal, Symbol, spell
 from denser.grammar.structure import rule_graph, used_rules
 from denser.network import Fault, Network
@@ -67,9 +67,7 @@ class Survey:
         cases: dict[str, list[tuple[tuple[str, int, str], str]]] = {}
         for _, network, fault in self.samples:
             if fault:
-                part = network.layers[fault.layer].part
-                words, key = network.words_of(part), part.definition.key
-                word = next((w for w in words if key(w.key) is key(fault.key)), words[0])
+                word = blamed_word(network, fault)
                 case = (word.rule, word.span.line, word.key), fault.reason
                 cases.setdefault(fault.cause, []).append(case)
         blames = []
@@ -90,6 +88,15 @@ class Survey:
             least, median, most = (spelled(values[at]) for at in (0, len(values) // 2, -1))
             lines.append(f"Their {name}: from {least} to {most}, median {median}.")
         return "\n".join(lines)
+
+
+def blamed_word(network: Network, fault: Fault) -> Word:
+    """The word of a decoded `network` that is most to blame for its `fault`."""
+    if not network.layers:
+        return network.words[0]
+    part = network.layers[fault.layer].part
+    words, key = network.words_of(part), part.definition.key
+    return next((word for word in words if key(word.key) is key(fault.key)), words[0])
 
 
 def survey(space: Space, samples: int = 300, lengths: Lengths = "short", seed: int = 0) -> Survey:
