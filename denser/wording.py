@@ -1,7 +1,34 @@
 """How messages spell numbers, shapes and suggestions."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+# Python keeps each byte of a file name that is not UTF-8 as a surrogate code point.
+SURROGATE = re.compile(r"[\ud800-\udfff]")
+# Control characters, line separators, marks that reverse the text, and two that XML forbids.
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def printable(name: object) -> str:
+    r"""Someone else's text, such as the name of a file or a strategy, as one safe line.
+
+    A character that could start a new line or steer the terminal is shown as its escape code,
+    such as `\n`. The result is also `encodable`.
+    """
+    return CONTROL.sub(escape_code, encodable(str(name)))
+
+
+def encodable(text: str) -> str:
+    r"""The `text` in a form that UTF-8 can store. A Latin-1 file name becomes `jos\xe9.entry`."""
+    return SURROGATE.sub(escape_code, text)
+
+
+def escape_code(match: re.Match[str]) -> str:
+    """A matched character as Python escapes it. A surrogate for a byte is shown as that byte."""
+    code = ord(match[0])
+    is_byte = 0xDC80 <= code <= 0xDCFF
+    return ascii(chr(code - 0xDC00 if is_byte else code))[1:-1]
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -65,7 +65,8 @@ class Page:
         self.unfinished = False  # something is still being painted
 
     def render(self, template: str, **context: Any) -> Markup:
-        return Markup(templates.get_template(f"{template}.html").render(page=self, **context))
+        html = templates.get_template(f"{template}.html").render(page=self, **context)
+        return Markup(wording.encodable(html))
 
     def blob(self, content: str) -> str:
         self.blobs[name := digest(content)] = content

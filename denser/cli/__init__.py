@@ -7,6 +7,7 @@ import typer
 
 from denser.cli import contest, doctor, files, grammars, lab, results, retraining, runs
 from denser.errors import DenserError
+from denser.wording import printable
 
 app = typer.Typer(
     help="Grammar-based evolution of deep networks. Begin with: denser lab",
@@ -40,5 +41,5 @@ def main() -> None:
     try:
         app(prog_name="denser")
     except DenserError as error:
-        print(error, file=sys.stderr)
+        print(*map(printable, str(error).split("\n")), sep="\n", file=sys.stderr)
         sys.exit(1)

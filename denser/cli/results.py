@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from denser.cli.options import Folder
+from denser.cli.output import print_line
 from denser.errors import DenserError
 from denser.retraining import Ensemble
 from denser.runs import Run
@@ -23,7 +24,7 @@ def mark(
     run = Run.open(folder)
     members = [run.retraining(id) for id in retraining or ()]
     result = run.mark_result(Ensemble(members) if members else None)
-    print(str(result).strip("<>") if result else "The run has no result until a model is tested.")
+    print_line(str(result or "The run has no result until a model is tested.").strip("<>"))
 
 
 def remove(

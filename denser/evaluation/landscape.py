@@ -20,7 +20,7 @@ from denser.evaluation.evaluator import without_data
 from denser.grammar import SHIPPED_FOLDER, Grammar
 from denser.layers import Shape
 from denser.network import Network
-from denser.wording import counted, suggest
+from denser.wording import counted, encodable, printable, suggest
 from denser.writing import drafting
 
 if TYPE_CHECKING:
@@ -131,7 +131,8 @@ class Landscape:
             landscape = cls._read(path, path.stat().st_mtime_ns)
         except OSError as error:
             raise DenserError(f"Cannot read the landscape {source}: {error.strerror}.") from None
-        landscape.name, landscape.source = path.stem, path.stem if shipped else str(path)
+        landscape.name = printable(path.stem)
+        landscape.source = path.stem if shipped else encodable(str(path))
         return landscape
 
     @classmethod
@@ -180,7 +181,7 @@ class Landscape:
         with drafting(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             for name, text in members.items():  # without a date, so that equal tables are equal
                 archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
-        self.name, self.source = path.stem, str(path.resolve())
+        self.name, self.source = printable(path.stem), encodable(str(path.resolve()))
         return path
 
     def table(self) -> "pd.DataFrame":

@@ -13,7 +13,7 @@ from denser.retraining import Ensemble, Retraining
 from denser.runs import Run
 from denser.store.individual import Individual
 from denser.training.runtimes import MODEL_FILES
-from denser.wording import suggest
+from denser.wording import encodable, suggest
 
 PICTURES = (".svg", ".pdf", ".png")
 FORMATS = (*MODEL_FILES, ".py", *PICTURES, ".csv", ".html", ".zip")
@@ -86,7 +86,7 @@ def content(
         case Run() as run, ".html":
             from denser.exports.report import report
 
-            return report(run).encode()
+            return encodable(report(run)).encode()
         case Run() | Comparison() as shown, ".svg" | ".pdf" | ".png":
             return picture(shown, suffix[1:], individual, figure)
     raise DenserError(f"A {type(subject).__name__.lower()} cannot be written as {suffix}.")
@@ -123,7 +123,7 @@ def table(rows: Iterable[Mapping[str, Any]]) -> bytes:
     writer = csv.writer(text)
     writer.writerows([map(cell, columns)] if rows else [])
     writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
-    return text.getvalue().encode()
+    return encodable(text.getvalue()).encode()
 
 
 def cell(value: Any) -> Any:

@@ -12,6 +12,7 @@ import graphviz
 import pygraphviz
 
 from denser.figures.palette import COLOURS
+from denser.wording import printable
 
 FONT = "Helvetica"
 
@@ -39,8 +40,7 @@ def new_graph(direction: str, **attributes: str) -> graphviz.Digraph:
 
 def escape(text: str) -> str:
     """Text stays text: neither markup nor one of Graphviz's backslash codes."""
-    printable = "".join(letter if letter.isprintable() else "�" for letter in text)
-    return html.escape(printable.replace("\\", "\\\\"))
+    return html.escape(printable(text).replace("\\", "\\\\"))
 
 
 def label(lines: list[Line], width: int = 0) -> str:

@@ -13,7 +13,7 @@ from denser.grammar.parser import LONGEST_TEXT, parse
 from denser.grammar.rules import Diagnostic, Module, Rule, Span, Terminal, spell
 from denser.grammar.vocabulary import Vocabulary
 from denser.layers import Kind, Shape
-from denser.wording import suggest
+from denser.wording import printable, suggest
 
 if TYPE_CHECKING:
     from denser.genotype import Genotype
@@ -117,7 +117,7 @@ class Grammar:
         if self._analysis.errors:
             raise GrammarError(name, self._analysis.diagnostics)
         self.text = text
-        self.name = name
+        self.name = printable(name)
         self.rules = self._analysis.rules
         self.modules = self._analysis.modules
         self.fewest_expansions = structure.fewest_expansions(self.rules)

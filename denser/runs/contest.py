@@ -13,6 +13,7 @@ from denser.errors import DenserError, limit
 from denser.evaluation import Landscape
 from denser.runs.retraining import as_list
 from denser.runs.study import in_counting_order, is_hidden, repeat
+from denser.wording import printable
 from denser.writing import write_file
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 SUFFIX = ".entry"
 LARGEST_ENTRY = 50_000_000  # bytes
+LONGEST_STRATEGY = 60  # characters of its name that are shown, so that a row stays one line
 BASELINES = ("random", "ga")
 COLUMNS = ("rank", "entry", "strategy", "test", "low", "high", "validation", "verdict", "remark")
 
@@ -96,7 +98,8 @@ class Contest:
         for name, path in (found for source in paths for found in files_in(source)):
             try:
                 entry = read_entry(path)
-                scored.append((name, entry.strategy, self._winners(entry)))
+                strategy = printable(entry.strategy[:LONGEST_STRATEGY])
+                scored.append((name, strategy, self._winners(entry)))
                 twin = first_with.setdefault(repr((entry.networks, entry.tried)), name)
                 is_copy = twin != name
                 remarks[name] = f"the same searches as {twin}" if is_copy else self._oddity(entry)
@@ -161,11 +164,11 @@ def files_in(source: Path) -> Iterator[tuple[str, Path]]:
     if not (source := source.expanduser()).exists():
         raise DenserError(f"There is no file or folder {source}.")
     if not source.is_dir():
-        yield source.name, source
+        yield printable(source.name), source
     for path in sorted(source.rglob("*"), key=in_counting_order) if source.is_dir() else ():
         name = path.relative_to(source)
         if path.is_file() and not any(map(is_hidden, name.parts)):
-            yield name.as_posix(), path
+            yield printable(name.as_posix()), path
 
 
 def read_entry(path: Path) -> Entry:
