@@ -20,13 +20,14 @@ from denser.layers import JOINS, LAYERS, Cost, DoesNotFit, Properties, Shape, Ti
 from denser.layers.dense import output_keys
 from denser.network.part import IMAGE, Part
 from denser.network.phenotype import DEFAULT_LEARNING, Phenotype, UnreadPhenotype
-from denser.network.reading import DEEPEST_BRANCH
+from denser.network.reading import DEEPEST_BRANCH, SHORTENED
 from denser.network.wiring import outermost, wiring
 from denser.wording import dimensions, spelled
 
 # No machine holds this many numbers. Widths that double in each layer soon pass it, and would
 # go on to overflow a float.
 LARGEST_OUTPUT = 10**18
+ROOM_FOR_AUGMENTATION = 50  # characters for shift: and flip:, which a run can add before training
 EXCERPT = 300  # characters that are kept of a phenotype that is not read
 
 
@@ -143,8 +144,8 @@ class Network:
 
         phenotype = with_skips(Phenotype.parse(" ".join(map(str, words))), words, genotype.skips)
         network = cls(phenotype, input_shape, outputs, words)
-        # Skips and the outputs add words, and a worker must be able to read the whole text.
-        if len(str(network.phenotype)) > LONGEST_TEXT:
+        # A worker must be able to read the text with its skips, its outputs and its augmentation.
+        if len(str(network.phenotype)) + ROOM_FOR_AUGMENTATION > LONGEST_TEXT:
             return cls._unread(TOO_LONG, genotype, words, input_shape)
         return network
 
@@ -158,7 +159,7 @@ class Network:
         # A run tells networks apart by their text, so the excerpt ends in a checksum of the genes.
         genes = [unit.genes for unit in genotype.units], sorted(genotype.skips)
         beginning = " ".join(map(str, words[:EXCERPT]))[:EXCERPT]
-        excerpt = f"{beginning} ... (shortened, checksum {crc32(repr(genes).encode()):08x})"
+        excerpt = f"{beginning} {SHORTENED} {crc32(repr(genes).encode()):08x}"
         network = cls(UnreadPhenotype((), DEFAULT_LEARNING, excerpt), input_shape, words=[blamed])
         network.fault = fault
         return network

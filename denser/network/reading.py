@@ -15,6 +15,7 @@ from denser.wording import suggest
 
 MARKS = (OPEN, CLOSE, *JOINS)
 DEEPEST_BRANCH = 200
+SHORTENED = "... shortened, checksum"  # in the excerpt of a phenotype that is past these limits
 # A bracket is a word of its own, unless it is closed within a value, as in mode:f(x).
 TERM = re.compile(r"[^\s():]+:(?:[^\s()]|\([^\s()]*\))+|[^\s()]+|[()]")
 
@@ -34,6 +35,11 @@ class PhenotypeError(DenserError):
 def read_terms(text: str) -> list[Term]:
     if len(text) > LONGEST_TEXT:
         raise DenserError(f"1:1: The phenotype is longer than {LONGEST_TEXT:,} characters.")
+    if SHORTENED in text:
+        raise DenserError(
+            "1:1: This network is invalid: its phenotype is too long or too deeply nested, so only"
+            " the beginning was kept. Choose another network."
+        )
     terms = []
     for number, line in enumerate(LINE_BREAK.split(text), start=1):
         for match in TERM.finditer(line.partition("#")[0]):

@@ -19,7 +19,7 @@ from denser.wording import spelled
 
 MOST_TEXTS = 2_000  # that one rule can give
 MOST_STEPS = 40_000  # about a second
-OUTPUT_KEYS = 100  # characters that the output layer and the default learning part can add
+ADDED_TEXT = 200  # characters that the outputs, the default optimiser and augmentation can add
 # More channels never give fewer weights, so a width's two bounds stand for all its values.
 WIDTHS = ("num-filters", "num-units", "units", "out-channels", "out-features")
 
@@ -61,7 +61,7 @@ class Walk:
         space = self.space
         modules = [(module, self.texts_of(module.rule)) for module in space.grammar.modules]
         longest = sum(module.most * (max(map(len, units)) + 1) for module, units in modules)
-        if longest > LONGEST_TEXT - OUTPUT_KEYS:
+        if longest > LONGEST_TEXT - ADDED_TEXT:
             raise TooMany
         *hidden, (output, last_units) = [pair for pair in modules if "layer:" in pair[1][0]]
         ways: Ways = {space.input_shape: (0, "")}

@@ -7,7 +7,8 @@ from asking import ask, settled
 from denser.widgets import Lab
 from samples import DATA
 
-from denser import DenserError, Grammar, Network, Run, Space, export, survey
+from denser import DenserError, Grammar, Network, Run, Settings, Space, export, survey
+from denser.evaluation.trainings import augmented
 from denser.genotype import Gene, Genotype, Skip, Unit
 from denser.genotype.checking import check_genotype
 from denser.search.extremes import extremes
@@ -78,11 +79,12 @@ def test_a_run_records_it_and_can_be_reopened_exported_and_shown(
     assert reason in ask(lab, "controls.open_tab", "inspect")
 
 
-def test_a_valid_phenotype_can_be_read_again_with_its_skips_and_outputs(monkeypatch):
+def test_a_valid_phenotype_can_be_read_again_with_its_skips_outputs_and_augmentation(monkeypatch):
     space = Space(grammar_with(f"<big> ::= {LAYER}", units=3), (4,), 2)
     genotype = Genotype(survey(space, 1).samples[0].genotype.modules, frozenset({Skip(0, 2)}))
-    length = len(space.outline(genotype).phenotype)
-    monkeypatch.setattr("denser.network.network.LONGEST_TEXT", length)
+    settings = Settings.read({"shift": 2, "flip": True})
+    length = len(augmented(space.outline(genotype).phenotype, settings))
+    monkeypatch.setattr("denser.network.network.LONGEST_TEXT", length + 50)
     assert not space.network(genotype).fault
     monkeypatch.setattr("denser.network.network.LONGEST_TEXT", length - 1)
     assert "too long" in space.network(genotype).fault.reason
@@ -98,7 +100,7 @@ def test_overlong_networks_are_told_apart_and_never_pass_for_a_short_one():
     samples = [sample for sample in survey(space, 12).samples if sample.fault]
     texts = {str(sample.network.phenotype) for sample in samples}
     assert len(texts) == len({sample.genotype for sample in samples}) > 1
-    with pytest.raises(DenserError):
+    with pytest.raises(DenserError, match="only the beginning was kept"):
         Network(texts.pop(), (4,), 2)
 
 
