@@ -22,6 +22,7 @@ from denser.reading_code import read_code
 from denser.user_code import is_library
 
 LENGTH = 16  # hexadecimal digits
+SAMPLE = 10_000  # items of a large table that count, so that a fingerprint is always quick
 MUTABLE = (list, dict, set, np.ndarray)
 
 
@@ -72,9 +73,11 @@ class Describer:
 
     def _compound(self, value: Any) -> str:
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return f"{value.dtype} {value.shape} {hashed(value.tobytes())}"
+            cells = value.flat[:: value.size // SAMPLE + 1]
+            return f"{value.dtype} {value.shape} {hashed(cells.tobytes())}"
         if isinstance(value, list | tuple):
-            return str([self.describe(item) for item in value])
+            sample = value[:: len(value) // SAMPLE + 1]
+            return f"{len(value)} {[self.describe(item) for item in sample]}"
         if isinstance(value, set | frozenset):
             return str(sorted(self.describe(item) for item in value))
         if isinstance(value, dict):

@@ -49,8 +49,9 @@ def carry_over(draft: Draft, call: Call) -> None:
         for name, value in before.settings.items()
         if last.settings.get(name) == call.settings.get(name)
     }
-    changes: dict[str, Any] = {"settings": kept}
+    changes: dict[str, Any] = {"settings": kept, "pasted": before.pasted}
     if last.grammar == call.grammar:
+        changes["gene_edits"] = before.gene_edits
         edited = last.original != call.original and Buffer(last.original, draft.folder).edited
         changes["opened"] = before.opened or (last.original if edited else None)
     if last.data == call.data:

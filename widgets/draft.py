@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from denser import DenserError, Grammar
+from denser.genotype import Change
 from denser.grammar import Analysis, analyse
 from denser.layers import own_layers
 
@@ -25,6 +26,17 @@ def remembered(layers: tuple, read: Callable[..., Any], *arguments: str) -> Any:
     return read(*arguments)
 
 
+class GeneEdits(BaseModel):
+    """The network that was last edited by hand in Inspect. Genotypes are in their JSON form."""
+
+    name: str
+    grammar: str  # the text of the grammar that its genes belong to
+    individual: int | None  # None for a sample or a pasted network
+    number: int
+    original: Any
+    steps: list[tuple[Any, Change]]
+
+
 class Saved(BaseModel):
     """Only what the user has changed. Her text is in the buffer of its document."""
 
@@ -33,6 +45,8 @@ class Saved(BaseModel):
     data: str | None = None
     options: dict[str, Any] = {}  # for reading that data
     last_run: str | None = None
+    pasted: str = ""  # the network in the editor's Paste box
+    gene_edits: GeneEdits | None = None
 
 
 class OneFileDraft(Saved, Copy):
@@ -124,5 +138,7 @@ class Draft:
             Buffer(document, self.folder).replace(buffer.text)
             buffer.change(unsaved=None)
         heir.open(document)
+        if self.saved.pasted:
+            heir.change(pasted=self.saved.pasted)
         if self.original.owner:
             self.change(opened=None, settings={})

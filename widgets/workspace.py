@@ -259,11 +259,7 @@ class Workspace:
             self.run.train_on(workers, device)
 
     def branch(self, hand_picked: bool = False) -> Run:
-        """The run itself stops first, or it would go on training out of sight."""
-        grammar, run = self.draft.grammar, self.the_run
-        if run.playing:
-            run.stop()
-            run.wait()
+        grammar, run = self.draft.grammar, self.stopped_run()
         branch = run.branch(
             generation=self.generation,
             parents=self.ticked if hand_picked else (),
@@ -272,6 +268,32 @@ class Workspace:
         )
         self.draft.hand_over(Workspace.of(branch).draft)
         return branch
+
+    @property
+    def code_edits(self) -> list[str]:
+        """How the user's registered code differs from the run's, one sentence for each."""
+        if not self.run:
+            return []
+        found = [f"the {name} has been edited" for name in self.run.edited_code]
+        with suppress(DenserError):  # its strategy is not registered in this kernel
+            defaults = self.run.differences(strategy=self.run.settings.strategy)
+            found += [f"the default of {difference}" for difference in defaults]
+        return found
+
+    def start_again(self) -> Run:
+        """An empty run with the present code, grammar and settings. The run on show stops."""
+        grammar, run = self.draft.grammar, self.stopped_run()
+        new = run.start_again(grammar=grammar, **self.draft.saved.settings)
+        self.draft.hand_over(Workspace.of(new).draft)
+        return new
+
+    def stopped_run(self) -> Run:
+        """The run stops before another takes its place, or it would go on training out of sight."""
+        run = self.the_run
+        if run.playing:
+            run.stop()
+            run.wait()
+        return run
 
     # The selection
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from denser.analysis import measures
 from denser.analysis.contrasts import FEWEST_RUNS, Contrast, contrast, samples_of
-from denser.analysis.groups import Group, by_code, same_search, traits, yardstick
+from denser.analysis.groups import Group, ambiguous_names, by_code, same_search, traits, yardstick
 from denser.analysis.measures import Measure
 from denser.errors import DenserError
 from denser.search.budget import TRAINING_SETTINGS
@@ -56,8 +56,10 @@ class Comparison:
         self.groups: list[Group] = []
         self.group_of: dict[Run, Group] = {}
         for _, members in alike:
-            for folder, runs_of_one_code in by_code(members).items():
-                self._add_group(runs_of_one_code, folder)
+            for words, runs_of_one_code in by_code(members).items():
+                self._add_group(runs_of_one_code, words)
+        self._ambiguous = ambiguous_names(self.group_of)
+        self.warnings += self._warnings_on_code()
         if stale := sum(
             bool(run.lookups) and not measures.tested(run).name for run in runs.values()
         ):
@@ -65,7 +67,7 @@ class Comparison:
                 f"In {counted(stale, 'run')}, the network that was tested is not the best, so its"
                 " score is left out. run.test() tests the best."
             )
-        if len({yardstick(group.runs[0]) for group in self.groups}) > 1:
+        if len({yardstick(group.runs[0], self._ambiguous) for group in self.groups}) > 1:
             self.warnings.append("The runs differ in data or metric. Those are not compared.")
         elif budgets := sorted(TRAINING_SETTINGS & set(self.varying)):
             self.warnings.append(f"The groups have unequal budgets: {', '.join(budgets)}.")
@@ -75,7 +77,28 @@ class Comparison:
             if result and not result.members[0].on_own_data:
                 self.warnings.append(f"The result of {name} is on other data: {result.figure}.")
 
-    def _add_group(self, members: list[Run], folder: str) -> None:
+    def _warnings_on_code(self) -> list[str]:
+        """Sentences on results that could pass for those of other code under the same name."""
+        found = [
+            f"The {name} has different code in different runs. Each version has its own group."
+            for name in self._ambiguous
+        ]
+        for group in self.groups:
+            found += [
+                f"The runs of {group.name} were made with other code than is now registered"
+                f" as the {name}."
+                for name in group.runs[0].edited_code
+                if name not in self._ambiguous
+            ]
+            unknown = sum(not any(run.fingerprints.values()) for run in group.runs)
+            if 0 < unknown < len(group.runs):
+                found.append(
+                    f"In {group.name}, the code of {counted(unknown, 'run')} is not recorded, and"
+                    " may differ from that of the others."
+                )
+        return found
+
+    def _add_group(self, members: list[Run], words_on_code: str) -> None:
         values = self.values(members[0])
         if "strategy" in values:  # its defaults go without saying
             named = {
@@ -91,7 +114,7 @@ class Comparison:
         )
         strategy = members[0].settings.strategy
         number = 1 + sum(bool(group.details) for group in self.groups)
-        name = details = (name or strategy) + f" in {folder}" * bool(folder)
+        name = details = (name or strategy) + words_on_code
         if len(name) > LONGEST_NAME or any(group.name == name for group in self.groups):
             name = f"{strategy[: LONGEST_NAME - 4]} {number}"
         longest_last = sorted(members, key=lambda run: len(run.individuals))
@@ -124,7 +147,7 @@ class Comparison:
     @property
     def comparable(self) -> list[Group]:
         """The groups with the data and the metric that most runs have."""
-        keys = [yardstick(group.runs[0]) for group in self.groups]
+        keys = [yardstick(group.runs[0], self._ambiguous) for group in self.groups]
         common = max(keys, key=keys.count, default=None)
         return [group for group, key in zip(self.groups, keys, strict=True) if key == common]
 

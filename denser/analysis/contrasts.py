@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from denser.analysis.groups import Group, traits, yardstick
+from denser.analysis.groups import Group, ambiguous_names, traits, yardstick
 from denser.analysis.measures import Measure
 from denser.search.budget import TRAINING_SETTINGS
 
@@ -54,7 +54,8 @@ class Samples(NamedTuple):
 
 def samples_of(first: Group, second: Group, measure: Measure) -> Samples | None:
     """None if the two cannot be compared."""
-    if yardstick(first.runs[0]) != yardstick(second.runs[0]):
+    ambiguous = ambiguous_names([first.runs[0], second.runs[0]])
+    if yardstick(first.runs[0], ambiguous) != yardstick(second.runs[0], ambiguous):
         return None
     curves = first.curves_of(measure), second.curves_of(measure)
     if not (shortest := min(one.shape[1] for one in curves)):

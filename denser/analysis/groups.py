@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from denser.analysis.measures import Measure, fitness
+from denser.fingerprints import hashed
 from denser.genotype import OPERATORS
 from denser.search import STRATEGIES
 
@@ -25,19 +28,54 @@ def traits(run: Run) -> dict[str, Any]:
     return {"data": run.description.data.fingerprint, "grammar": run.grammar, **settings}
 
 
-def yardstick(run: Run) -> tuple[Any, ...]:
-    """Scores can be compared only where this is equal: the data, the metric and its direction."""
-    return traits(run)["data"], run.objective
+def ambiguous_names(runs: Iterable[Run]) -> list[str]:
+    """The names, such as "strategy mine", that stand for different code in different runs."""
+    versions = {pair for run in runs for pair in run.fingerprints.items()}
+    counts = Counter(name for name, _ in versions)
+    return sorted(name for name in counts if counts[name] > 1)
+
+
+def code_of(run: Run, names: Iterable[str]) -> tuple[str, ...]:
+    """The run's fingerprints for these `names`, as far as it has them."""
+    return tuple(run.fingerprints[name] for name in names if name in run.fingerprints)
+
+
+def yardstick(run: Run, ambiguous: Iterable[str]) -> tuple[Any, ...]:
+    """Scores can be compared only where this is equal: the data, the metric and its code."""
+    measuring = [name for name in ambiguous if name.startswith(("evaluator ", "metric "))]
+    return traits(run)["data"], run.objective, code_of(run, measuring)
 
 
 def same_search(first: Run, second: Run) -> bool:
-    return traits(first) == traits(second) and yardstick(first) == yardstick(second)
+    return traits(first) == traits(second) and first.objective == second.objective
 
 
 def by_code(runs: list[Run]) -> dict[str, list[Run]]:
-    """Runs with equal settings, by their folders if one name stands for different code.
+    """Runs with equal settings, parted where one name stands for different code.
 
-    That shows where one seed has given two histories. Otherwise they stay together, under "".
+    Each part has words for its group's name: its folder if that tells it apart, else a fingerprint.
+    """
+    ambiguous, versions = ambiguous_names(runs), defaultdict(list)
+    for run in runs:
+        versions[code_of(run, ambiguous)].append(run)
+    if len(versions) == 1:
+        return by_history(runs)
+    places = places_of(runs)
+    found = {}
+    for code, members in versions.items():
+        place = places[members[0]]
+        if members == [run for run in runs if places[run] == place]:
+            found[f" in {place}"] = members
+        else:
+            words = f" with code {hashed(str(code))[:4]}" if code else " with unknown code"
+            found |= {words + more: part for more, part in by_history(members).items()}
+    return found
+
+
+def by_history(runs: list[Run]) -> dict[str, list[Run]]:
+    """Where one seed has given two histories, the code differs, whatever the fingerprints say.
+
+    Then the runs are parted by their folders. Otherwise they stay together, under "".
     """
     settings = runs[0].settings
     parts = [STRATEGIES.get(settings.strategy), *map(OPERATORS.get, settings.operators)]
@@ -45,13 +83,18 @@ def by_code(runs: list[Run]) -> dict[str, list[Run]]:
     pairs = ((first.setdefault(run.settings.seed, run), run) for run in runs)
     if all(part and part.shipped for part in parts) or all(agree(*pair) for pair in pairs):
         return {"": runs}
-    in_one_folder = len({run.path.parent for run in runs}) == 1
-    places = [run.path if in_one_folder else run.path.parent for run in runs]
-    common = os.path.commonpath(places)
-    found: dict[str, list[Run]] = {}
-    for place, run in zip(places, runs, strict=True):
-        found.setdefault(place.relative_to(common).as_posix(), []).append(run)
+    found = defaultdict(list)
+    for run, place in places_of(runs).items():
+        found[f" in {place}"].append(run)
     return found
+
+
+def places_of(runs: list[Run]) -> dict[Run, str]:
+    """The folder that holds each run; or its own folder, if they all lie side by side."""
+    in_one_folder = len({run.path.parent for run in runs}) == 1
+    places = {run: run.path if in_one_folder else run.path.parent for run in runs}
+    common = os.path.commonpath(list(places.values()))
+    return {run: place.relative_to(common).as_posix() for run, place in places.items()}
 
 
 def agree(first: Run, second: Run) -> bool:

@@ -25,8 +25,8 @@ class Agenda:
         history = self.history
         if pending := history.pending:
             return [self.first_round(individual) for individual in pending]
-        if self._second_round[0] != history.version:
-            self._second_round = history.version, self.second_round()
+        if self._second_round[0] != (state := (history.version, self.settings.schedule)):
+            self._second_round = state, self.second_round()
         return [due for due in self._second_round[1] if not due.individual.evaluations[1:]]
 
     @property
@@ -41,7 +41,7 @@ class Agenda:
 
     def second_round(self) -> list[Assignment]:
         schedule, everyone = self.settings.schedule, self.history.individuals
-        if schedule is ONCE or not everyone:
+        if schedule is ONCE or not everyone or not self.history.description.evaluator.trains:
             return []
         chosen = schedule.choose(self.members.after_first_round(), self.settings)
         return [

@@ -48,7 +48,7 @@ def describe(
         typical = partial(budget.flops_quantile, space)
         settings = budget.fill(settings, data.sizes[0], typical, core_minutes(settings))
     else:
-        settings = without_training(settings, evaluator)
+        settings = without_training(settings, evaluator, choices)
 
     initial_candidates(replace(space, limits=settings.limits), settings.initial)  # or it raises
 
@@ -105,9 +105,14 @@ def objectives_of(
     return fitness, objectives
 
 
-def without_training(settings: Settings, evaluator: Evaluator) -> Settings:
+def without_training(settings: Settings, evaluator: Evaluator, choices: Choices) -> Settings:
+    """Turn off what a strategy does by default and the evaluator has no use for."""
     for name in ONLY_FOR_TRAINING:
         if getattr(settings, name) != COMMON[name].default:
             raise DenserError(f"{name} has no effect, since {evaluator.info} trains nothing.")
     own = find_strategy(settings.strategy).settings
-    return settings.model_copy(update={name: 0 for name in own if own[name].needs_weights})
+    turned_off = {name: 0 for name in own if own[name].needs_weights}
+    is_default_es = settings.strategy == "es" and choices.given.get("levels_back") is None
+    if is_default_es and not evaluator.scores_skips:
+        turned_off["levels_back"] = 1
+    return settings.model_copy(update=turned_off)

@@ -32,6 +32,7 @@ class Evaluator(ABC):
     info: EvaluatorInfo
     data: DataInfo  # the shape of the networks' inputs and outputs, and a fingerprint
     noisy = True  # whether another seed can give a network other scores
+    scores_skips = True  # whether it can score a network that has skip connections
 
     @abstractmethod
     def objective(self, name: str | None) -> Objective:
@@ -54,9 +55,6 @@ class Evaluator(ABC):
                 f"This run cannot go on, since {turned[0]}. Register it as it was, use another"
                 " folder, or go on in a branch: run.branch()."
             )
-
-    def require_same(self, history: History) -> None:  # noqa: B027  only a function can change
-        """Raise a `DenserError` if it no longer gives the results that the run has stored."""
 
     def turned_objectives(self, description: Description) -> list[str]:
         """A sentence for each score that has been registered again with the other direction."""

@@ -10,14 +10,11 @@ from denser.layers import Shape
 from denser.network import Network
 from denser.search.settings import SIZES
 from denser.store.description import Description, EvaluatorInfo
-from denser.store.history import History
 from denser.store.individual import Individual
 from denser.store.objective import Objective
 from denser.user_code import naming_the_line
 
 UNNAMED = "score"  # the name of a bare number
-QUICK = 0.1  # seconds: a stored result that took less is checked when a run goes on
-CHECKED = 5
 
 Judge = Callable[[Network, int], Any]
 
@@ -31,7 +28,6 @@ class FunctionEvaluator(DirectEvaluator):
         self.judge, self.directions = judge, read_directions(better)
         self.info = EvaluatorInfo(kind="function", name=name)
         self.data = without_data(name, input_shape, outputs, f"{name}/{input_shape}/{outputs}")
-        self._checked: set[str] = set()  # the uids of the runs whose results it is known to give
 
     def objective(self, name: str | None) -> Objective:
         name = name or next(iter(self.directions))
@@ -71,22 +67,3 @@ class FunctionEvaluator(DirectEvaluator):
                     f" {answer!r:.80}. Return that too, or name another: Run(..., fitness=...)."
                 )
         return scores
-
-    def require_same(self, history: History) -> None:
-        """A function that was edited must not pass the old one's scores off as its own."""
-        description = history.description
-        if description.uid in self._checked:
-            return
-        results = [r for r in history.results.values() if r.seed is not None and r.seconds < QUICK]
-        for stored in results[:: len(results) // CHECKED + 1]:
-            one, seed = history.individuals[stored.individual], stored.seed or 0
-            now = self.evaluation(description, one, seed)
-            differs = any(now.named_scores.get(k) != v for k, v in stored.named_scores.items())
-            # A function with random numbers of its own never repeats itself, so it cannot be told.
-            if differs and now.scores == self.evaluation(description, one, seed).scores:
-                raise DenserError(
-                    f"The evaluator {self.info.name} has changed: it gave #{one.id} the scores"
-                    f" {stored.scores}, and now gives {now.scores}. Register it as it was, or"
-                    f" use another folder than {history.store.folder}."
-                )
-        self._checked.add(description.uid)

@@ -29,6 +29,7 @@ class LandscapeEvaluator(DirectEvaluator):
             kind="landscape", name=name, source=source, about=header.about, data=header.data
         )
         self.data = without_data(name, header.input_shape, header.outputs, landscape.fingerprint)
+        self.scores_skips = any(" input:" in phenotype for phenotype in landscape.validation)
 
     def default_grammar(self) -> Grammar:
         return self.landscape.grammar

@@ -67,6 +67,7 @@ def register_layer(
 
     A layer with weights needs `parameters`, the number of those that are trained. Without `flops`,
     each weight counts as one multiply-add at each position of the output, as in a convolution.
+    A layer with frozen weights needs `flops`, since those weights are not among its `parameters`.
     A training checks all three against the built layer, and stops the run if they are wrong.
     """
     name, keys = plain(name), keys or {}

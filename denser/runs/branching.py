@@ -5,14 +5,18 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from denser.analysis.statistics import front_of, point
 from denser.errors import DenserError
 from denser.network import Misfit, translate
-from denser.search import STRATEGIES, Candidate, Origin, Search, Space
+from denser.runs import own_code
+from denser.search import STRATEGIES, Candidate, Origin, Search, Space, pareto
 from denser.search.budget import TRAINING_SETTINGS
 from denser.search.random_search import newcomer
 from denser.store.database import Store, insert
 from denser.store.description import BranchPoint, Description
+from denser.store.history import History
 from denser.store.individual import Evaluation, Individual
+from denser.store.objective import Objective
 
 
 def free_folder(parent: Path, stem: str) -> Path:
@@ -32,15 +36,25 @@ def create_branch(
     store: Store,
     draft: Description,
     trunk_name: str,
-    trunk: Description,
+    history: History,
     members: Sequence[Individual],
     hand_picked: bool,
 ) -> None:
-    """`members` come best first. Unless they are hand-picked, newcomers fill the population up."""
-    space, settings = draft.space, draft.settings
+    """Begin with the `members` of the trunk's `history`. Unless they are hand-picked, the Pareto
+    front joins them, and newcomers fill the population up.
+    """
+    space, settings, trunk = draft.space, draft.settings, history.description
+    generation = max((member.generation for member in members), default=0)
+    # A strategy's generation can hold several populations, such as survivors and their children.
+    same_strategy = settings.strategy == trunk.settings.strategy
+    populations = max(len(members) // trunk.settings.population, 1) if same_strategy else 1
+    objectives = () if hand_picked else known_objectives(draft, trunk)
+    if objectives:
+        members = with_front(members, history.generations[: generation + 1], objectives)
+
     carried: list[tuple[Individual, Candidate]] = []
     misfits: dict[int, str] = {}
-    for individual in members:
+    for individual in sorted(members, key=history.rank):
         try:
             carried.append((individual, carry(individual, space, trunk_name)))
         except Misfit as misfit:
@@ -49,10 +63,10 @@ def create_branch(
         reasons = "\n".join(f"  #{id}: {reason}" for id, reason in misfits.items())
         raise DenserError(f"None of the chosen parents fits the branch:\n{reasons}")
 
-    # A strategy's generation can hold several populations, such as survivors and their children.
-    same_strategy = settings.strategy == trunk.settings.strategy
-    populations = max(len(members) // trunk.settings.population, 1) if same_strategy else 1
-    carried = carried if hand_picked else carried[: populations * settings.population]
+    valid = [individual for individual, _ in carried]
+    room = len(valid) if hand_picked else populations * settings.population
+    chosen = survivors(valid, room, objectives)
+    carried = [pair for pair in carried if pair[0] in chosen]
     candidates = [candidate for _, candidate in carried]
     if carried and not hand_picked:
         vacant = range(len(carried), settings.population)
@@ -60,27 +74,63 @@ def create_branch(
             space, settings, tried={space.outline(c.genotype).phenotype for c in candidates}
         )
         candidates += [newcomer(search, place) for place in vacant]
-    generation = max((member.generation for member in members), default=0)
-    point = BranchPoint(
+    start = BranchPoint(
         run=trunk_name,
         uid=trunk.uid,
         generation=generation,
         misfits=misfits,
         hand_picked=hand_picked,
+        left_out=sorted(one.id for one in valid if one not in chosen),
     )
-    description = draft.model_copy(update={"branched_from": point})
+    description = draft.model_copy(update={"branched_from": start})
+    edited = own_code.edited_parts(history)
+    for name in draft.own_layers.keys() ^ trunk.own_layers.keys():
+        edited.append(own_code.Part("layer", name))  # one of the two is the shipped layer
     with store.creating(description.model_dump_json()) as database:
+        for name, value in own_code.fingerprints_of(own_code.parts_of(draft)).items():
+            insert(database, "fingerprints", {"name": name, "fingerprint": value})
         for n, candidate in enumerate(candidates):
             row = Individual.row(candidate, space, id=n, generation=0, position=n)
             insert(database, "individuals", row)
         for n, (individual, _) in enumerate(carried):
-            if result := result_that_holds(individual, trunk, draft):
+            if result := result_that_holds(individual, trunk, draft, edited):
                 result = replace(result, individual=n, repeats=None, seconds=0.0)
                 insert(database, "evaluations", result.row())
 
 
+def known_objectives(branch: Description, trunk: Description) -> tuple[Objective, ...]:
+    """The branch's objectives that the trunk has values for, if there are several."""
+    measured = {objective.name for objective in trunk.measured}
+    known = tuple(one for one in branch.objectives if one.is_size or one.name in measured)
+    return known if known[1:] else ()
+
+
+def with_front(
+    members: Sequence[Individual],
+    generations: Sequence[Sequence[Individual]],
+    objectives: Sequence[Objective],
+) -> list[Individual]:
+    """The `members`, and those of the Pareto front that an earlier generation has lost."""
+    front = front_of((one for generation in generations for one in generation), objectives)
+    present = {(one.phenotype, one.fitness) for one in members}
+    return [*members, *(one for one in front if (one.phenotype, one.fitness) not in present)]
+
+
+def survivors(
+    fittest_first: Sequence[Individual], room: int, objectives: Sequence[Objective]
+) -> set[Individual]:
+    """The fittest; or with several `objectives` the best fronts, and always the whole first one."""
+    if not objectives:
+        return set(fittest_first[:room])
+    scored = [one for one in fittest_first if one.fitness is not None]
+    fronts = pareto.fronts([point(one, objectives) for one in scored])
+    order = [scored[index] for front in fronts for index in front]
+    order += [one for one in fittest_first if one.fitness is None]
+    return set(order[: max(room, len(fronts[0]) if fronts else 0)])
+
+
 def result_that_holds(
-    one: Individual, trunk: Description, branch: Description
+    one: Individual, trunk: Description, branch: Description, edited: Sequence[own_code.Part]
 ) -> Evaluation | None:
     """Its result, if the branch would have measured it in the same way."""
     old, new = trunk.settings, branch.settings
@@ -88,7 +138,10 @@ def result_that_holds(
         return None
     if any(one.value(objective) is None for objective in branch.objectives):
         return None
-    if old.schedule == new.schedule and old.strategy in STRATEGIES:
+    if any(part.has_scored(one) for part in edited):
+        return None
+    same_schedule = old.schedule == new.schedule and all(p.role != "schedule" for p in edited)
+    if same_schedule and old.strategy in STRATEGIES:
         return one.evaluation
     # Under another schedule, only one budget of training is comparable with the newcomers'.
     first = one.evaluations[0]

@@ -8,10 +8,10 @@ from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from denser.errors import DenserError
-from denser.evaluation import EVALUATORS, Evaluator
+from denser.evaluation import Evaluator
 from denser.evaluation.agenda import Agenda
 from denser.genotype import find_operator
-from denser.runs import replay
+from denser.runs import own_code
 from denser.runs.background import BackgroundThread
 from denser.search import Candidate, find_strategy, next_generation, survey
 from denser.store.history import History
@@ -59,7 +59,7 @@ class Evolution:
         self.ending = ""
         self._at_work: Evaluator | None = None
         self._evolving = threading.Lock()
-        self._checked_code: list[object] = []
+        self._code: dict[str, str] | None = None  # the fingerprints at the latest check
 
     @property
     def active(self) -> bool:
@@ -105,15 +105,27 @@ class Evolution:
 
     def require_same_code(self) -> None:
         """The user's functions, as far as they are registered, must still give this history."""
-        if code := replay.users_code(self.settings):
-            replay.require_same_history(self.history, self.members, code == self._checked_code)
-            self._checked_code = code
-        info = self.history.description.evaluator
-        if info.kind == "function" and info.name in EVALUATORS:
-            self.evaluator().require_same(self.history)
+        self._code = own_code.require_same_results(self.history, is_first_time=self._code is None)
+
+    def _is_edited_meanwhile(self) -> bool:
+        """While the search runs in the background, its user can run a cell with new code."""
+        checked = self._code or {}
+        present = own_code.fingerprints_of(map(own_code.Part.named, checked))
+        if edited := [name for name in checked if present.get(name) != checked[name]]:
+            self.ending = f"The search has stopped, because the {edited[0]} has been edited."
+        return bool(edited)
+
+    def _note_operators(self, candidates: list[Candidate]) -> None:
+        """A strategy can call an operator by its name, without the run's settings naming it."""
+        names = {change.operator for one in candidates for change in one.origin.changes}
+        parts = [own_code.Part("operator", name) for name in sorted(names)]
+        new = own_code.fingerprints_of(p for p in parts if str(p) not in self.history.fingerprints)
+        self.history.store_fingerprints(new)
+        self._code = (self._code or {}) | new
 
     def breed(self) -> None:
         """Store the next generation, untrained, unless the latest still waits for results."""
+        self.history.refresh()
         self.require_ready()
         with self.writer.held():
             self._breed()
@@ -133,6 +145,7 @@ class Evolution:
         with history.lock:
             if history.version != version:
                 return  # somebody was put in by hand, and is evaluated first
+            self._note_operators(candidates)
             history.add(number, candidates)
         if self.settings.schedule.resumes:
             parents = {id for candidate in candidates for id in candidate.origin.parents}
@@ -156,6 +169,8 @@ class Evolution:
 
         def interrupted() -> bool:
             on_tick()
+            if self.background.is_caller and self._is_edited_meanwhile():
+                return True
             return self.background.stopping.is_set() or time.monotonic() >= goal.deadline
 
         self.require_idle()
@@ -199,8 +214,7 @@ class Evolution:
     def _why_stale(self, generations: int) -> str:
         history = self.history
         if not history.best:
-            why = history.individuals[0].reason
-            return f"The search has ended, and no network got a fitness. #0: {why}"
+            return f"The search has ended. {history.why_no_best()}"
         refused = any(not one.evaluation.was_attempted for one in history.generations[-1])
         return (
             f"The search has ended: the last {generations} generations only repeated networks"

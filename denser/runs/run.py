@@ -1,6 +1,7 @@
 """A run, and the calls that evolve it."""
 
 import math
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -288,7 +289,8 @@ class Run(RetrainingCalls):
         Args:
             path: The new run's folder; by default one beside this run's, or in `runs` if this
                 one is packed.
-            generation: The generation that it begins with; by default the latest.
+            generation: The generation that it begins with; by default the latest. With several
+                objectives, the whole Pareto front up to that generation comes along too.
             parents: Hand-picked individuals to begin with, in place of a generation. Each of
                 them breeds, however fit it is.
             grammar: Another grammar. The branch's `misfits` are the networks that it, or tighter
@@ -298,24 +300,54 @@ class Run(RetrainingCalls):
         self.refresh()
         parents = as_list(parents)
         members = [self[parent] for parent in parents] or self._living(generation)
+        folder = self._folder_for(path, "branch")
+        evaluator, choices = self._evaluator(), self.description.choices.changed(settings)
+        create_branch(
+            Store(folder),
+            describe(Grammar.load(grammar or self.grammar), evaluator, choices),
+            self.path.name,
+            self._history,
+            members,
+            hand_picked=bool(parents),
+        )
+        return self._successor(folder)
+
+    def start_again(
+        self,
+        path: str | Path | None = None,
+        *,
+        grammar: Grammar | str | Path | None = None,
+        **settings: Any,
+    ) -> "Run":
+        """A new, empty run like this one, for your code as it is now. This run stays as it is.
+
+        Args:
+            path: The new run's folder, as for `branch`.
+            grammar: Another grammar.
+            **settings: Those that change.
+        """
+        folder, evaluator = self._folder_for(path, "again"), self._evaluator()
+        choices = self.description.choices.for_a_new_start(settings)
+        description = describe(Grammar.load(grammar or self.grammar), evaluator, choices)
+        with Store(folder).creating(description.model_dump_json()):
+            pass
+        return self._successor(folder)
+
+    def _folder_for(self, path: str | Path | None, word: str) -> Path:
+        """The folder for a run that follows from this one."""
         beside, name = (
             (Path("runs"), self.path.stem) if self.is_packed else (self.path.parent, self.path.name)
         )
-        folder = Path(path or free_folder(beside, f"{name}-branch"))
-        evaluator, choices = self._evaluator(), self.description.choices.changed(settings)
-        create_branch(
-            Store(folder.expanduser().resolve()),
-            describe(Grammar.load(grammar or self.grammar), evaluator, choices),
-            self.path.name,
-            self.description,
-            sorted(members, key=self.rank),
-            hand_picked=bool(parents),
-        )
-        branch = Run(folder)
-        branch._data, branch.compute = self._data, self.compute
-        if not evaluator.info.trains:
-            branch._own_evaluator = self._own_evaluator
-        return branch
+        name = re.sub(r"-again-\d+$", "", name) if word == "again" else name
+        return Path(path or free_folder(beside, f"{name}-{word}")).expanduser().resolve()
+
+    def _successor(self, folder: Path) -> "Run":
+        """Open a run that follows from this one, with this one's data, landscape and workers."""
+        run = Run(folder)
+        run._data, run.compute = self._data, self.compute
+        if not self.description.evaluator.trains:
+            run._own_evaluator = self._own_evaluator
+        return run
 
     def _living(self, generation: int) -> list[Individual]:
         """A generation. One that is smaller than the population gets the best and those before."""

@@ -19,7 +19,7 @@ from denser.evaluation.registry import evaluator_of
 from denser.evaluation.training import TrainingEvaluator
 from denser.grammar import Grammar
 from denser.retraining.retrainer import Retrainer
-from denser.runs import contradictions
+from denser.runs import contradictions, own_code
 from denser.runs.evolution import Evolution
 from denser.search import Settings
 from denser.store.choices import Choices
@@ -186,6 +186,19 @@ class StoredRun:
             with suppress(DenserError):  # what is not registered has no direction to differ in
                 found += (evaluator or self._evaluator()).turned_objectives(stored)
         return found
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """The stored fingerprint of each of the user's functions, by names such as "layer noise".
+
+        An empty one stands for a shipped metric, or for a strategy without its own schedule.
+        """
+        return dict(self._history.fingerprints)
+
+    @property
+    def edited_code(self) -> list[str]:
+        """Those of its functions that are now registered with other code, such as "layer noise"."""
+        return [str(part) for part in own_code.edited_parts(self._history)]
 
     # Where the scores come from
 

@@ -1,6 +1,7 @@
 """Schedules: which networks of a generation are due how much training.
 
 Every network has a first round. A schedule then looks at those results, and says who trains again.
+Where nothing trains, as on a landscape, there is no second round.
 """
 
 import math

@@ -44,6 +44,16 @@ class Choices(BaseModel):
                 defaults[name] = value
         return Choices(given=given, derived=derived, defaults=defaults)
 
+    def for_a_new_start(self, changes: Mapping[str, Any]) -> "Choices":
+        """With these `changes`, and with the settings and defaults that the strategy has now."""
+        choices = self.changed({name: v for name, v in changes.items() if name != "initial"})
+        declared = find_strategy(choices.values["strategy"]).settings
+        given = {name: v for name, v in choices.given.items() if name in COMMON or name in declared}
+        if initial := changes.get("initial", self.given.get("initial")):
+            given["initial"] = initial
+        derived = {name: value for name, value in choices.derived.items() if name in COMMON}
+        return Choices(given={"strategy": choices.values["strategy"]} | given, derived=derived)
+
     def changed(self, changes: Mapping[str, Any]) -> "Choices":
         """For a branch: with these `changes`, and without all that they make obsolete."""
         old = self.values

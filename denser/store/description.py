@@ -29,10 +29,11 @@ class BranchPoint(BaseModel):
     generation: int
     misfits: dict[int, str]  # the trunk's individuals that could not come along, with the reason
     hand_picked: bool = False  # whether the user chose its parents
+    left_out: list[int] = []  # valid individuals for which the branch's population had no room
 
 
 class EvaluatorInfo(BaseModel):
-    """Where a run's scores come from. Of a user's function, only the name is stored."""
+    """Where a run's scores come from. A user's function is known by its name."""
 
     model_config = ConfigDict(frozen=True)
 

@@ -1,7 +1,9 @@
 """The individuals of a run in memory, kept in step with the store."""
 
+import re
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +14,7 @@ from denser.search.candidate import tie_break
 from denser.store.database import Store, insert
 from denser.store.description import Description
 from denser.store.individual import Evaluation, Individual
+from denser.wording import counted
 
 # While results are gathered, a commit waits until this many seconds of work stand behind it.
 GATHERING_SECONDS = 0.2
@@ -26,6 +29,7 @@ class History:
         self.store, self.description = store, description
         self.space, self.objective = description.space, description.objective
         self.lock = threading.RLock()
+        self.fingerprints: dict[str, str] = {}  # of the user's code, by names like "layer noise"
         self._saved_at: float | None = None  # while results are gathered
         self._forget()
 
@@ -74,6 +78,8 @@ class History:
                 born = database.execute(query.format("individuals"), [last_id]).fetchall()
                 results = database.execute(query.format("evaluations"), [self._last_evaluation])
                 evaluated = [dict(row) for row in results]
+                named = database.execute("SELECT name, fingerprint FROM fingerprints ORDER BY name")
+                self.fingerprints = {str(name): str(value) for name, value in named}
             try:
                 for row in born:
                     self._take_individual(row)
@@ -133,6 +139,33 @@ class History:
         with self.lock:
             numbered = enumerate(evaluations, start=self._last_evaluation + 1)
             self._store("evaluations", [one.row() | {"id": id} for id, one in numbered])
+
+    def store_fingerprints(self, fingerprints: Mapping[str, str]) -> None:
+        """Record that the run's results are those of the code with these `fingerprints`."""
+        with self.lock:
+            if fingerprints.items() <= self.fingerprints.items():
+                return
+            with self.store.transaction(write=True) as database:
+                database.executemany(
+                    "REPLACE INTO fingerprints VALUES (?, ?)", fingerprints.items()
+                )
+            self.fingerprints = {**self.fingerprints, **fingerprints}
+
+    def why_no_best(self) -> str:
+        """For a run without a fitness: how many networks have failed, and the commonest reason."""
+        failed = [one for one in self.individuals if one.evaluations]
+        if not failed:
+            return "No network of this run has been trained yet. Evolve it first, or for longer."
+        # Reasons that differ only in their numbers, such as two networks' sizes, count as one.
+        alike = defaultdict(list)
+        for one in failed:
+            alike[one.status, re.sub(r"\d[\d.,]*[kMG]?", "", one.reason)].append(one)
+        commonest = max(alike.values(), key=len)
+        return (
+            f"No network of this run has a fitness: {counted(len(failed), 'network')} failed."
+            f" The commonest reason ({len(commonest)} of {len(failed)}) is that of"
+            f" #{commonest[0].id}: {commonest[0].reason}"
+        )
 
     def recount(self) -> None:
         """Correct the sizes of the pending networks: an own layer may be registered anew."""

@@ -45,10 +45,12 @@ class Members:
             ),
         )
 
-    def after_first_round(self) -> list[Member]:
-        """The latest generation with its first results, for a schedule."""
+    def after_first_round(self, generation: int = -1) -> list[Member]:
+        """A generation with its first results, for a schedule."""
         firsts = [
-            (one, one.evaluations[0]) for one in self.history.generations[-1] if one.evaluations
+            (one, one.evaluations[0])
+            for one in self.history.generations[generation]
+            if one.evaluations
         ]
         return [
             self.member(one, first, one.generation)

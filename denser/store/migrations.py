@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable
 
-FORMAT = 2
+FORMAT = 3
 
 # Format 1 had the settings of all strategies in one list. These were read by only one.
 OWN_IN_FORMAT_1 = {
@@ -53,7 +53,14 @@ def from_format_1(database: sqlite3.Connection) -> None:
     )
 
 
-STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: from_format_1}
+def from_format_2(database: sqlite3.Connection) -> None:
+    """Add the fingerprints of the user's code. They are unknown until the run goes on."""
+    database.execute(
+        "CREATE TABLE fingerprints (name TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL)"
+    )
+
+
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: from_format_1, 2: from_format_2}
 
 
 def format_of(database: sqlite3.Connection) -> int:

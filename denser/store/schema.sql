@@ -1,4 +1,4 @@
--- Format 2 of a stored run. Columns marked JSON hold plain JSON text.
+-- Format 3 of a stored run. Columns marked JSON hold plain JSON text.
 
 -- One row: JSON with the grammar's text, the settings (given, derived and default),
 -- the description of the data and of the evaluator, and versions.
@@ -60,4 +60,10 @@ CREATE TABLE lookups (
     id          INTEGER PRIMARY KEY,
     individual  INTEGER NOT NULL REFERENCES individuals,
     scores      TEXT NOT NULL        -- JSON
+);
+
+-- The user's own functions that the results came from. A run of an earlier format has none at first.
+CREATE TABLE fingerprints (
+    name        TEXT NOT NULL UNIQUE, -- its role and its name, such as "layer noise"
+    fingerprint TEXT NOT NULL
 );

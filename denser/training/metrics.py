@@ -30,7 +30,7 @@ class Metric:
         """The fingerprint of a user's metric as it is now. It is empty for a shipped metric."""
         if self in SHIPPED:
             return ""
-        return fingerprint((self.function, self.maximise, self.probabilities))
+        return fingerprint((self.function, self.probabilities))
 
     def __call__(self, truth: np.ndarray, answers: np.ndarray) -> float:
         """`answers` has a network's outputs for each example."""

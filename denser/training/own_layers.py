@@ -4,6 +4,8 @@ The limits, the budget and all reports rely on the stated sizes, so that they ne
 """
 
 import math
+import re
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -48,20 +50,51 @@ def measure(kind: LayerKind, shape: Shape, properties: Properties) -> Cost:
         return Cost()
     model = keras.Model(inputs, outputs)
     parameters = sum(math.prod(weight.shape) for weight in model.trainable_weights)
-    return Cost(parameters, sum(map(least_flops, model.layers)))
+    return Cost(parameters, count_flops(model, shape))
 
 
-def least_flops(layer: Any) -> int:
+def count_flops(model: Any, shape: Shape) -> int:
+    """Pass one example through a model that is then thrown away, and add up each layer's calls.
+
+    So a layer counts also if it is frozen, is used twice, or lies inside another layer or model.
+    """
+    counts = []
+
+    def counting(layer: Any, call: Callable[..., Any]) -> Callable[..., Any]:
+        def counted_call(*arguments: Any, **options: Any) -> Any:
+            output = call(*arguments, **options)
+            given = keras.tree.flatten((arguments, options))[0]
+            counts.append(least_flops(layer, given, output))
+            return output
+
+        return counted_call
+
+    for layer in model._flatten_layers(include_self=False):  # noqa: SLF001  Keras has no public one
+        layer.call = counting(layer, layer.call)
+    model(keras.ops.zeros((1, *shape)))
+    return sum(counts)
+
+
+def least_flops(layer: Any, given: Any, output: Any) -> int:
     """Those of a Keras layer's kernels: a multiply-add for each weight, wherever it is applied."""
     layers = keras.layers
-    weights = [w for w in layer.trainable_weights if len(w.shape) > 1 and w.name != "bias"]
-    kernels = sum(math.prod(weight.shape) for weight in weights)
-    if isinstance(layer, layers.RNN | layers.Bidirectional):
-        places = keras.tree.flatten(layer.input)[0].shape[1:2]
+    if isinstance(layer, layers.RNN):
+        places = given.shape[:2]
     elif isinstance(layer, layers.Conv1DTranspose | layers.Conv2DTranspose):
-        places = layer.input.shape[1:-1]
-    elif isinstance(layer, layers.Dense) or (kernels and hasattr(layer, "kernel_size")):
-        places = layer.output.shape[1:-1]
+        places = given.shape[:-1]
+    elif isinstance(layer, layers.EinsumDense):  # as in attention: the axes that the kernel lacks
+        _, kernel, result = re.split(",|->", layer.equation.replace("...", ""))
+        axes = zip(reversed(result), reversed(output.shape), strict=False)
+        places = [size for letter, size in axes if letter not in kernel]
+    elif isinstance(layer, layers.Dense) or is_convolution(layer):
+        places = output.shape[:-1]
     else:
         return 0  # how often it uses its weights is unknown
-    return 2 * kernels * math.prod(places)
+    kernels = [weight for weight in layer.weights if "kernel" in weight.name]
+    return 2 * sum(math.prod(kernel.shape) for kernel in kernels) * math.prod(places)
+
+
+def is_convolution(layer: Any) -> bool:
+    """Whether it is a convolution with kernels of its own, and not a block that holds some."""
+    has_kernel = hasattr(layer, "kernel") or hasattr(layer, "pointwise_kernel")
+    return has_kernel and hasattr(layer, "strides") and not hasattr(layer, "state_size")

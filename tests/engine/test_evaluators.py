@@ -109,7 +109,7 @@ def test_a_fault_in_her_evaluator_names_her_line_and_loses_nothing(judged, copy_
 @pytest.mark.parametrize(
     ("function", "options", "message"),
     [
-        (lambda network, seed: 1.0, {}, "has changed: it gave #0"),
+        (lambda network, seed: 1.0, {}, "evaluator judge has been edited.* It gave #0"),
         (
             own_code.accuracy,
             {"better": "lower"},

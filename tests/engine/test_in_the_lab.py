@@ -3,7 +3,7 @@
 import own_code
 import pytest
 from asking import ask, settled
-from denser.widgets import Lab, RunComparison
+from denser.widgets import Lab, RunComparison, workspace
 from fakes import FakeWorkers
 from samples import DATA, GRAMMAR, small_run
 
@@ -94,3 +94,56 @@ def test_the_labs_workers_hold_for_a_run_that_it_switches_to(workers):
     lab = Lab("runs/a", workers=workers)
     ask(lab, "controls.open_run", "b")
     assert lab.run.path.name == "b" and lab.run.compute.workers is workers
+
+
+def test_an_edit_shows_when_the_cell_runs_again_and_a_button_starts_a_new_run():
+    def cell(ask_strategy, brood=3):
+        denser.register_strategy("climb", ask_strategy, settings={"brood": brood})
+        return Lab(grammar=own_code.GRAMMAR, evaluator="judge", strategy="climb")
+
+    def reversed_climb(search):
+        return own_code.climb(search)[::-1]
+
+    step(first := cell(own_code.climb))
+    assert "earlier code" not in ask(cell(own_code.climb))
+    assert "default of brood was 3 and is now 5" in ask(cell(own_code.climb, brood=5))
+    lab = cell(reversed_climb)
+    assert lab.run is first.run and "the strategy climb has been edited" in ask(lab)
+    ask(lab, "controls.start_again")
+    assert "earlier code" not in settled(lab) + step(lab)
+    assert cell(reversed_climb).run is lab.run is not first.run
+    assert (first.run.generations, lab.run.generations) == (1, 1)
+
+
+def test_a_branch_says_which_networks_it_had_no_room_for():
+    step(lab := Lab(grammar=own_code.GRAMMAR, evaluator="judge", population=5))
+    ask(lab, "evolve.set", "population", "3")
+    ask(lab, "controls.branch", False)
+    page = settled(lab)
+    assert "3 networks came along" in page and "no room for 2 more" in page
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_gene_edits_outlive_the_cell_and_the_kernel(has_run, restarts):
+    def cell():
+        lab = Lab(grammar=own_code.GRAMMAR, evaluator="judge")
+        ask(lab, "controls.open_tab", "inspect")
+        return lab, lab.panels["inspect"]
+
+    lab, _ = cell()
+    if has_run:
+        step(lab), step(lab)
+        ask(lab, "controls.select", 3)
+    else:
+        ask(lab, "inspect.another")
+    lab, before = cell()
+    width = before.links.genotype.units[0].genes[1].alternative
+    ask(lab, "inspect.set_alternative", 1, str((width + 1) % 3))
+    if restarts:
+        workspace._workspaces.clear()
+    lab, after = cell()
+    assert after.specimen.name == ("#3" if has_run else "Sample 2")
+    assert after.edits == before.edits and after.links.genotype != after.specimen.genotype
+    ask(lab, "inspect.undo")
+    assert not cell()[1].edits

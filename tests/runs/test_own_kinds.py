@@ -128,6 +128,7 @@ def test_unstated_flops_follow_from_the_weights():
         ("layer:conv1d num-filters:5 filter-shape:3", (20, 2)),
         ("layer:fc num-units:7", (4, 4, 2)),
         ("layer:lstm units:6", (20, 2)),
+        ("layer:gru units:6", (20, 2)),
     ],
 )
 def test_measuring_agrees_with_the_shipped_layers(words, shape):
@@ -194,3 +195,48 @@ def test_a_users_layer_can_take_a_newer_shipped_name_and_is_never_mixed_up_with_
     with_shipped.step()
     with pytest.raises(DenserError, match="its maker's own"):
         with_own.step()
+
+
+def frozen_convolution(keras, x, layer):
+    return keras.layers.Conv2D(1, 3, padding="same", trainable=False)(x)
+
+
+def frozen_model(keras, x, layer):
+    model = keras.Sequential([keras.Input((8, 8, 1)), keras.layers.Conv2D(1, 3, padding="same")])
+    model.trainable = False
+    return model(x)
+
+
+def frozen_block_twice(keras, x, layer):
+    class Block(keras.layers.Layer):
+        def __init__(self):
+            super().__init__(trainable=False)
+            self.inner = keras.layers.Conv2D(1, 3, padding="same", trainable=False)
+
+        def call(self, x):
+            return self.inner(self.inner(x))
+
+    return Block()(x)
+
+
+def frozen_attention(keras, x, layer):
+    """Four projections between 1 and 2 channels, at 64 places."""
+    attention = keras.layers.MultiHeadAttention(1, 2)
+    output = attention(x, x)
+    attention.trainable = False
+    return output
+
+
+@pytest.mark.parametrize(
+    ("build", "flops"),
+    [
+        (frozen_convolution, 1152),
+        (frozen_model, 1152),
+        (frozen_block_twice, 2304),
+        (frozen_attention, 1024),
+    ],
+)
+def test_frozen_kernels_count_in_the_flops(build, flops):
+    denser.register_layer("mine", build=build)
+    with pytest.raises(DenserError, match=f"at least {flops:,} FLOPs"):
+        Train("layer:mine layer:fc", 0, 0.1)(DATA.for_training(), lambda progress: None)

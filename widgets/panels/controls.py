@@ -1,6 +1,7 @@
 """The frame around every panel: tabs, Step and Play, the choice of run, and the status line."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from denser import DenserError, Run
@@ -28,6 +29,7 @@ class Controls(Panel):
             "status": self.status(),
             "folders": self.folders(),
             "edits": edits,
+            "code_edits": workspace.code_edits,
             "offers_branch": workspace.run and (edits or in_form or picks),
             "others": workspace.others_training if evolves else [],
         }
@@ -137,14 +139,21 @@ class Controls(Panel):
 
     @action
     def branch(self, hand_picked: bool) -> None:
-        workspace, view = self.workspace, self.view
+        self.go_on_in("Branching", partial(self.workspace.branch, hand_picked))
+
+    @action
+    def start_again(self) -> None:
+        self.go_on_in("Making a new run", self.workspace.start_again)
+
+    def go_on_in(self, label: str, make: Callable[[], Run]) -> None:
+        """Make another run in the background, and show it."""
         self.require_sound_grammar()
 
         def work() -> None:
-            view.switch_to(workspace.branch(hand_picked))
-            view.tab = "evolve"
+            self.view.switch_to(make())
+            self.view.tab = "evolve"
 
-        workspace.later("Branching", work)
+        self.workspace.later(label, work)
 
     @action
     def discard(self) -> None:

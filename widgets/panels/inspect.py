@@ -1,18 +1,24 @@
 """The inspector: grammar, genotype and network side by side, linked, and open to editing."""
 
 from collections import Counter
+from contextlib import suppress
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from denser import DenserError
 from denser.figures.network import colour_of, differences
 from denser.genotype import Change, Genotype, set_alternative, set_value, stream
 from denser.genotype.decoding import kind_names
 from denser.grammar import blocks_of, spell
 
+from ..draft import GeneEdits
 from ..page import Page
 from ..workspace import Specimen
 from .links import Address, Links
 from .panel import Panel, action, number
+
+if TYPE_CHECKING:
+    from ..view import View
 
 
 class Inspect(Panel):
@@ -21,12 +27,56 @@ class Inspect(Panel):
     specimen: Specimen | None = None
     samples = 0
 
+    def __init__(self, view: "View") -> None:
+        super().__init__(view)
+        self.edits: list[tuple[Genotype, Change]] = []
+        if not self.workspace.chosen:  # as after a restart of the kernel
+            self.workspace.chosen = self.edited_specimen()
+
+    def edited_specimen(self) -> Specimen | None:
+        """The network whose gene edits are saved, unless its grammar has changed since."""
+        workspace, saved = self.workspace, self.workspace.draft.saved.gene_edits
+        if not saved:
+            return None
+        with suppress(DenserError):  # the grammar has errors, or the run has been replaced
+            if saved.individual is not None:
+                return Specimen.of(workspace.the_run[saved.individual])
+            if saved.grammar == workspace.space.grammar.text:
+                genotype = Genotype.from_json(saved.original)
+                return Specimen(saved.name, workspace.space, genotype, number=saved.number)
+        return None
+
+    def saved_edits(self, specimen: Specimen) -> list[tuple[Genotype, Change]]:
+        """The edits of this network. They are in the draft, so they outlive the widget."""
+        saved = self.workspace.draft.saved.gene_edits
+        if not saved or (saved.name, saved.grammar) != (specimen.name, specimen.space.grammar.text):
+            return []
+        if Genotype.from_json(saved.original) != specimen.genotype:
+            return []
+        return [(Genotype.from_json(genes), change) for genes, change in saved.steps]
+
+    def save_edits(self, edits: list[tuple[Genotype, Change]]) -> None:
+        """Make these the edits of the network on show."""
+        assert self.specimen
+        name, space, genotype, individual, number = self.specimen
+        self.edits = edits
+        self.relink()
+        saved = GeneEdits(
+            name=name,
+            grammar=space.grammar.text,
+            individual=individual.id if individual else None,
+            number=number,
+            original=genotype.to_json(),
+            steps=[(mutant.to_json(), change) for mutant, change in edits],
+        )
+        self.workspace.draft.change(gene_edits=saved if edits else None)
+
     def follow(self) -> Specimen:
-        """Begin afresh when the selection has changed."""
+        """Begin afresh when the selection has changed, or another widget has edited its genes."""
         specimen = self.workspace.specimen
-        if specimen != self.specimen:
-            self.specimen = specimen
-            self.edits: list[tuple[Genotype, Change]] = []
+        edits = self.saved_edits(specimen)
+        if (specimen, edits) != (self.specimen, self.edits):
+            self.specimen, self.edits = specimen, edits
             self.relink()
             self.light_place(0)
         return specimen
@@ -150,19 +200,19 @@ class Inspect(Panel):
         self.show_gene(index)
 
     def edit(self, mutant: tuple[Genotype, Change]) -> None:
-        self.edits.append(mutant)
-        self.relink()
+        self.save_edits([*self.edits, mutant])
 
     @action
     def undo(self) -> None:
-        self.edits = self.edits[:-1]
-        self.relink()
+        self.save_edits(self.edits[:-1])
         self.light_place(self.place)
 
     @action
     def insert(self) -> None:
         changes = [change for _, change in self.edits]
         self.workspace.insert(self.links.genotype, [self.follow()], changes)
+        if self.workspace.specimen != self.specimen:  # the edits have become the new individual
+            self.save_edits([])
 
     @action
     def another(self) -> None:

@@ -1,0 +1,155 @@
+"""The user's own code that a run uses, and the rule for going on after that code was edited.
+
+A run stores a fingerprint of each function. Edited code may take a run over only if it is shown to
+give every stored result again, as a mended error does. So a run never mixes two versions.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from denser.errors import DenserError
+from denser.evaluation import EVALUATORS
+from denser.fingerprints import fingerprint
+from denser.genotype import OPERATORS
+from denser.layers import own_layers
+from denser.runs import replay
+from denser.search import STRATEGIES
+from denser.store.description import Description
+from denser.store.history import History
+from denser.store.individual import Individual
+from denser.training.metrics import BASIC, METRICS
+
+Role = Literal["strategy", "operator", "schedule", "evaluator", "metric", "layer"]
+
+
+class Part(NamedTuple):
+    """A registered function. A run stores its fingerprint under a text such as "layer noise"."""
+
+    role: Role
+    name: str
+
+    @classmethod
+    def named(cls, text: str) -> "Part":
+        """The inverse of `str(part)`."""
+        role, _, name = text.partition(" ")
+        return cls(role, name)  # type: ignore[arg-type]
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.name}"
+
+    def fingerprint(self) -> str | None:
+        """Its fingerprint as it is registered now, or None if the user has registered none."""
+        strategy, operator = STRATEGIES.get(self.name), OPERATORS.get(self.name)
+        match self.role:
+            case "strategy" if strategy and not strategy.shipped:
+                return fingerprint(strategy.ask)
+            case "schedule" if strategy and not strategy.shipped:
+                schedule = strategy.schedule
+                return fingerprint((schedule.second_round, schedule.resumes)) if schedule else ""
+            case "operator" if operator and not operator.shipped:
+                return fingerprint(operator.function)
+            case "evaluator" if self.name in EVALUATORS:
+                return fingerprint(EVALUATORS[self.name].judge)
+            case "metric" if self.name in METRICS and self.name not in BASIC:
+                return METRICS[self.name].fingerprint  # a user's can take a shipped one's name
+            case "layer":
+                return next((k.fingerprint for k in own_layers() if k.name == self.name), None)
+        return None
+
+    def has_scored(self, one: Individual) -> bool:
+        """Whether the individual's result depends on this function."""
+        if self.role == "layer":
+            uses_it = self.name in re.findall(r"\blayer:([\w-]+)", one.phenotype)
+            return uses_it and one.evaluation.was_attempted and bool(one.evaluations)
+        return self.role in ("evaluator", "metric") and bool(one.evaluations)
+
+
+def parts_of(description: Description) -> Iterator[Part]:
+    """All that a run's description names, whether it is the user's or shipped."""
+    settings = description.settings
+    yield Part("strategy", settings.strategy)
+    yield from (Part("operator", name) for name in settings.operators)
+    yield from (Part("layer", name) for name in description.own_layers)
+    if description.evaluator.trains:
+        yield Part("schedule", settings.strategy)
+        yield from (Part("metric", objective.name) for objective in description.measured)
+    elif description.evaluator.kind == "function":
+        yield Part("evaluator", description.evaluator.name)
+
+
+def fingerprints_of(parts: Iterable[Part]) -> dict[str, str]:
+    """The present fingerprints of those parts that the user has registered."""
+    found = {str(part): part.fingerprint() for part in dict.fromkeys(parts)}
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def present_fingerprints(history: History) -> dict[str, str]:
+    """Those of all the user's code that the run uses, as far as it is registered."""
+    return fingerprints_of([*parts_of(history.description), *map(Part.named, history.fingerprints)])
+
+
+def edited_parts(history: History) -> list[Part]:
+    """The functions that are registered with other code than the run's results came from."""
+    stored = history.fingerprints if history.individuals else {}
+    present = fingerprints_of(map(Part.named, stored))
+    return [Part.named(name) for name in present if present[name] != stored[name]]
+
+
+def require_same_results(history: History, is_first_time: bool) -> dict[str, str]:
+    """Raise unless the registered code gives the stored results. Returns its fingerprints.
+
+    A fingerprint does not see everything, such as a file that a function reads. So the latest
+    results are also checked when a process goes on with a run for the first time.
+    """
+    present, stored = present_fingerprints(history), history.fingerprints
+    for name, value in present.items() if history.individuals else ():
+        part, is_same = Part.named(name), stored.get(name) == value
+        if is_same and not is_first_time:
+            continue
+        is_edited = name in stored and not is_same  # an old run has no fingerprints
+        try:
+            difference = first_difference(history, part, whole=not is_same)
+        except replay.CannotTell as reason:
+            difference = str(reason) if is_edited else ""
+        if difference:
+            raise DenserError(refusal(history, part, is_edited, difference, value))
+    with suppress(DenserError):  # a packed run stays as it is, and a later write reports the cause
+        history.store_fingerprints(present)
+    return present
+
+
+def first_difference(history: History, part: Part, whole: bool) -> str:
+    """A sentence on a stored result that the code does not give; empty if it gives them all."""
+    if part.role in ("strategy", "operator"):
+        return replay.of_breeding(history, whole)
+    if part.role == "evaluator":
+        return replay.of_evaluator(history, EVALUATORS[part.name], whole)
+    if part.role == "schedule":
+        return replay.of_schedule(history, whole)
+    if whole and any(map(part.has_scored, history.individuals)):
+        raise replay.CannotTell("Networks have been trained with the earlier code.")
+    return ""
+
+
+def refusal(history: History, part: Part, is_edited: bool, difference: str, present: str) -> str:
+    """The message for a run that cannot go on with the code that is registered now."""
+    folder = history.store.folder
+    if not is_edited:
+        cause = (
+            f"The {part} does not repeat the results in {folder}. {difference} It may have been"
+            " edited, or it remembers something between calls, or it has a random generator of its"
+            " own."
+        )
+    elif history.fingerprints[str(part)].rpartition("-")[0] != present.rpartition("-")[0]:
+        cause = (
+            f"The {part} may have been edited since {folder} was made: code without a source file"
+            f" can be recognised only in the same form and version of Python. {difference}"
+        )
+    else:
+        cause = f"The {part} has been edited since {folder} was made. {difference}"
+    return (
+        f"{cause}\nThe run stays as it is. Register the code as it was, or use the new code in"
+        " another folder, in run.start_again(), or in run.branch()."
+    )
