@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -92,6 +93,17 @@ def fake_result(task):
     model = f"weights of seed {task.seed}".encode() if task.keep else None
     refitted = model + b", refitted" if model and task.refit else None
     return Result("ok", "", scores, tuple(curve), 0.1, "cpu (fake)", model, 1e-4, refitted=refitted)
+
+
+def going_back(task, kept):
+    """The usual result, but the curve falls after the epoch `kept`, whose weights it returns to."""
+    result = fake_result(task)
+    curve = []
+    for point in result.curve:
+        score = result.fitness * (1 - 0.4 * abs(point.epoch - kept) / len(result.curve))
+        curve.append(point._replace(validation=score))
+    reason = f"It kept epoch {kept}, since the last was clearly worse on validation."
+    return replace(result, curve=tuple(curve), kept_epoch=kept, reason=reason)
 
 
 def fake_probabilities(examples):

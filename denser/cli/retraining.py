@@ -69,13 +69,15 @@ def retrain(
         "individual": first.individual,
         "retrainings": [one.id for one in ensemble.members],
         "learning": str(first.network.phenotype.learning),
-        "epochs": first.curve[-1].epoch,
+        "epochs": first.epochs,
+        "kept_epoch": first.kept_epoch,
         "device": first.record.device,
         "validation_accuracy": validation.get("accuracy"),
         "test_accuracy": report and report.accuracy,
         "validation": validation,
         "test": report and report.scores,
         "interval": report and report.interval,
+        "why_no_interval": report and report.why_no_interval,
         "baselines": report and {one.kind: one.score for one in report.baselines},
         "verdict": report and report.verdict,
         "refit": first.record.refit,
@@ -88,15 +90,19 @@ def retrain(
         return
     whose = "ensemble's " * (count > 1)
     rows = [("networks", ", ".join(dict.fromkeys(one.record.name for one in ensemble.members)))]
-    rows += [(name, str(result[name])) for name in ("data", "learning", "epochs", "device")]
-    rows += [("note", first.record.reason)] * bool(first.record.reason)
+    rows += [(name, str(result[name])) for name in ("data", "learning", "device")]
+    for one in ensemble.members:  # each may have kept another epoch
+        note = f" ({one.length_note})" if one.length_note else ""
+        rows.append((f"R{one.id} trained for", one.length + note))
+        if one.record.reason:
+            rows.append(("  note", one.record.reason))
     rows += [("refit", "then trained again, on the validation examples too")] * first.record.refit
     rows.append(
         (f"{whose}validation {objective.title}", objective.show(validation[objective.name], 2))
     )
     if report:
         rows.append((f"{whose}test {objective.title}", objective.show(report.score, 2)))
-        rows += [("  its 95% interval", report.reach)] * bool(report.interval)
+        rows.append(("  its 95% interval", report.reach or report.uncertainty))
         rows += [(f"  {one.name}", objective.show(one.score, 2)) for one in report.baselines]
         rows += [("verdict", report.verdict)] * bool(report.verdict)
     for split in ("validation", "test")[: (count > 1) * (1 + test)]:

@@ -165,8 +165,7 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         report, data = test.report, run.retraining(test.members[0]).record.data
         copies = f", over {test.copies} augmented copies" * (test.copies > 1)
         figure = f"{report.objective.title} {report.objective.show(report.score, 2)}"
-        figure += f" ({report.reach})" if report.interval else ""
-        print(f"Test of {test.name} on {data.name}: {figure}{copies}")
+        print(f"Test of {test.name} on {data.name}: {figure}{copies} ({report.uncertainty})")
         print(f"  {report.comparison}\n" * bool(report.baselines), end="")
     for lookup in run.lookups:
         print(f"Test of {str(lookup).strip('<>')}".replace(": test", ":"))

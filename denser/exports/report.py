@@ -169,15 +169,15 @@ def result_sentences(run: Run) -> list[str]:
         made = f"The run has no result on its own data, after {counted(tests, 'test')}."
         return [made] if tests else []
     trainings = "; ".join(dict.fromkeys(map(training_of, result.members)))
-    how = "marked by hand" if result.marked else "the best by validation of those tested"
+    how = "marked by hand" if result.marked else result.choice
     sentences = [
-        f"The result is {result.name}, {how}: {trainings}, on {result.data.name}.",
+        f"The result is {result.name} ({how}): {trainings}, on {result.data.name}.",
         "It has not been tested.",
     ]
     if test := result.test:
         copies = f", over {result.copies} augmented copies of each example" * (result.copies > 1)
         score = test.objective.show(test.score, 2)
-        score += f" (95% interval: {test.reach})" if test.interval else ""
+        score += f" ({test.uncertainty})"
         sentences[1] = f"It reached a test {test.objective.title} of {score}{copies}."
         sentences += filter(None, [test.comparison])
     if not result.members[0].on_own_data:
@@ -204,8 +204,13 @@ def other_data_sentence(other: DataInfo, searched: DataInfo) -> str:
 
 
 def training_of(one: Retraining) -> str:
-    epochs = f"{one.curve[-1].epoch if one.curve else 0:g}"
-    length = f"{epochs} {'epoch' if epochs == '1' else 'epochs'}"
-    refit = ", and refitted on training and validation together" * one.record.refit
-    text = f"network {one.record.name}, retrained for {length} with the recipe {one.record.recipe}"
-    return text + (f" ({one.record.reason.rstrip('.')})" if one.record.reason else "") + refit
+    """How a retraining's model was trained, as part of a sentence."""
+    record = one.record
+    note = f" ({one.length_note})" if one.length_note else ""
+    text = f"network {record.name}, retrained for {one.length}{note}"
+    text += f" with the recipe {record.recipe}"
+    if record.planned:
+        text += " (as in the search, since a longer training ended worse)"
+    if record.refit:
+        text += ", and refitted on training and validation together"
+    return text

@@ -169,15 +169,24 @@ def curves_chart(
     chart = new_chart(size, title, "epoch", left=46, right=76)
     if measure == "validation":
         score_axis(chart, objective)
-    lines = [
-        (
-            f"R{one.id} · {one.record.name[:5]}",
-            [(p.epoch, getattr(p, measure)) for p in one.curve if getattr(p, measure) is not None],
-        )
-        for one in shown
-    ]
+    lines, rings = [], []
+    for one, colour in zip(shown, cycle(SERIES)):
+        points = [(p.epoch, value) for p in one.curve if (value := getattr(p, measure)) is not None]
+        if (kept := one.kept_epoch) and points:
+            # The model has nothing of the later epochs, so its line ends here and they are faint.
+            ring = kept, float(np.interp(kept, *np.transpose(points)))
+            later = np.transpose([ring, *(point for point in points if point[0] > kept)])
+            chart.axes.plot(*later, color=COLOURS[colour], alpha=0.35, linewidth=1)
+            points = [*(point for point in points if point[0] < kept), ring]
+            rings.append(ring)
+        lines.append((f"R{one.id} · {one.record.name[:5]}", points))
+    for ring in rings:
+        chart.axes.plot(*ring, "o", ms=9, fillstyle="none", color=COLOURS["ink"], zorder=3)
+    if rings:
+        chart.axes.set_xlabel("epoch (a ring marks the epoch whose weights were kept)", TEXT)
     draw_lines(chart, lines)
-    ends = [(one.record.epochs or 1) for one in shown] + [chart.axes.get_xlim()[1]]
+    planned = [one.record.epochs or 1 for one in shown if one.status != "ok"]
+    ends = [*planned, chart.axes.get_xlim()[1]]
     chart.axes.set_xlim(0, max(ends) * 1.01)
     return chart
 

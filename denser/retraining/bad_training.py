@@ -11,7 +11,7 @@ from denser.training import Metric
 from denser.training.metrics import FEWEST_TO_TELL
 
 if TYPE_CHECKING:
-    from denser.retraining.retraining import RetrainingRecord
+    from denser.retraining.record import RetrainingRecord
 
 FAR = 0.1  # ten points of a share, such as accuracy; a tenth of any other score
 FEWEST_OF_A_CLASS = 5

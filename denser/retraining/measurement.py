@@ -7,16 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from denser.data import Split
+from denser.data import DataInfo, Split
 from denser.errors import DenserError
 from denser.retraining.baselines import Guess
-from denser.retraining.uncertainty import Bootstrap, Interval
+from denser.retraining.independence import NoInterval
+from denser.retraining.uncertainty import Interval, lead_interval, score_interval, score_or_nan
 from denser.store.objective import Objective
 from denser.training import Metric, find_metric
 from denser.training.metrics import SHIPPED
 
 MISTAKES_KEPT = 24
 MOST_CONFUSED = 100  # classes, for a confusion matrix
+METHOD = 2  # the version of the way in which intervals are computed
+OUTDATED = (
+    "the stored one came from an earlier method that was often too narrow;"
+    " test the model again for a new one"
+)
 
 
 class Mistake(NamedTuple):
@@ -57,7 +63,8 @@ class Baseline(BaseModel):
         kind: "trivial" for one answer to all, or "linear".
         name: What a sentence calls it.
         score: By the run's metric.
-        lead: The 95% interval of how much better the network is, on the same drawn test sets.
+        lead: The 95% interval of how much better the network is; None if it has none.
+        why_no_lead: The reason, if `lead` is None.
     """
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
@@ -66,6 +73,18 @@ class Baseline(BaseModel):
     name: str
     score: float
     lead: Interval | None = None
+    why_no_lead: str = ""
+
+    @classmethod
+    def of(cls, rival: Guess, outputs: np.ndarray, split: Split, metric: Metric) -> "Baseline":
+        """Score a `rival` on a `split` by a `metric`, against a network's `outputs`."""
+        score = score_or_nan(metric, split.y, rival.outputs)
+        baseline = cls(kind=rival.kind, name=rival.name, score=score)
+        try:
+            baseline.lead = lead_interval(split, metric, outputs, rival.outputs)
+        except NoInterval as reason:
+            baseline.why_no_lead = str(reason)
+        return baseline
 
 
 class TestReport(BaseModel):
@@ -74,7 +93,10 @@ class TestReport(BaseModel):
     Attributes:
         objective: The metric that `score` is by.
         scores: Each metric that suits the data, by its name.
-        interval: The 95% interval of `score`, for the luck of the examples.
+        interval: The 95% interval of `score`, for the luck of the examples. It is None where the
+            examples cannot give an honest one.
+        why_no_interval: The reason, if `interval` is None.
+        method: The version of the method that gave the intervals.
         baselines: In a test, a trivial and a linear `Baseline`.
         examples: How many examples were measured.
         confusion: Counts, with a row for each true class and a column for each answer. Empty in
@@ -89,6 +111,8 @@ class TestReport(BaseModel):
     objective: Objective
     scores: dict[str, float]
     interval: Interval | None = None
+    why_no_interval: str = ""
+    method: int = 1
     baselines: list[Baseline] = []
     examples: int
     confusion: list[list[int]] = []
@@ -114,20 +138,18 @@ class TestReport(BaseModel):
             np.add.at(confusion, (truth, answers), 1)
         worst = sorted(np.flatnonzero(answers != truth), key=lambda row: -weights[row])
         scores = {metric.name: metric(truth, outputs) for metric in metrics}
-        objective, bootstrap = Objective.of(metrics[0]), Bootstrap(split, metrics[0])
-        score, drawn = scores[objective.name], bootstrap.scores(outputs)
-
-        def against(rival: Guess) -> Baseline:
-            theirs, better = bootstrap.score(rival.outputs), objective.score(1)
-            leads = better * (drawn - bootstrap.scores(rival.outputs))
-            lead = bootstrap.around(better * (score - theirs), leads)
-            return Baseline(kind=rival.kind, name=rival.name, score=theirs, lead=lead)
-
+        try:
+            interval, why_no_interval = score_interval(split, metrics[0], outputs), ""
+        except NoInterval as reason:
+            interval, why_no_interval = None, str(reason)
+        baselines = (Baseline.of(rival, outputs, split, metrics[0]) for rival in rivals)
         return cls(
-            objective=objective,
+            objective=Objective.of(metrics[0]),
             scores=scores,
-            interval=bootstrap.interval(score, drawn),
-            baselines=[one for one in map(against, rivals) if math.isfinite(one.score)],
+            interval=interval,
+            why_no_interval=why_no_interval,
+            method=METHOD,
+            baselines=[one for one in baselines if math.isfinite(one.score)],
             examples=len(truth),
             confusion=confusion.tolist(),
             mistakes=[
@@ -135,6 +157,21 @@ class TestReport(BaseModel):
                 for row in worst[:MISTAKES_KEPT]
             ],
         )
+
+    def is_outdated(self, data: DataInfo) -> bool:
+        """Whether its intervals on this `data` were stored by a method that is not sound there.
+
+        The first method held only for shares, such as accuracy, of independent examples.
+        """
+        was_sound = self.objective.is_share and not data.divided_by
+        return self.method < METHOD and self.interval is not None and not was_sound
+
+    def without_intervals(self) -> "TestReport":
+        """A copy with the same scores, which says that its intervals are outdated."""
+        no_lead = {"lead": None, "why_no_lead": OUTDATED}
+        baselines = [one.model_copy(update=no_lead) for one in self.baselines]
+        changes = {"interval": None, "why_no_interval": OUTDATED, "baselines": baselines}
+        return self.model_copy(update=changes)
 
     @property
     def accuracy(self) -> float | None:
@@ -152,6 +189,15 @@ class TestReport(BaseModel):
         return " to ".join(map(self.objective.show, self.interval or ()))
 
     @property
+    def uncertainty(self) -> str:
+        """The interval with its name, or the reason why there is none, to follow the score."""
+        if self.interval:
+            return f"95% interval: {self.reach}"
+        if self.why_no_interval:
+            return f"no interval, because {self.why_no_interval}"
+        return "no interval was stored"
+
+    @property
     def beaten_by(self) -> list[Baseline]:
         """The baselines that score as well as the network, or better."""
         turned = self.objective.score
@@ -159,16 +205,27 @@ class TestReport(BaseModel):
 
     @property
     def verdict(self) -> str:
-        """A sentence on the network against the baselines; empty if it has none."""
-        unsure = [one for one in self.baselines if not one.lead or one.lead[0] <= 0]
+        """The network against the baselines, in words; empty if it has none."""
+
+        def names(baselines: list[Baseline], joint: str = " and ") -> str:
+            return joint.join(one.name for one in baselines)
+
         if self.beaten_by:
-            return f"The network does not beat {' or '.join(one.name for one in self.beaten_by)}."
+            return f"The network does not beat {names(self.beaten_by, ' or ')}."
+        clear = [one for one in self.baselines if one.lead and one.lead[0] > 0]
+        unsure = [one for one in self.baselines if one.lead and one.lead[0] <= 0]
+        unknown = [one for one in self.baselines if not one.lead]
+        sentences = []
         if unsure:
-            return (
-                f"The network's lead over {' and '.join(one.name for one in unsure)} may be luck."
-            )
-        names = " and ".join(one.name for one in self.baselines)
-        return names and f"The network clearly beats {names}."
+            sentences.append(f"The network's lead over {names(unsure)} may be luck.")
+        elif clear:
+            sentences.append(f"The network clearly beats {names(clear)}.")
+        if unknown:
+            sentence = f"The lead over {names(unknown)} has no interval, so it may be luck"
+            reason = unknown[0].why_no_lead
+            is_new = reason not in ("", self.why_no_interval)
+            sentences.append(f"{sentence}: {reason}." if is_new else f"{sentence}.")
+        return " ".join(sentences)
 
     @property
     def comparison(self) -> str:
@@ -178,8 +235,7 @@ class TestReport(BaseModel):
 
     def __repr__(self) -> str:
         shown = self.objective.show(self.score, digits=2)
-        reach = f" (95% interval: {self.reach})" if self.interval else ""
-        text = f"{self.objective.title} {shown} on {self.examples:,} examples{reach}"
+        text = f"{self.objective.title} {shown} on {self.examples:,} examples ({self.uncertainty})"
         more = " ".join(filter(None, [self.comparison, self.warning]))
         return f"<{text}. {more}>" if more else f"<{text}>"
 

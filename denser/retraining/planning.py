@@ -13,6 +13,7 @@ from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
 from denser.network.reading import read_parts
 from denser.retraining.bad_training import guessing_scores
 from denser.retraining.measurement import metrics_for
+from denser.retraining.own_code import layer_fingerprints
 from denser.retraining.recipe_choice import (
     chosen_recipe,
     needs_refit,
@@ -20,7 +21,7 @@ from denser.retraining.recipe_choice import (
     usual_epochs,
     worst_by_luck,
 )
-from denser.retraining.retraining import RetrainingRecord
+from denser.retraining.record import RetrainingRecord
 from denser.search import timing
 from denser.store.description import Description
 from denser.store.individual import Individual
@@ -89,6 +90,8 @@ def plan(
         phenotype=str(network.phenotype),
         data=info,
         objective=Objective.of(metrics[0]),
+        layer_fingerprints=layer_fingerprints(str(network.phenotype)),
+        metric_fingerprint=metrics[0].fingerprint,
         guessing=guessing_scores(data, metrics),
         rarest=int(np.bincount(data.validation.y).min()) if data.classes else None,
         epochs=epochs,

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from denser.data import DataInfo
@@ -28,6 +28,8 @@ class RunResult:
         copies: The augmented copies of each example in that test; 1 for none.
         tests: How many tests the run has made on the same data, with those of removed models.
             An ensemble's test counts once.
+        passed_over: The best retraining by validation, if that beats the result but was never
+            tested, and so could not be chosen. None for a marked result.
     """
 
     members: tuple[Retraining, ...]
@@ -36,6 +38,7 @@ class RunResult:
     test: TestReport | None
     copies: int
     tests: int
+    passed_over: Retraining | None = None
 
     @property
     def ids(self) -> tuple[int, ...]:
@@ -68,14 +71,24 @@ class RunResult:
         return self.trained.warning
 
     @property
+    def choice(self) -> str:
+        """How it came to be the result, in words."""
+        if self.marked:
+            return "marked"
+        how = "the only one tested" if self.tests == 1 else "the best by validation of those tested"
+        if other := self.passed_over:
+            how += f"; R{other.id} has a better validation score, but has not been tested"
+        return how
+
+    @property
     def figure(self) -> str:
         """Its test score in words, with the metric and the data."""
         if not self.test:
             return f"not yet tested on {self.data.name}"
         score = self.objective.show(self.test.score, digits=2)
         copies = f" over {self.copies} augmented copies" * (self.copies > 1)
-        reach = f" (95% interval: {self.test.reach})" if self.test.interval else ""
-        return f"test {self.objective.title} {score} on {self.data.name}{copies}{reach}"
+        where = f"on {self.data.name}{copies}"
+        return f"test {self.objective.title} {score} {where} ({self.test.uncertainty})"
 
     def summary(self) -> dict[str, Any]:
         """Its facts as plain values, for JSON."""
@@ -87,6 +100,7 @@ class RunResult:
             "validation": self.validation,
             "test": self.test.score if self.test else None,
             "interval": self.test and self.test.interval,
+            "why_no_interval": self.test and self.test.why_no_interval,
             "baselines": {one.kind: one.score for one in self.test.baselines} if self.test else {},
             "copies": self.copies,
             "tests": self.tests,
@@ -94,9 +108,8 @@ class RunResult:
         }
 
     def __repr__(self) -> str:
-        how = "marked" if self.marked else "the best by validation of those tested"
         tests = counted(self.tests, "test")
-        text = f"Result: {self.name} ({how}), {self.figure}; {tests} made on that data"
+        text = f"Result: {self.name} ({self.choice}), {self.figure}; {tests} made on that data"
         return f"<{text}. {self.warning}>" if self.warning else f"<{text}>"
 
 
@@ -111,7 +124,16 @@ def find_result(retrainer: "Retrainer") -> RunResult | None:
         for found in candidates
         if all(one.on_own_data and one.status == "ok" for one in found.members)
     ]
-    return max(own, key=merit, default=None)  # of equals, the one that was tested first
+    if not own:
+        return None
+    best = max(own, key=merit)  # of equals, the one that was tested first
+    finished = [
+        describe(retrainer, (one.id,), tests)
+        for one in list(retrainer.retrainings.values())
+        if one.on_own_data and one.status == "ok" and one not in best.members
+    ]
+    better = [other for other in finished if merit(other) > merit(best)]
+    return replace(best, passed_over=max(better, key=merit).members[0]) if better else best
 
 
 def merit(result: RunResult) -> float:

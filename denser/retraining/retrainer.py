@@ -1,6 +1,7 @@
 """All the retrainings of a run: starting, storing, measuring and removing them."""
 
 import json
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -18,7 +19,9 @@ from denser.genotype import stream
 from denser.retraining.baselines import baselines
 from denser.retraining.measurement import Measurement, TestReport, metrics_for
 from denser.retraining.measurements import Key, Measurements
-from denser.retraining.retraining import Retraining, RetrainingRecord
+from denser.retraining.own_code import layer_fingerprints, require_same_layers, require_same_metric
+from denser.retraining.record import RetrainingRecord
+from denser.retraining.retraining import Retraining
 from denser.store.database import insert
 from denser.store.history import History
 from denser.training import ExportModel, ExportSource, Predict, Result, Train, require_backend
@@ -104,6 +107,17 @@ class Retrainer:
 
     # Training
 
+    def require_comparable_scores(self, *resumed: Retraining) -> None:
+        """Refuse to go on if the metric has been edited since it gave the run's other scores.
+
+        Those include the curves of any retrainings that are to be `resumed`.
+        """
+        self.refresh()
+        scored = [
+            one for one in list(self.retrainings.values()) if one.job or one.record.validation
+        ]
+        require_same_metric(self.history, [*scored, *resumed])
+
     def find(self, record: RetrainingRecord, reuse: bool) -> Retraining | None:
         """One with this plan that was cut short; with `reuse`, also one done or under way.
 
@@ -132,7 +146,8 @@ class Retrainer:
             raise DenserError(f"epochs must be 1 or more, not {epochs}.")
         earlier.require_model()
         data = earlier.data  # it may be gone, and then no retraining is added
-        metrics_for(earlier.record.objective, data.outputs)  # and so may its metric
+        metrics = metrics_for(earlier.record.objective, data.outputs)  # and so may its metric
+        self.require_comparable_scores()
         record = RetrainingRecord(
             **earlier.record.model_dump(
                 include={
@@ -151,7 +166,8 @@ class Retrainer:
             minutes=None,
             seed=earlier.record.seed + 1,
             continues=earlier.id,
-            earlier_curve=tuple(earlier.curve),
+            layer_fingerprints=layer_fingerprints(earlier.record.phenotype),
+            metric_fingerprint=metrics[0].fingerprint,
         )
         # The same training again would end in the same weights.
         more = self.find(record, reuse=True) or self.add(earlier.individual, record)
@@ -185,6 +201,9 @@ class Retrainer:
         self, retraining: Retraining, data: Data, workers: Workers, since: float | None
     ) -> None:
         record, settings, earlier = retraining.record, self.settings, retraining.earlier
+        metrics = metrics_for(record.objective, data.outputs)
+        require_same_layers(retraining)
+        self.require_comparable_scores(retraining)
         task = Train(
             record.phenotype,
             stream(settings.seed, record.seed, "retrain").getrandbits(31),
@@ -195,7 +214,7 @@ class Retrainer:
             refit_weights=earlier.weights if earlier and record.refit else None,
             **record.model_dump(include={"balance", "keep_best", "refit"}),
             fallback=record.fallback,
-            metrics=metrics_for(record.objective, data.outputs),
+            metrics=metrics,
             keep=True,
             follow=True,
             checkpoints=CHECKPOINT_SECONDS,
@@ -229,12 +248,13 @@ class Retrainer:
                 result = Result("not-resumed", str(error))
             except Exception as error:
                 result = Result("failed", str(error))
-            fields = ("status", "reason", "curve", "seconds", "device")
+            fields = ["status", "reason", "curve", "seconds", "device"]
+            fields += ["kept_epoch", "refit_epochs"]
             outcome = {name: getattr(result, name) for name in fields}
             scores = {m.name: score for m, score in zip(task.metrics, result.scores, strict=False)}
             if result.fell_back and task.fallback:
                 outcome |= {"planned": task.phenotype, "phenotype": task.fallback.phenotype}
-                outcome |= {"recipe": AS_EVOLVED, "reason": FELL_BACK}
+                outcome |= {"recipe": AS_EVOLVED, "reason": f"{FELL_BACK} {result.reason}".strip()}
             self._update(retraining, validation=scores, **outcome)
             if result.status in ("ok", "diverged"):
                 self.store.drop_models(retraining.checkpoint_name)
@@ -302,7 +322,12 @@ class Retrainer:
     def report(self, key: Key) -> TestReport:
         """The stored figures of a measurement, with the warnings of its retrainings."""
         warnings = filter(None, (self.retrainings[id].warning for id in key[0]))
-        return self.measurements.reports[key].model_copy(update={"warning": " ".join(warnings)})
+        report = self.measurements.reports[key].model_copy(update={"warning": " ".join(warnings)})
+        return report.without_intervals() if self._is_outdated(key) else report
+
+    def _is_outdated(self, key: Key) -> bool:
+        data = self.retrainings[key[0][0]].record.data
+        return self.measurements.reports[key].is_outdated(data)
 
     def measure(self, members: Sequence[Retraining], split: str, copies: int) -> TestReport:
         """The members' figures together. They are stored, and measured only once."""
@@ -319,11 +344,16 @@ class Retrainer:
             with suppress(DenserError), self.store.transaction(write=True) as database:
                 known.write(database, key, known.reports[key], asked=True)
         self.refresh()
+        if self._is_outdated(key):
+            with suppress(DenserError):  # without the model or the data, the stored scores stand
+                self._measure_anew(members, split, copies)
+                self.refresh()
         return self.report(key)
 
     def _measure_anew(self, members: Sequence[Retraining], split: str, copies: int) -> None:
         ids, first = tuple(one.id for one in members), members[0]
         metrics = metrics_for(first.record.objective, first.record.data.outputs)
+        self.require_comparable_scores()
         is_test = split == "test"
         weights = [one.weights if is_test else one.held_out_weights for one in members]
         tasks = [
@@ -335,11 +365,17 @@ class Retrainer:
         alone = {(id,): one for id, one in zip(ids, outputs, strict=True)}
         reports = {}
         for group, answers in (alone | {ids: np.mean(outputs, axis=0)}).items():
-            if (key := (group, split, copies)) not in self.measurements.reports:
-                records = [self.retrainings[id].record for id in group]
-                refit = any(record.refit for record in records)
-                rivals = baselines(first.data, refit, records[0].balance) if is_test else []
-                reports[key] = TestReport.of(answers, examples.split, metrics, rivals)
+            key = group, split, copies
+            stored = self.measurements.reports.get(key)
+            if stored and not self._is_outdated(key):
+                continue
+            records = [self.retrainings[id].record for id in group]
+            refit = any(record.refit for record in records)
+            rivals = baselines(first.data, refit, records[0].balance) if is_test else []
+            report = TestReport.of(answers, examples.split, metrics, rivals)
+            # A stored test gets new intervals, but never another score.
+            if not stored or math.isclose(report.score, stored.score, rel_tol=1e-4):
+                reports[key] = report
         with self.store.transaction(write=True) as database:
             for key, report in reports.items():
                 self.measurements.write(database, key, report, asked=key[0] == ids)

@@ -5,72 +5,21 @@ import threading
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict
-
-from denser.data import Data, DataInfo, Examples
+from denser.data import Data, Examples
 from denser.errors import DenserError, Stopped
 from denser.network import Network
 from denser.progress import progress_bar
 from denser.retraining.bad_training import warning_for
 from denser.retraining.lock import RetrainingLock
 from denser.retraining.measurement import TestReport
+from denser.retraining.own_code import edited_layers, has_edited_metric, require_same_layers
+from denser.retraining.record import RetrainingRecord
 from denser.retraining.using import Trained
-from denser.store.objective import Objective
 from denser.training import Insight, LookInside, Point, Progress
-from denser.training.tasks import Fallback
 from denser.workers import Job, Workers
 
 if TYPE_CHECKING:
     from denser.retraining.retrainer import Retrainer
-
-
-class RetrainingRecord(BaseModel):
-    """What the store keeps of a retraining."""
-
-    model_config = ConfigDict(ser_json_inf_nan="constants")
-
-    name: str  # of the network: "#12", or that of a phenotype's file
-    recipe: str
-    phenotype: str  # with the recipe's learning unit
-    data: DataInfo
-    objective: Objective
-    epochs: int | None
-    minutes: float | None
-    seed: int
-    balance: bool = False  # these four are as in `Train`
-    keep_best: bool = False
-    fallback: Fallback | None = None
-    refit: bool = False
-    planned: str = ""  # the phenotype that it began with, if it fell back on the evolved one
-    continues: int | None = None  # the retraining whose weights it began from
-    earlier_curve: tuple[Point, ...] = ()  # and that one's whole curve
-    status: str = "unfinished"
-    reason: str = ""
-    curve: tuple[Point, ...] = ()
-    validation: dict[str, float] = {}  # by metric
-    guessing: dict[str, float] = {}  # the validation scores of one answer for all, by metric
-    rarest: int | None = None  # the validation examples of the class that has fewest
-    seconds: float = 0.0
-    device: str = ""
-
-    def same_training(self, other: "RetrainingRecord") -> bool:
-        """Whether both have the same network, recipe, data and length."""
-        mine, theirs = (
-            (one.planned or one.phenotype, one.data.fingerprint, one.epochs, one.refit)
-            for one in (self, other)
-        )
-        # A command's minutes are what is left of them, so they never repeat exactly.
-        return mine == theirs and abs((self.minutes or -1) - (other.minutes or -1)) < 0.2
-
-    @property
-    def network(self) -> Network:
-        """What it trains, fitted to its data."""
-        return Network(self.phenotype, self.data.shape, self.data.outputs)
-
-    def same_plan(self, other: "RetrainingRecord") -> bool:
-        """Whether both have the same training, and also the same starting weights."""
-        same_start = (self.seed, self.continues) == (other.seed, other.continues)
-        return same_start and self.same_training(other)
 
 
 class Retraining(Trained):
@@ -114,11 +63,48 @@ class Retraining(Trained):
 
     @property
     def curve(self) -> list[Point]:
-        """The learning curve so far, including the training that this one continues."""
-        earlier = self.record.earlier_curve
-        start = earlier[-1].epoch if earlier else 0
+        """The learning curve so far. After `further`, it goes on from the epoch that was kept."""
+        start, earlier = self.start_epoch, self.earlier.curve if self.earlier else []
         own = progress.curve if (progress := self.progress) else self.record.curve
-        return [*earlier, *(point._replace(epoch=start + point.epoch) for point in own)]
+        return [
+            *(point for point in earlier if point.epoch <= start),
+            *(point._replace(epoch=start + point.epoch) for point in own),
+        ]
+
+    @property
+    def start_epoch(self) -> float:
+        """The epoch on `curve` at which its own training begins: 0, unless `further` made it."""
+        return self.earlier.start_epoch + self.earlier.record.kept_length if self.earlier else 0
+
+    @property
+    def kept_epoch(self) -> float | None:
+        """The earlier epoch on `curve` whose weights it went back to; None if it kept the last."""
+        return self.start_epoch + self.record.kept_epoch if self.record.kept_epoch else None
+
+    @property
+    def epochs(self) -> float:
+        """The epochs of training behind its finished model, with those that it continues.
+
+        Epochs after the `kept_epoch` do not count. After a refit, these are the refit's epochs.
+        """
+        own = self.record.refit_epochs or self.record.kept_length
+        return own + (self.earlier.epochs if self.earlier else 0)
+
+    @property
+    def length(self) -> str:
+        """Its `epochs` as text, such as "18 epochs"."""
+        number = show_epoch(self.epochs)
+        return f"{number} {'epoch' if number == '1' else 'epochs'}"
+
+    @property
+    def length_note(self) -> str:
+        """How its `epochs` came about, such as "kept epoch 18 of 100". It is often empty."""
+        notes = []
+        if self.earlier:
+            notes.append(f"continues R{self.earlier.id} from epoch {show_epoch(self.start_epoch)}")
+        if kept := self.kept_epoch:
+            notes.append(f"kept epoch {show_epoch(kept)} of {show_epoch(self.curve[-1].epoch)}")
+        return " and ".join(notes)
 
     @property
     def validation(self) -> float | None:
@@ -152,6 +138,17 @@ class Retraining(Trained):
         """
         found = warning_for(self.record, self.search_fitness)
         return found and f"R{self.id} trained badly: {found}"
+
+    @property
+    def edited(self) -> str:
+        """Names the layers and the metric of yours that have other code now than when it trained.
+
+        It is empty if there are none. Its stored figures are those of the earlier code.
+        """
+        names = [f"layer:{name}" for name in edited_layers(self.record)]
+        if has_edited_metric(self.record):
+            names.append(f"the metric {self.record.objective.name}")
+        return " and ".join(names)
 
     @property
     def earlier(self) -> "Retraining | None":
@@ -248,6 +245,8 @@ class Retraining(Trained):
         curve, objective = self.curve, self.record.objective
         scores = [point.validation for point in curve if point.validation is not None]
         state = f"epoch {curve[-1].epoch:.1f}" if curve else "starting"
+        if self.kept_epoch and self.validation is not None:
+            state, scores = f"kept epoch {show_epoch(self.kept_epoch)}", [self.validation]
         shown = objective.show(scores[-1] if scores else None, digits=2)
         return state + (f", validation {objective.title} {shown}" if scores else "")
 
@@ -267,13 +266,14 @@ class Retraining(Trained):
         return self.status == "ok" and self.retrainer.store.has_model(self.model_name)
 
     def require_model(self) -> None:
-        """Raise a `DenserError` with the cause, unless its finished model is at hand."""
+        """Raise a `DenserError` with the cause, unless its finished model can be used."""
         self._require_success()
         if not self.has_model:
             raise DenserError(
                 f"The model of retraining {self.id} is not here. A packed run has its models only"
                 " if it was exported with models=True or --models. Otherwise, retrain it."
             )
+        require_same_layers(self)
 
     @property
     def weights(self) -> bytes:
@@ -289,6 +289,7 @@ class Retraining(Trained):
 
     def program(self) -> str:
         """Python code that builds its network in plain Keras, without the weights."""
+        require_same_layers(self)
         return self.retrainer.program(self.record.phenotype, self.record.data)
 
     def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
@@ -329,6 +330,15 @@ class Retraining(Trained):
         objective = self.record.objective
         score = f"validation {objective.title} {objective.show(self.validation, digits=2)}"
         result = score if self.status == "ok" else self.status
+        if self.status == "ok" and self.length_note:
+            result += f" after {self.length} ({self.length_note})"
         data = "" if self.on_own_data else f" on {self.record.data.name}"
         text = f"Retraining {self.id} of {self.record.name}{data}: {result}"
+        if edited := self.edited:
+            text += f", with earlier code for {edited}"
         return f"<{text}. {self.warning}>" if self.warning else f"<{text}>"
+
+
+def show_epoch(epoch: float) -> str:
+    """A whole number of epochs as it is, and any other with a decimal or two."""
+    return f"{round(epoch, 1 if epoch >= 1 else 2):g}"

@@ -13,9 +13,10 @@ from denser.data import NAMED, Data
 from denser.errors import DenserError, limit
 from denser.retraining import Ensemble, Measurement, RunResult
 from denser.retraining.planning import Subject, Wish, plan
+from denser.retraining.record import RetrainingRecord
 from denser.retraining.result import find_result
-from denser.retraining.retraining import Retraining, RetrainingRecord
-from denser.runs import estimate
+from denser.retraining.retraining import Retraining
+from denser.runs import estimate, own_code
 from denser.runs.looking import ReadingCalls
 from denser.search import budget, timing
 from denser.store.individual import Individual
@@ -310,8 +311,21 @@ class RetrainingCalls(ReadingCalls):
         if network is None or isinstance(network, Integral | Individual):
             network = self.best if network is None else self[network]
         assert not isinstance(network, int)
+        if isinstance(network, Individual):
+            self._require_layers_as_searched(network)
         record = plan(self.description, network, data, wish, seed, cores)
+        self._retrainer.require_comparable_scores()
         return network.id if isinstance(network, Individual) else None, record
+
+    def _require_layers_as_searched(self, one: Individual) -> None:
+        """A retraining is shown beside its network's fitness, so both must be of the same code."""
+        for part in own_code.edited_parts(self._history):
+            if part.role == "layer" and part.has_scored(one):
+                raise DenserError(
+                    f"The code of layer:{part.name} has changed since #{one.id} got its fitness."
+                    " Register the layer as it was, or search with the new code in"
+                    " run.start_again()."
+                )
 
 
 def as_list(networks: Any) -> list[Any]:

@@ -160,12 +160,14 @@ class Training:
         while True:
             with self.precision():
                 finished = self.finish_epoch()
-            note = self.stop_early(finished) if self.held_out else ""
-            if finished or note or self.task.follow:
-                self.validate(self.metrics if finished or note else self.metrics[:1])
+            if self.held_out and self.should_stop_early(finished):
+                return self.stop_early()
+            note = ""
+            if finished or self.task.follow:
+                self.validate(self.metrics if finished else self.metrics[:1])
                 if self.task.keep_best and not self.held_out:
                     note = self.keep_best(finished)
-            if finished or note:
+            if finished:
                 return note
 
     def order(self, epoch: int) -> np.ndarray:
@@ -266,7 +268,8 @@ class Training:
             share = max(share, spent / max(self.seconds_for_steps - reserve, 1e-3))
         return float(min(share, 1.0))
 
-    def stop_early(self, finished: bool) -> str:
+    def should_stop_early(self, finished: bool) -> bool:
+        """Note the epoch with the lowest held-out loss. Say whether that was too long ago."""
         assert self.held_out
         state, y = self.state, self.held_out.y
         answers, epoch = self.answers(self.held_out), math.ceil(state.curve[-1].epoch)
@@ -277,10 +280,22 @@ class Training:
         if loss < state.best_loss:
             state.best_loss, state.best_epoch = float(loss), epoch
             self.best_weights = self.model.get_weights()
-        elif not finished and epoch - state.best_epoch >= self.learning["early_stop"]:
-            self.model.set_weights(self.best_weights or self.model.get_weights())
-            return f"Stopped early after epoch {epoch}, and kept epoch {state.best_epoch}."
-        return ""
+        return not finished and epoch - state.best_epoch >= self.learning["early_stop"]
+
+    def stop_early(self) -> str:
+        """Go back to the best epoch's weights, and give the reason for stopping."""
+        state = self.state
+        if self.task.follow:  # a followed curve shows each epoch's own score, also the last one's
+            self.validate(self.metrics[:1])
+        last = state.curve[-1]
+        if self.best_weights:
+            self.model.set_weights(self.best_weights)
+            self.kept_epoch = state.best_epoch
+        self.validate(self.metrics)
+        if self.task.follow:
+            state.curve[-1] = last
+        epoch = math.ceil(last.epoch)
+        return f"Stopped early after epoch {epoch}, and kept epoch {self.kept_epoch or epoch}."
 
     def keep_best(self, finished: bool) -> str:
         """Note the best epoch so far. At the end, go back to it if the last is clearly worse."""

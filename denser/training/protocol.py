@@ -7,8 +7,10 @@ import numpy as np
 
 from denser.data import TrainingData
 from denser.data.folds import folds_of
+from denser.network import Phenotype
 from denser.training.loop import train
 from denser.training.metrics import find_metric
+from denser.training.recipes import without
 from denser.training.tasks import Progress, Report, Result, Train
 
 REFIT_SHARE = 0.55  # of the time. It has more examples than the training before it.
@@ -84,11 +86,14 @@ def refit(task: Train, result: Result, data: TrainingData, report: Report) -> Re
     """Train as for `result` once more, on the validation examples too. Its scores stay."""
     epochs = result.kept_epoch or task.epochs or result.curve[-1].epoch
     seconds = task.seconds and task.seconds * REFIT_SHARE
-    again = replace(
-        task, epochs=epochs, seconds=seconds, weights=task.refit_weights, follow=False, metrics=()
-    )
+    # The length is known by now. Early stopping would only hold examples out, and change it again.
+    phenotype = Phenotype.parse(task.phenotype)
+    phenotype = replace(phenotype, learning=without(phenotype.learning, "early_stop"))
+    again = replace(task, phenotype=str(phenotype), epochs=epochs, seconds=seconds)
+    again = replace(again, weights=task.refit_weights, follow=False, metrics=())
     both = replace(data, train=data.train + data.validation)
     final = train(again, both, lambda progress: report(progress._replace(curve=result.curve)))
     if final.status != "ok":
         return replace(final, reason=f"In the refit: {final.reason}", curve=result.curve)
-    return replace(result, refitted=final.model, seconds=result.seconds + final.seconds)
+    result = replace(result, refitted=final.model, refit_epochs=final.curve[-1].epoch)
+    return replace(result, seconds=result.seconds + final.seconds)

@@ -53,9 +53,10 @@ class Result:
     model: bytes | None = None  # a .keras file
     pace: float = 0.0  # seconds for one training example, once under way
     answers: np.ndarray | None = field(default=None, compare=False)  # on the validation split
-    kept_epoch: int | None = None  # if it went back to its best
+    kept_epoch: int | None = None  # the earlier epoch whose weights it went back to, if any
     fell_back: bool = False  # whether it is the result of the task's fallback
     refitted: bytes | None = None  # the model that was trained on the validation split too
+    refit_epochs: float | None = None  # the epochs behind that model's weights
 
     @property
     def fitness(self) -> float | None:

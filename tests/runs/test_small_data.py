@@ -6,12 +6,8 @@ from samples import DATA, GRAMMAR, small_run, stripes
 from scipy.stats import binomtest
 
 from denser import Data, DenserError, Ensemble, Run, export
-from denser.data import Split
-from denser.retraining import TestReport
 from denser.retraining.baselines import baselines
 from denser.training import Result, find_metric
-
-ACCURACY = [find_metric("accuracy", 2)]
 
 
 def test_folds_and_balance_follow_the_data_and_the_fitness(tmp_path, workers):
@@ -74,26 +70,6 @@ def test_a_network_that_loses_to_a_linear_model_is_told_so_everywhere(run, tmp_p
     assert report.verdict == "The network does not beat a linear model."
     assert report.verdict in str(report) and report.reach in str(run.result)
     assert report.verdict in export(run, tmp_path / "report.html").read_text("utf-8")
-
-
-def test_an_interval_counts_groups_and_not_their_rows():
-    groups = np.arange(400) // 40
-    y, outputs = np.arange(400) % 2, np.eye(2)[(np.arange(400) + (groups < 2)) % 2]
-    alone, grouped = (
-        TestReport.of(outputs, Split(y, y, g), ACCURACY).interval for g in (None, groups)
-    )
-    assert np.ptp(grouped) > 4 * np.ptp(alone)
-    perfect = TestReport.of(np.eye(2)[y], Split(y, y), [find_metric("f1", 2)])
-    assert 0.98 < perfect.interval[0] < perfect.interval[1] == 1
-
-
-def test_an_interval_of_an_error_holds_about_as_often_as_it_says():
-    rng, held = np.random.default_rng(0), 0
-    for _ in range(60):
-        y = rng.normal(size=80)
-        low, high = TestReport.of(np.zeros((80, 1)), Split(y, y), [find_metric("rmse", 1)]).interval
-        held += low < 1 < high
-    assert held >= 52
 
 
 def test_the_linear_baseline_weights_the_classes_if_the_network_did():

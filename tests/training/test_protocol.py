@@ -52,6 +52,17 @@ def test_a_training_that_learns_noise_goes_back_to_its_best_epoch_and_refits_for
     assert result.fitness == pytest.approx(min(scores)) and result.fitness < scores[-1]
     assert f"kept epoch {result.kept_epoch}" in result.reason
     assert [len(one.train) for one in seen] == [240, 320] and result.refitted != result.model
+    assert result.refit_epochs == result.kept_epoch < 60
+
+
+def test_early_stopping_tells_the_epoch_that_it_kept_and_the_refit_trains_as_long():
+    x = np.random.default_rng(1).normal(size=(400, 6))
+    data = Data.from_arrays(x, x[:, 0] + 2 * np.random.default_rng(2).normal(size=400))
+    result = train(f"{WIDE} early_stop:3", 60, data, follow=True, refit=True)
+    scores = {point.epoch: point.validation for point in result.curve}
+    assert result.refit_epochs == result.kept_epoch == result.curve[-1].epoch - 3
+    assert result.fitness == pytest.approx(scores[result.kept_epoch])
+    assert result.fitness != pytest.approx(result.curve[-1].validation)
 
 
 @pytest.mark.parametrize("worst, falls_back", [(0.9, True), (0, False)])

@@ -6,6 +6,7 @@ from html import unescape
 import numpy as np
 import pytest
 from denser.widgets import RetrainBench
+from fakes import eventually, going_back
 from samples import stripes
 
 from denser import Data
@@ -50,3 +51,22 @@ def test_a_retraining_at_chance_is_marked(run, bench, workers):
     workers.answer = lambda task: Result("ok", scores=(0.3,) * 3, curve=curve, model=b"weights")
     run.retrain(epochs=1)
     assert re.search(r"R5 \S+ ! trained badly", text(bench))
+
+
+def test_the_table_has_the_kept_epoch_and_the_result_says_how_it_was_chosen(run, bench, workers):
+    workers.answer = lambda task: going_back(task, 18)
+    run.retrain(epochs=100)
+    workers.answer = lambda task: None
+    min(run.retrainings, key=lambda one: one.validation).test()
+    page = text(bench)
+    assert re.search(r"R5 \S+ .{0,20}18 epochs, .* R5 kept epoch 18 of 100", page)
+    assert re.search(r"the only one tested; R\d has a better validation score", page)
+
+
+def test_a_test_without_an_interval_gives_the_reason(run, bench):
+    few = Data.from_arrays(*stripes(), groups=np.arange(300) // 60, name="few")
+    trained = run.retrain(0, epochs=1, data=few)
+    trained.test()
+    assert "no interval" in text(bench)
+    text(bench, "bench.test", [trained.id])
+    eventually(lambda: "because the score rests on only 1 group" in text(bench))

@@ -59,7 +59,8 @@ class Bench(Using):
             return {"begun": True} | self.use_context()
         ticked = [one for one in run.retrainings if one.id in self.together]
         latest, measure = self.on_the_chart(run, ticked), self.measure
-        key = run.description.uid, measure, tuple((one.id, *one.curve[-1:]) for one in latest)
+        drawn = tuple((one.id, one.status, *one.curve[-1:]) for one in latest)
+        key = run.description.uid, measure, drawn
         chosen = workspace.ticked or ([] if self.talk else [(workspace.individual or run.best).id])
         networks: list[int | str] = [*chosen, *["talk"] * self.talk]
         estimate = None
