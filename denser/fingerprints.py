@@ -13,6 +13,7 @@ import inspect
 import numbers
 import sys
 from collections.abc import Mapping
+from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -23,6 +24,7 @@ from denser.user_code import is_library
 
 LENGTH = 16  # hexadecimal digits
 SAMPLE = 10_000  # items of a large table that count, so that a fingerprint is always quick
+DEEPEST = 50  # references in a row, so that a long chain of objects cannot exhaust the stack
 MUTABLE = (list, dict, set, np.ndarray)
 
 
@@ -57,18 +59,25 @@ class Describer:
         self.functions: list[CodeType] = []  # the user's functions that have been described
         # The value is kept beside its text, so that Python cannot give its id to another value.
         self._seen: dict[int, tuple[object, str]] = {}
+        self._depth = 0
 
     def describe(self, value: Any) -> str:
         """The text for any value."""
         if isinstance(value, np.generic):
             value = value.item()
+        if isinstance(value, PurePath):
+            value = value.as_posix()
         if isinstance(value, enum.Enum):
             return f"{value.name}={self.describe(value.value)}"
         if value is None or isinstance(value, str | bytes | range | slice | numbers.Number):
             return repr(value)
+        if self._depth == DEEPEST:
+            return type(value).__name__
         if id(value) not in self._seen:
             self._seen[id(value)] = value, "recursion"
+            self._depth += 1
             self._seen[id(value)] = value, hashed(self._compound(value))
+            self._depth -= 1
         return self._seen[id(value)][1]
 
     def _compound(self, value: Any) -> str:
@@ -79,7 +88,7 @@ class Describer:
             sample = value[:: len(value) // SAMPLE + 1]
             return f"{len(value)} {[self.describe(item) for item in sample]}"
         if isinstance(value, set | frozenset):
-            return str(sorted(self.describe(item) for item in value))
+            return str(sorted(self.describe(item) for item in list(value)))
         if isinstance(value, dict):
             return self.describe(list(value.items()))
         if isinstance(value, functools.partial):
@@ -102,7 +111,7 @@ class Describer:
         if wrapped := inspect.getattr_static(value, "__wrapped__", None):
             return self.describe(wrapped)  # under a library's decorator, such as functools.cache
         if isinstance(value, ModuleType | type | np.ufunc) or inspect.isroutine(value):
-            return value.__name__
+            return getattr(value, "__name__", "")
         return type(value).__name__
 
     def _function(self, function: FunctionType) -> str:

@@ -43,6 +43,8 @@ EDITS = {
     "default": ("def f(x, k={}): return x * k", 1, 2),
     "keyword default": ("def f(x, *, k={}): return x * k", 1, 2),
     "global": ("def f(x): return x * K\nK = {}", 1, 2),
+    "path": ("import pathlib\nK = pathlib.Path('{}.csv')\ndef f(x): return K", 1, 2),
+    "long chain": ("K = ()\nfor n in range(2000): K = {}, K\ndef f(x): return K", 1, 2),
     "tuple": ("K = (1, {})\ndef f(x): return [x * k for k in K]", 1, 2),
     "closure": ("def make(k): return lambda x: x * k\nf = make({})", 1, 2),
     "helper": ("def g(x): return g(x - {})\ndef f(x): return g(x)", 1, 2),

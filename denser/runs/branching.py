@@ -40,8 +40,9 @@ def create_branch(
     members: Sequence[Individual],
     hand_picked: bool,
 ) -> None:
-    """Begin with the `members` of the trunk's `history`. Unless they are hand-picked, the Pareto
-    front joins them, and newcomers fill the population up.
+    """Store a branch that begins with these `members` of the trunk's `history`.
+
+    Unless they are hand-picked, the Pareto front joins them, and newcomers fill the population up.
     """
     space, settings, trunk = draft.space, draft.settings, history.description
     generation = max((member.generation for member in members), default=0)

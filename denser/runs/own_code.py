@@ -150,6 +150,6 @@ def refusal(history: History, part: Part, is_edited: bool, difference: str, pres
     else:
         cause = f"The {part} has been edited since {folder} was made. {difference}"
     return (
-        f"{cause}\nThe run stays as it is. Register the code as it was, or use the new code in"
-        " another folder, in run.start_again(), or in run.branch()."
+        f"{cause}\nThe run stays as it is. To use the new code, start a new run in another folder"
+        " (run.start_again() does that), or go on from this run's networks with run.branch()."
     )

@@ -82,4 +82,4 @@ def test_a_search_in_which_every_network_is_refused_ends(tmp_path, capsys):
     run = Run(tmp_path, "table", evaluator="never")
     run.evolve(evaluations=10, progress=False)
     assert run.generations == 20
-    assert "no network got a fitness. #0: Not this one." in capsys.readouterr().err
+    assert "is that of #0: Not this one." in capsys.readouterr().err
