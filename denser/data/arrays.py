@@ -23,7 +23,9 @@ def read_examples(raw: Raw, options: Options) -> np.ndarray:
     raw.layout.setdefault("depth", BYTES if is_pixels(x) else "")
     if given.ndim == 3 or given.shape != x.shape:
         raw.notes.append(describe(given.shape[1:], x.shape[1:]))
-    return checked(x)
+    x = checked(x)
+    raw.layout["span"] = float(x.min()), float(x.max())
+    return x
 
 
 def is_pixels(x: np.ndarray) -> bool:

@@ -4,7 +4,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from denser.errors import DenserError
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "–", "--", ".", "#n/a"}
+# `pandas.read_csv` turns these words into gaps, so a DataFrame may have lost them.
+GAPS_TO_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"}
 NO_MEASUREMENT = {"unknown", "missing", "n.a.", "n.d.", "nd", "not available", "—", "<na>"}
 
 # A number, if the decimal mark is a point, and if it is a comma.
@@ -42,6 +44,11 @@ def words(cells: "pd.Series") -> "pd.Series":
     return pd.Series(texts, cells.index, object)
 
 
+def is_gap(cell: str) -> bool:
+    """Whether a cell in a column of numbers says that its number is missing."""
+    return cell.lower() in MISSING or cell.lower() in NO_MEASUREMENT
+
+
 def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell.translate(TRIMMINGS)) for pattern in NUMBER.values())
 
@@ -51,24 +58,37 @@ def as_number(cell: str, mark: str) -> float | None:
     return float(plain.translate(PLAIN[mark])) if NUMBER[mark].fullmatch(plain) else None
 
 
-def decimal_mark(frame: "pd.DataFrame", delimiter: str) -> str:
-    """Cells such as 1,5 and 0.25 tell. 1,250 does not, and then the file must."""
+def numbers_among(words: Iterable[str]) -> list[float]:
+    """The numbers that some of these `words` are, with a decimal point or else a comma."""
+    marks = ((word, "." if as_number(word, ".") is not None else ",") for word in words)
+    return [number for word, mark in marks if (number := as_number(word, mark)) is not None]
+
+
+def decimal_mark(frame: "pd.DataFrame", separator: str, known: str | None = None) -> str | None:
+    """The decimal mark of a table of text; None if it has no number with a mark.
+
+    Cells such as 1,5 and 0.25 tell it. 1,250 and 2.500 do not, and then the `known` mark holds.
+    """
     votes: Counter[str] = Counter()
-    doubtful = None
-    for name, cells in frame.head(2000).items():
-        for line, cell in cells.drop_duplicates().items():
+    doubtful, has_points = None, False
+    for name, cells in frame.items():
+        for line, cell in cells.drop_duplicates().head(2000).items():
             if "," in cell or "." in cell:
                 marks = [m for m in NUMBER if NUMBER[m].fullmatch(cell.translate(TRIMMINGS))]
                 if len(marks) == 1:
                     votes.update(marks)
-                elif marks and ("," in cell or delimiter == ";"):
+                elif marks and ("," in cell or separator == ";"):
                     doubtful = doubtful or f"{name} in row {line} is {cell}"
-    if doubtful and not votes:
+                elif marks:
+                    has_points = True
+    if votes:
+        return "," if votes[","] > votes["."] else "."
+    if doubtful and not known:
         raise DenserError(
             f"{doubtful}, which may have decimals or thousands."
             " Save the numbers with a decimal point and commas between the cells."
         )
-    return "," if votes[","] > votes["."] else "."
+    return known or ("." if has_points else None)
 
 
 def cases_of(word: str) -> set[str]:

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from denser.data import cells as texts
-from denser.data.belonging import BOTH, guess_belonging, read_belonging
-from denser.data.identifiers import leave_out_identifiers, refuse_copies
+from denser.data.belonging import BOTH, read_belonging
+from denser.data.identifiers import MANY
+from denser.data.missing import ask_about_codes, without_codes
 from denser.data.options import ROLES, Options, ask
-from denser.data.raw import Raw, Role, check_precision
-from denser.data.times import tells_time
+from denser.data.percentages import on_one_scale
+from denser.data.raw import Raw, Role
 from denser.errors import DenserError
 from denser.wording import suggest
 
@@ -21,17 +22,9 @@ MANY_NUMBERS = 10  # a column with more different ones holds measurements, whate
 
 
 def read_table(
-    frame: pd.DataFrame,
-    options: Options,
-    y: Any = None,
-    delimiter: str | None = None,
-    settled: bool = False,
+    frame: pd.DataFrame, options: Options, y: Any = None, separator: str | None = None
 ) -> Raw:
-    """The inputs and the target of a table.
-
-    With a `delimiter`, its cells are a file's text. It is `settled` if the user has said how to
-    split it, other than by the `options`.
-    """
+    """The inputs and the target of a table. With a `separator`, its cells are a file's text."""
     frame = with_dates_as_column(frame)
     names = [str(name).strip() for name in frame.columns]
     frame, chosen = frame.set_axis(names, axis=1), chosen_roles(names, options)
@@ -43,12 +36,18 @@ def read_table(
         raise DenserError(f"Two columns are called {twice[0]}. Rename one.")
     target = find_target(frame, chosen, options, y)
     raw = Raw(None, y, target=target or "y", exact=chosen.get(target or "y") == "category")
+    raw.target_is_guessed = y is None and options.target is None
     for name, (_, cells) in zip(names, frame.head(SHOWN_CELLS).items(), strict=True):
         role = "target" if name == target else chosen.get(name, "")
         raw.roles[name] = Role(name, role, cells=tuple(texts.words(cells)))
 
     guessed = [name for name in used if chosen.get(name) != "category"]
-    mark = texts.decimal_mark(frame[guessed], delimiter) if delimiter else None
+    raw.layout["decimal_mark"] = separator and texts.decimal_mark(frame[guessed], separator)
+    mark = separator and (raw.layout["decimal_mark"] or ".")
+    if options.codes:
+        frame = frame.copy()
+        for name in used:
+            frame[name] = without_codes(frame[name], options.codes, mark or ".")
     inputs = [name for name in used if name != target]
     typed = {
         name: read_column(raw, frame[name], chosen.get(name), mark).to_numpy() for name in inputs
@@ -58,24 +57,17 @@ def read_table(
         raw.name_target = lambda n: f"{target} in row {frame.index[n]}"
     if target:
         raw.notes.insert(0, f"The target is the column {target}.")
-    raw.x = pd.DataFrame(typed, range(len(frame)))
+    raw.x = pd.DataFrame(typed, range(len(frame))).set_axis(frame.index)
     if mark:
         refuse_sums([*typed.values(), raw.y.to_numpy()], frame.index[-1])
 
-    free = [name for name in inputs if name not in chosen]
-    refuse_copies(raw, free)
+    if options.kind in (None, "table"):  # A gap in a signal or an image cannot be filled.
+        columns = typed | ({target: raw.y.to_numpy()} if target and y is None else {})
+        numeric = {n: cells for n, cells in columns.items() if cells.dtype.kind in "if"}
+        ask_about_codes({n: numeric[n] for n in numeric if n not in chosen}, options.missing)
     if column := next((name for name in names if chosen.get(name) in ("groups", "time")), None):
         raw.belonging = read_belonging(frame[column], chosen[column] == "time", mark)
-    if column or settled:
-        leave_out_identifiers(raw, free)
-    else:
-        timed = [name for name in free if tells_time(frame[name], typed[name])]
-        repeating = leave_out_identifiers(raw, [name for name in free if name not in timed])
-        guess_belonging(raw, frame, timed, repeating)
-    raw.x = raw.x[[name for name in inputs if raw.roles[name].role not in NO_INPUT]]
-    raw.layout |= {"names": names, "decimal_mark": mark, "target": raw.target}
-    for name, cells in raw.x.select_dtypes(float).items():
-        check_precision(cells.to_numpy(), str(name))
+    raw.layout |= {"names": names, "target": raw.target}
     return raw
 
 
@@ -159,9 +151,14 @@ def read_column(raw: Raw, cells: pd.Series, role: str | None, mark: str | None) 
     if role == "category":
         return words
     counts = Counter(words.tolist())
-    blanks = {word: "" for word in counts if mark and word.lower() in texts.MISSING - {"none"}}
-    raw.aliases[name] = texts.other_spellings({w: n for w, n in counts.items() if w not in blanks})
-    return words.map({word: word for word in counts} | raw.aliases[name] | blanks).astype(object)
+    gaps = {word for word in counts if mark and word.lower() in texts.MISSING - {"none"}} | {""}
+    aliases = texts.other_spellings({word: n for word, n in counts.items() if word not in gaps})
+    # pandas reads the word None as a gap. The two must be one value, or a model would answer a
+    # DataFrame differently from the file that it came from.
+    gap = aliases.get("None", "None") if "None" in counts else ""
+    raw.aliases[name] = aliases | ({"": gap} if gap else {})
+    spellings = {word: word for word in counts} | aliases | dict.fromkeys(gaps, gap)
+    return words.map(spellings).astype(object)
 
 
 def read_target(raw: Raw, cells: pd.Series, role: str | None, mark: str | None) -> pd.Series:
@@ -186,6 +183,10 @@ def read_numbers(
     numbers = {word: number for word, number in found.items() if number is not None}
     others = [w for w in counts if w not in numbers and w.lower() not in texts.MISSING]
     column = words.map(numbers).astype(float)
+    if signed := [word for word in numbers if "%" in word]:
+        raw.percentages.add(name)
+        largest = max(abs(numbers[word]) for word in signed)
+        column = on_one_scale(column, words.isin(signed).to_numpy(), True, largest)
     if role == "number":
         if not numbers:
             raise DenserError(f"{name} has no numbers: it begins with {words.iloc[0]}.")
@@ -201,9 +202,12 @@ def read_numbers(
         raise ask(f"{name} holds numbers as text. Are they quantities, or codes?", *readings)
     if padded := padded_twin(numbers):
         raise ask(f"{first(padded[0])}, and others are {padded[1]}. Are they the same?", *readings)
+    is_padded = any(word.isdigit() and word.startswith("0") and word[1:] for word in numbers)
+    if is_padded and len(counts) == len(words) > MANY and name != raw.target:
+        return None  # Numbers such as 007 that all differ are identifiers.
     if not others:
         if not mark:
-            raw.revise(f"{name} is read as numbers.")
+            raw.notes.append(f"{name} is read as numbers.")
         return column
 
     strays = sum(counts[word] for word in others)
@@ -217,7 +221,7 @@ def read_numbers(
             " Correct the cell, or empty it. Or are its words missing numbers, or categories?",
             *readings,
         )
-    raw.revise(f"In {name}, {others[0]} counts as a missing number.")
+    raw.notes.append(f"In {name}, {others[0]} counts as a missing number.")
     return column
 
 

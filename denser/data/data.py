@@ -18,7 +18,7 @@ from denser.data.named import NAMED
 from denser.data.options import Options
 from denser.data.preparing import prepare
 from denser.data.raw import Raw, Role
-from denser.data.splits import TEST, TRAIN, VALIDATION, Examples, Split, TrainingData
+from denser.data.splits import TEST, VALIDATION, Examples, Split, TrainingData
 from denser.data.table import Column
 from denser.errors import DenserError
 from denser.layers import Shape
@@ -26,7 +26,7 @@ from denser.wording import dimensions, suggest
 
 DEFAULT_DATA = "fashion-mini"
 SHARE = 0.2  # of the examples for validation, and as many for the test
-READING = 2  # the version of the readers' rules; it rises when a file would give other examples
+READING = 3  # the version of the readers' rules; it rises when a file would give other examples
 
 
 class DataInfo(BaseModel):
@@ -85,7 +85,6 @@ class Data:
     options: Options = field(default_factory=Options)
     columns: tuple[Column, ...] = ()
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
-    revisions: tuple[str, ...] = ()  # those of the notes whose rules are newer than reading 1
     roles: tuple[Role, ...] = ()
     layout: Layout = field(default_factory=Layout)
     divided_by: str = ""
@@ -103,6 +102,7 @@ class Data:
             ignore      columns, or subfolders, to leave out
             numbers     columns to read as numbers, in which words count as missing
             categories  columns to read as categories, exactly as they are written
+            missing     codes that stand for a missing value in a table, such as -200
             groups      a column, such as a patient's id, whose rows stay in one split and one fold
             time        a column of dates or numbers; later rows are predicted from earlier ones
             task        "classification" or "regression"
@@ -164,8 +164,9 @@ class Data:
             name: What reports call the data.
             **options: Those of `load`, such as `target`, `ignore`, `task` and `kind`.
         """
-        from denser.data.belonging import BOTH, from_values  # these two import pandas, which
-        from denser.data.columns import read_table  # takes a while
+        from denser.data.belonging import BOTH, from_values  # These import pandas, which takes
+        from denser.data.columns import read_table  # a while.
+        from denser.data.pairing import in_order_of
 
         if groups is not None and time is not None:
             raise DenserError(BOTH)
@@ -178,18 +179,17 @@ class Data:
             raise DenserError("Give the labels as y, or a DataFrame that holds them.")
         check_options(chosen, "a table" if is_frame else "arrays")
 
+        y, values = in_order_of(x, y), in_order_of(x, values, "time" if in_time else "groups")
         parts, splits = {VALIDATION: validation, TEST: test}, None
         own = {split: one for split, one in parts.items() if not isinstance(one, numbers.Real)}
         if own:
             x, y, splits = join(x, y, own)
         if is_frame and getattr(values, "name", None) in x.columns:  # it would give the group away
             chosen = chosen.adding({"ignore": values.name})
-        settled = values is not None or len(own) == 2
-        raw = read_table(x, chosen, y, settled=settled) if is_frame else Raw(x, y)
+        raw = read_table(x, chosen, y) if is_frame else Raw(x, y)
         raw.splits = splits
         if values is not None:
-            given = np.full(len(x), TRAIN) if splits is None else splits
-            raw.belonging = from_values(values, in_time, given)
+            raw.belonging = from_values(values, in_time, raw.given_splits)
         shares = (SHARE if split in own else one for split, one in parts.items())
         return cls._from_raw(raw, name, seed, chosen, *shares)
 
@@ -214,7 +214,6 @@ class Data:
             options=options,
             columns=columns,
             notes=tuple(raw.notes),
-            revisions=tuple(raw.revisions),
             roles=tuple(role._replace(role=role.role or "number") for role in raw.roles.values()),
             layout=Layout(**raw.layout),
             divided_by=raw.belonging.name if raw.belonging else "",

@@ -36,7 +36,7 @@ class Drawing:
     seed: int
 
     def __post_init__(self) -> None:
-        self.given = np.zeros(len(self.y), int) if self.raw.splits is None else self.raw.splits
+        self.given = self.raw.given_splits
         self.moved: list[int] = []  # the classes that a draw in proportion left out of a split
 
     def draw(self, rows: np.ndarray) -> list[np.ndarray]:
@@ -63,18 +63,20 @@ class Drawing:
         parts[TRAIN] = np.append(parts[TRAIN], firsts[heavy])
 
         if dropped := len(groups) - len(kept):
-            self.raw.revise(
+            self.raw.notes.append(
                 f"{counted(dropped, 'example')} left out, for having a copy among the given"
                 " validation or test examples."
             )
         if repeated := len(kept) - len(firsts):
-            self.raw.revise(f"Equal examples stay in one split: {counted(repeated, 'repeat')}.")
+            self.raw.notes.append(
+                f"Equal examples stay in one split: {counted(repeated, 'repeat')}."
+            )
         return [kept[members(groups[kept], groups[part])] for part in parts]
 
-    def draw_by(self, belonging: Belonging) -> list[np.ndarray]:
-        """By the groups or the times that the data has."""
+    def draw_by(self, belonging: Belonging, left_out: np.ndarray) -> list[np.ndarray]:
+        """By the groups or the times that the data has, without the rows marked `left_out`."""
         name, numbers, in_time = belonging
-        rows = [np.flatnonzero(self.given == split) for split in range(3)]
+        rows = [np.flatnonzero((self.given == split) & ~left_out) for split in range(3)]
         pool, drawn = rows[TRAIN], [split for split in (TEST, VALIDATION) if not len(rows[split])]
         groups = np.unique(numbers[pool], return_inverse=True)[1]
         if (count := int(groups.max()) + 1) <= len(drawn):
@@ -97,7 +99,7 @@ class Drawing:
             self.raw.notes.append(
                 f"The splits share no {name}: training has {train}, validation {validation}, and"
                 f" the test {test}."
-                if train + validation + test == len(set(numbers))
+                if train + validation + test == len(set(numbers[~left_out]))
                 else f"Your own splits share some values of {name}. They stay as you gave them."
             )
         return rows
@@ -158,7 +160,7 @@ class Drawing:
                     )
                 self.raw.notes.append(f"The class {self.classes[lacking]} has no {name} example.")
         if self.moved:
-            self.raw.revise(
+            self.raw.notes.append(
                 f"A rare class, such as {self.classes[self.moved[0]]}, gets an example in every"
                 " split."
             )

@@ -16,12 +16,13 @@ from denser.data.raw import MOST_BYTES, Raw, check_unpacking
 from denser.data.splits import TEST, TRAIN, VALIDATION
 from denser.errors import DenserError
 
-KINDS = dict.fromkeys((".csv", ".tsv", ".txt", ".data"), "a CSV file") | {
+KINDS = dict.fromkeys((".csv", ".tsv", ".txt", ".data", ".dat"), "a CSV file") | {
     ".xlsx": "an .xlsx file",
     ".parquet": "a table",
     ".npz": "arrays",
 }
-TABLE = {"target", "ignore", "numbers", "categories", "groups", "time", "task", "kind", "repeats"}
+COLUMNS = {"target", "ignore", "numbers", "categories", "groups", "time"}
+TABLE = COLUMNS | {"missing", "task", "kind", "repeats"}
 TAKES = {  # the options for each kind of source
     "a table": TABLE,
     "a CSV file": TABLE | {"header"},

@@ -123,9 +123,7 @@ def find_images(folder: Path, options: Options) -> Raw:
     paths = raw.x
     raw.splits, raw.name_target = np.array(splits), lambda n: str(paths[n])
     for part, split in parts.items():
-        is_plain = part.name.lower() in SPLITS.keys() - {"dev"}
-        note = f"The folder {part.name} holds {NAMES[split]} examples."
-        (raw.notes.append if is_plain else raw.revise)(note)
+        raw.notes.append(f"The folder {part.name} holds {NAMES[split]} examples.")
     if others:
         raw.notes.append(f"{counted(others, 'file')} left out: not a known type of image.")
     return raw

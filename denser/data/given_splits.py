@@ -20,6 +20,8 @@ def join(x: Any, y: Any, own: dict[int, Any]) -> Joined:
     """`own` has a pair (x, y), or a DataFrame with its target, for each split that she gives."""
     import pandas as pd  # takes half a second to import
 
+    from denser.data.pairing import in_order_of
+
     is_frame, parts = hasattr(x, "columns"), {TRAIN: (x, y)}
     for split, given in own.items():
         is_pair = isinstance(given, tuple | list) and len(given) == 2
@@ -27,7 +29,7 @@ def join(x: Any, y: Any, own: dict[int, Any]) -> Joined:
             kind = "a DataFrame" if is_frame else "an array"
             form = "a DataFrame" if y is None else f"a pair of {kind} and its labels"
             raise DenserError(f"{NAMES[split]} is a share, or else like the examples: {form}.")
-        parts[split] = tuple(given) if is_pair else (given, None)
+        parts[split] = (given[0], in_order_of(*given)) if is_pair else (given, None)
         check_part(NAMES[split], *parts[split], like=x)
     check_part(NAMES[TRAIN], x, y, like=x)
 

@@ -21,6 +21,7 @@ from denser.wording import counted, dimensions
 # For some other formats, Pillow would run a program.
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 BRIGHTNESS = np.array([[0.299], [0.587], [0.114]])  # of red, green and blue
+DETAIL = 3  # A JPEG is decoded with at least this many pixels across for each one that is kept.
 LONGEST_SIDE = 64  # unless a size is asked for
 
 Size = tuple[int, int]  # width, height
@@ -36,12 +37,10 @@ def read_folder(folder: Path, options: Options) -> Raw:
     raw = find_images(folder, options)
     paths, headers = raw.x, [read_header(path) for path in raw.x]
     sizes = Counter(header.size for header in headers)
-    typical = typical_size(sizes)
-    width, height = size = scaled(typical, options.size)
+    width, height = size = scaled(typical_size(sizes), options.size)
     check_size((height, width, 3))
     if resized := len(paths) - sizes[size]:
-        note = f"{counted(resized, 'image')} resized to {dimensions((height, width))}."
-        (raw.notes.append if typical == sizes.most_common(1)[0][0] else raw.revise)(note)
+        raw.notes.append(f"{counted(resized, 'image')} resized to {dimensions((height, width))}.")
     if deep := sum(header.deep_colour for header in headers):
         raw.notes.append(
             f"{counted(deep, 'colour image')} of 16 bits read with 8. An .npz file keeps all 16."
@@ -63,9 +62,9 @@ def read_folder(folder: Path, options: Options) -> Raw:
         x[row] = pixels(path, size) / 257 if among_bytes else pixels(path, size)
 
     if BYTES not in depths:
-        raw.revise(f"The {next(iter(depths))} images keep their values.")
+        raw.notes.append(f"The {next(iter(depths))} images keep their values.")
     elif WORDS in depths:
-        raw.revise("The 16-bit images are scaled to the 8-bit ones: 65,535 is 255.")
+        raw.notes.append("The 16-bit images are scaled to the 8-bit ones: 65,535 is 255.")
         x = x.astype(np.uint8) if all((image % 1 == 0).all() for image in x) else x
     grey = channels == 3 and all(map(is_grey, x))
     raw.x = x[..., 1:2] if grey else x
@@ -135,6 +134,8 @@ def read_header(path: Path) -> Header:
 def pixels(path: Path, size: Size) -> np.ndarray:
     """Upright. 8 bits are RGB, on white where it is transparent; deeper ones keep their values."""
     with opened(path) as file:
+        # A JPEG can be decoded at a fraction of its size, which is many times faster.
+        file.draft(None, (DETAIL * max(size),) * 2)
         image = ImageOps.exif_transpose(file)
         if depth_of(image) == BYTES:
             white = Image.new("RGBA", image.size, "white")

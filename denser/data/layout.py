@@ -17,6 +17,7 @@ class Layout(BaseModel):
 
     axes: Shape = ()  # of one example in an array
     channels_first: bool = False
+    span: tuple[float, float] | None = None  # the lowest and the highest number in the arrays
     depth: str = BYTES  # empty for arrays of numbers that no image file would hold
     names: tuple[str, ...] = ()  # of all of a table's columns
     inputs: tuple[str, ...] = ()  # the columns of a table that is read as signals or images

@@ -13,7 +13,8 @@ from denser.data.data import DataInfo
 from denser.data.files import KINDS, reading_arrays
 from denser.data.folders import Layout, is_image
 from denser.data.layout import BYTES
-from denser.data.new_rows import inputs_of, needed, rows_in
+from denser.data.new_inputs import inputs_of, remarks_on_range
+from denser.data.new_rows import NewRows, Style, needed, rows_in, rows_of
 from denser.data.options import Options
 from denser.data.raw import MOST_BYTES
 from denser.errors import DenserError
@@ -26,6 +27,7 @@ class NewExamples(NamedTuple):
     x: np.ndarray  # as in a `Split`
     about: pd.DataFrame  # a table's own cells; else only an index, of files or of numbers
     notes: list[str]  # what the user should know
+    style: Style = Style()  # of a table's file
 
 
 def can_read(path: Path) -> bool:
@@ -38,7 +40,7 @@ def read_new(source: Any, info: DataInfo) -> NewExamples:
     if isinstance(source, str | Path):
         return from_path(source, info)
     if isinstance(source, pd.DataFrame) or (needed(info) and has_names(source)):
-        return from_table(as_frame(source), info)
+        return from_table(rows_of(as_frame(source), info), info)
     if isinstance(source, list | tuple) or hasattr(source, "shape"):
         return from_array(source, info)
     raise DenserError(
@@ -74,8 +76,7 @@ def from_path(source: str | Path, info: DataInfo) -> NewExamples:
             return from_images(path, info)
         if path.suffix.lower() in ARRAYS:
             return from_array(array_in(path), info)
-        frame, delimiter = rows_in(path, info)
-        found = from_table(frame, info, delimiter)
+        found = from_table(rows_in(path, info), info)
         return found._replace(about=found.about.reset_index(drop=True))
     except OSError as error:
         raise DenserError(f"Cannot read {error.filename}: {error.strerror}.") from None
@@ -83,18 +84,20 @@ def from_path(source: str | Path, info: DataInfo) -> NewExamples:
         raise DenserError(f"{source}: {error}") from None
 
 
-def from_table(frame: pd.DataFrame, info: DataInfo, delimiter: str | None = None) -> NewExamples:
-    if frame.empty:
+def from_table(rows: NewRows, info: DataInfo) -> NewExamples:
+    if rows.frame.empty:
         raise DenserError("The table has no rows.")
-    x, notes = inputs_of(frame, info, delimiter)
-    return NewExamples(x if info.columns else from_array(x, info).x, frame, notes)
+    x, notes = inputs_of(rows, info)
+    if not info.columns:  # Each row is a signal or an image.
+        x, _, notes, _ = from_array(x, info)
+    return NewExamples(x, rows.frame, rows.notes + notes, rows.style)
 
 
 def from_array(given: Any, info: DataInfo) -> NewExamples:
     """With the axes that the user's examples had, or with those of `data.test.x`."""
     names, layout = [column.name for column in info.columns], info.layout
     if names and np.ndim(given) == 2 and np.shape(given)[1] == len(names):
-        return from_table(pd.DataFrame(given, columns=names), info)
+        return from_table(rows_of(pd.DataFrame(given, columns=names), info), info)
     axes = layout.axes or info.shape
     if np.ndim(given) == 1 and np.shape(given) == axes:
         given = [given]
@@ -105,7 +108,7 @@ def from_array(given: Any, info: DataInfo) -> NewExamples:
     elif x.shape[1:] != info.shape:
         wanted = f"the columns {', '.join(names)}" if names else f"examples of {dimensions(axes)}"
         raise DenserError(f"The model takes {wanted}, and the array is {dimensions(x.shape)}.")
-    notes = []
+    notes = remarks_on_range("The array", x, layout.span)
     if layout.depth == BYTES and len(info.shape) == 3 and x.dtype.kind == "f" and x.max() <= 1:
         notes.append("These images go up to 1, and the model learned from values up to 255.")
     return NewExamples(checked(x), pd.DataFrame(index=range(len(x))), notes)

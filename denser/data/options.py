@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from denser.data.cells import is_number
 from denser.errors import DenserError
 from denser.wording import suggest
 
@@ -33,6 +34,9 @@ class Options(BaseModel):
     categories: Names = Field(
         default=(), description="Columns to read as categories, as they are written."
     )
+    missing: Names = Field(
+        default=(), description="Codes that stand for a missing value in a table, such as -200."
+    )
     groups: str | None = Field(
         default=None, description="A column, such as a patient's id, whose rows stay in one split."
     )
@@ -58,6 +62,13 @@ class Options(BaseModel):
     repeats: Literal["together", "apart"] | None = Field(
         default=None, description="together or apart: whether equal examples stay in one split."
     )
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        """The codes in `missing`. One text may hold several, with commas between them."""
+        texts = [part for text in self.missing for part in text.split(", ")]
+        parts = ([text] if is_number(text) else text.split(",") for text in texts)  # as in -99,9
+        return tuple(code.strip() for codes in parts for code in codes)
 
     @classmethod
     def read(cls, **given: Any) -> "Options":
@@ -85,18 +96,25 @@ class Options(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def adding(self, answer: dict[str, Any]) -> "Options":
-        """These options and more. A column that gets a role loses the one that it had."""
+        """These options and more. A column that gets a role loses the one that it had.
+
+        Splits follow one column only. If another takes its place, it is left out: as an input, it
+        would leak.
+        """
         more = Options.read(**answer)
         renamed = {*more.ignore, *more.numbers, *more.categories, more.target}
         renamed |= {more.groups, more.time}
-        if more.groups or more.time or {self.groups, self.time} & renamed - {None}:
-            self = self.model_copy(update={"groups": None, "time": None})
         roles = {
             option: [name for name in getattr(self, option) if name not in renamed]
             + list(getattr(more, option))
             for option in ROLES.values()
         }
-        return Options.read(**self.given | more.given | roles)
+        given, divider = self.given, self.groups or self.time
+        if divider and (more.groups or more.time or divider in renamed):
+            given |= {"groups": None, "time": None}
+            if divider not in renamed:
+                roles["ignore"].append(divider)
+        return Options.read(**given | more.given | roles)
 
 
 class Ambiguous(DenserError):

@@ -44,23 +44,29 @@ class Raw:
     splits: np.ndarray | None = None  # of each example, where the source has divided them
     name_target: Callable[[int], str] = "y[{}]".format  # for messages
     target: str = "y"
+    target_is_guessed: bool = False
     exact: bool = False  # whether the labels are classes exactly as they are written
     roles: dict[str, Role] = field(default_factory=dict)
     aliases: dict[str, dict[str, str]] = field(default_factory=dict)  # each column's spellings
+    percentages: set[str] = field(default_factory=set)  # the columns that have % signs
     notes: list[str] = field(default_factory=list)
-    revisions: list[str] = field(default_factory=list)
     belonging: Belonging | None = None
     layout: dict[str, Any] = field(default_factory=dict)  # the fields of a `Layout`
 
-    def revise(self, note: str) -> None:
-        """A note on a rule that is newer than reading 1: it tells why an old run's data differs."""
-        self.notes.append(note)
-        self.revisions.append(note)
+    @property
+    def given_splits(self) -> np.ndarray:
+        """Each example's split, where the source has divided them. The others count as training."""
+        return np.zeros(len(self.x), int) if self.splits is None else self.splits
 
-    def leave_out(self, column: str, reason: str) -> str:
-        """Mark a table's column as ignored, and give the note that says so."""
+    @property
+    def unchosen_inputs(self) -> list[str]:
+        """The input columns of a table whose role the user has left to the reader."""
+        return [name for name in self.x.columns if not self.roles[name].role]
+
+    def leave_out(self, column: str, reason: str) -> None:
+        """Mark a table's column as ignored, and say so in a note."""
         self.roles[column] = self.roles[column]._replace(role="ignored", detail=reason)
-        return f"{column} is left out: {reason}."
+        self.notes.append(f"{column} is left out: {reason}.")
 
 
 def check_size(shape: Shape) -> None:

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from denser.data.data import READING, Data, DataInfo
 from denser.data.named import NAMED
-from denser.data.options import Ambiguous, Options
+from denser.data.options import Options
 from denser.data.targets import FEW_VALUES
 from denser.errors import DenserError
 
 EXPLORE = "The run can still be explored."
-MOST_ATTEMPTS = 12  # at finding the options that read a file as an earlier release did
 
 
 def reload(info: DataInfo, source: str | Path | None, given: Options) -> Data:
@@ -59,8 +58,8 @@ def stored_place(info: DataInfo) -> str:
 
 
 def stored_options(info: DataInfo) -> Options:
-    """An earlier release took many whole numbers for classes, where this one would ask."""
-    if info.reading < READING and len(info.classes) > FEW_VALUES:
+    """Release 0.1.0 took many whole numbers for classes, where this one would ask."""
+    if info.reading == 1 and len(info.classes) > FEW_VALUES:
         return info.options.adding({"task": "classification"})
     return info.options
 
@@ -88,8 +87,8 @@ def why_not(info: DataInfo, source: str | Path, given: Options, found: Data | De
             f"The run read its data with {was}, and {name}={asked[name]!r} gives other data."
             " Leave that option out, or start a new run in another folder."
         )
-    if info.reading < READING and (isinstance(found, DenserError) or found.revisions):
-        return read_differently(info, source, found)
+    if info.reading < READING:
+        return read_differently(source, found)
     way_on = f"{EXPLORE} To train, give it the data as it was."
     if isinstance(found, DenserError):
         return f"The data has changed. {found} {way_on}"
@@ -101,35 +100,15 @@ def why_not(info: DataInfo, source: str | Path, given: Options, found: Data | De
     )
 
 
-def read_differently(info: DataInfo, source: str | Path, found: Data | DenserError) -> str:
+def read_differently(source: str | Path, found: Data | DenserError) -> str:
+    """For a run of an earlier release, whose rules for reading were not the same."""
     if isinstance(found, DenserError):
         now = f"refuses it: {str(found).removeprefix(f'{source}: ')}"
     else:
-        now = f"reads it differently: {' '.join(found.revisions)}"
-    message = (
-        f"An earlier release read {source} for this run, and this release {now}\nNew scores could"
-        f" not be compared with the run's, so it cannot simply go on. {EXPLORE} Start a new run on"
-        " the file, or retrain this run's networks on it, with --data or data=."
+        now = " ".join(["gets other examples from it.", *found.notes])
+    return (
+        f"An earlier release read {source} for this run, and this release {now}\nEither the data"
+        " has changed, or the rules for reading it have. The run can go on only with options that"
+        f" give its own examples, as in Run(path, data=Data.load(...)). {EXPLORE} You can also"
+        " start a new run on the data, or retrain this run's networks on it, with --data or data=."
     )
-    if earlier := earlier_options(info, source):
-        spelled = "".join(f", {name}={value!r}" for name, value in earlier.given.items())
-        message += (
-            "\nIf the earlier reading was right, go on with"
-            f" Run(path, data=Data.load({str(source)!r}, {info.seed}{spelled})),"
-            " or give those options to `denser run`."
-        )
-    return message
-
-
-def earlier_options(info: DataInfo, source: str | Path) -> Options | None:
-    """An earlier release guessed where this one asks. The fingerprint tells what it guessed."""
-    candidates = [stored_options(info)]
-    for options in candidates:  # the list grows with each question
-        found = attempt(source, info.seed, options)
-        if isinstance(found, Data) and found.info.fingerprint == info.fingerprint:
-            return options
-        answers = found.answers if isinstance(found, Ambiguous) else ()
-        if isinstance(found, Data) and found.train.groups is not None:
-            answers = ({"repeats": "apart"},)
-        candidates += map(options.adding, answers[: MOST_ATTEMPTS - len(candidates)])
-    return None

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from denser.data.splits import TRAIN
+
 FEW_EXAMPLES = 10  # distinct ones, as in XOR
 FEW_VALUES = 50  # of one input
 
@@ -19,6 +21,35 @@ def group_equals(x: Any) -> np.ndarray:
         hashes = np.array([hash(example.tobytes()) for example in x])
     _, firsts, numbers = np.unique(hashes, return_index=True, return_inverse=True)
     return firsts[numbers]
+
+
+def copies_across(x: Any, groups: np.ndarray, splits: np.ndarray) -> np.ndarray:
+    """Mark the rows that are copies of a row in another of the `groups`.
+
+    Each example stays in one group: in the latest of its given `splits`, and there in the group
+    with the lowest number, which is the earliest time.
+    """
+    equals = group_equals(x)
+    order = np.lexsort((groups, -splits))
+    _, firsts, example = np.unique(equals[order], return_index=True, return_inverse=True)
+    keepers = np.empty_like(groups)
+    keepers[order] = groups[order][firsts][example]
+    is_copy = (groups != keepers) & (splits == TRAIN)
+    if is_copy.any() and coincidences(x) > is_copy.sum() / 10:
+        return np.zeros(len(x), bool)
+    return is_copy
+
+
+def coincidences(x: Any) -> float:
+    """How many pairs of rows would be equal by chance, if the inputs were independent."""
+    if hasattr(x, "columns"):
+        counts = [cells.value_counts(dropna=False).to_numpy() for _, cells in x.items()]
+    else:
+        inputs = x.reshape(len(x), -1).T
+        some = inputs[:: len(inputs) // 1000 + 1]  # Some of an image's pixels are enough.
+        counts = [np.unique(values, return_counts=True)[1] for values in some]
+    chance = math.prod(float(np.sum((count / len(x)) ** 2)) for count in counts)
+    return chance * len(x) ** 2 / 2
 
 
 def repeat_by_nature(x: Any, groups: np.ndarray) -> bool:

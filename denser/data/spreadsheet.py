@@ -6,8 +6,9 @@ from itertools import pairwise, takewhile
 import numpy as np
 import pandas as pd
 
-from denser.data.cells import MISSING, TRIMMINGS, is_number
+from denser.data.cells import MISSING, TRIMMINGS, is_number, numbers_among
 from denser.data.columns import read_table
+from denser.data.delimited import Row
 from denser.data.options import Options, ask
 from denser.data.raw import Raw
 from denser.errors import DenserError
@@ -20,15 +21,13 @@ STATISTIC = re.compile(
 )
 LONGEST_FOOTER = 10  # rows
 
-Row = tuple[int, list[str]]  # its line in the file, and its cells
 
-
-def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
+def read_rows(rows: list[Row], options: Options, separator: str) -> Raw:
     """`rows` are those that are not empty."""
     (top, head), body, width = find_table(rows)
-    revisions: list[str] = []
+    notes: list[str] = []
     for _ in range(footer_length(body)):
-        revisions.insert(0, f"Row {body.pop()[0]} is left out: it sums up the others.")
+        notes.insert(0, f"Row {body.pop()[0]} is left out: it sums up the others.")
     for line, cells in body:
         if used(cells) > width or len(cells) < width:
             found = used(cells) if len(cells) >= width else len(cells)
@@ -40,7 +39,7 @@ def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
     if has_header is None:
         has_header, is_plain = guess_header(top, head, body)
         if not is_plain:
-            revisions.append(f"Row {top} is read as {'the header' if has_header else 'data'}.")
+            notes.append(f"Row {top} is read as {'the header' if has_header else 'data'}.")
     if not has_header:
         head, body = [f"column {n + 1}" for n in range(width)], [(top, head), *body]
     repeated = [line for line, cells in body if cells == head and has_header]  # in joined files
@@ -52,15 +51,38 @@ def read_rows(rows: list[Row], options: Options, delimiter: str) -> Raw:
 
     frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], head, object)
     frame = frame.loc[:, [bool(name) for name in head]]  # an unnamed one is an index, or empty
-    raw = read_table(frame, options, delimiter=delimiter)
+    if not has_header and options.target is None and not options.ignore:
+        ask_where_labels_are(frame)
+    raw = read_table(frame, options, separator=separator)
     raw.layout["header"] = has_header
-    for note in revisions:
-        raw.revise(note)
+    raw.notes += notes
     raw.notes += [f"Row {line} is left out: it repeats the header." for line in repeated[:3]]
     for n in range(1, width):
         if not head[n] and any(cells[n] for _, cells in body):
             raw.notes.append(f"Column {n + 1} is left out: it has no name.")
     return raw
+
+
+def ask_where_labels_are(frame: pd.DataFrame) -> None:
+    """Without a header, the labels are usually last. In many archives they come first."""
+
+    def likeness(cells: pd.Series) -> tuple[int, int]:
+        """Repeated words look most like labels, then repeated whole numbers; the fewer the more."""
+        values = cells.unique()
+        numbers = numbers_among(values)
+        if not 2 <= len(values) <= min(len(cells) / 2, 100) or any(n % 1 for n in numbers):
+            return 0, 0
+        return (1 if 2 * len(numbers) > len(values) else 2), -len(values)
+
+    first, last = frame.iloc[:, 0], frame.iloc[:, -1]
+    if likeness(first) > likeness(last):
+        raise ask(
+            f"The file has no header, and its first column looks like labels: it has only"
+            f" {first.nunique()} different values, such as {first.iloc[0]}. Is the target the"
+            " first column, or the last?",
+            {"target": first.name},
+            {"target": last.name},
+        )
 
 
 def used(cells: list[str]) -> int:
@@ -73,7 +95,9 @@ def find_table(rows: list[Row]) -> tuple[Row, list[Row], int]:
     filled = [len(cells) - cells.count("") for _, cells in rows]
     typical = int(np.quantile(filled or [0], 0.75))
     if typical < 2:
-        raise DenserError("It has no rows of several cells, divided by commas, semicolons or tabs.")
+        raise DenserError(
+            "It has no rows of several cells, divided by commas, semicolons, tabs or spaces."
+        )
     top = next(n for n, count in enumerate(filled) if count > max(typical - 2, typical / 2, 1))
     first, *body = rows[top:]
     width = max(used(first[1]), int(np.median([used(cells) for _, cells in rows[top:]])))

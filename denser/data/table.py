@@ -1,4 +1,4 @@
-"""A table's columns as inputs. What is learned for that comes from the training rows alone."""
+"""A table's columns as inputs. Nothing is learned for that from the test rows."""
 
 import unicodedata
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from denser.data.cells import as_number, cases_of
+from denser.data.cells import GAPS_TO_PANDAS, MISSING, as_number, cases_of
 from denser.data.raw import Raw
 from denser.errors import DenserError
 from denser.wording import counted
@@ -31,6 +31,8 @@ class Column(BaseModel):
     categories: tuple[str, ...] = ()  # of a text column: an input each, after one for any other
     aliases: tuple[tuple[str, str], ...] = ()  # other spellings, each with its category
     exact: bool = False  # whether the user has said that its case counts
+    span: tuple[float, float] | None = None  # the lowest and the highest number that was learned
+    percent: bool = False  # whether its numbers had % signs, so that 90% is 90
 
     @property
     def width(self) -> int:
@@ -40,6 +42,9 @@ class Column(BaseModel):
     def spellings(self) -> dict[str, str]:
         """Each way to write a category, with that category: TRUE for True, and 3.0 for 3."""
         found = {category: category for category in self.categories} | dict(self.aliases)
+        if "" in found:  # All the ways to write a gap mean the category None.
+            gaps = {form for word in MISSING for form in (word, word.upper(), word.title())}
+            found = dict.fromkeys(sorted(gaps | GAPS_TO_PANDAS), found[""]) | found
         for word, category in list(found.items()):
             others = {unicodedata.normalize("NFD", word)}
             if word.lower() in ("true", "false") or not self.exact:
@@ -52,16 +57,25 @@ class Column(BaseModel):
         return found
 
 
-def fit_columns(raw: Raw, training_rows: np.ndarray) -> tuple[Column, ...]:
-    """Those columns from which something can be learned."""
-    fitted = (fit(raw, name, raw.x[name].to_numpy()[training_rows]) for name in raw.x.columns)
+def fit_columns(raw: Raw, rows: np.ndarray) -> tuple[Column, ...]:
+    """The columns from which something can be learned in these `rows`."""
+    fitted = (fit(raw, name, raw.x[name].to_numpy()[rows]) for name in raw.x.columns)
     return tuple(column for column in fitted if column)
+
+
+def usable_inputs(raw: Raw) -> "pd.DataFrame":
+    """A table's inputs, without the texts that hardly repeat, such as names."""
+    texts = raw.x.select_dtypes(exclude="number")
+    useless = [name for name, cells in texts.items() if not fit(raw, name, cells.to_numpy())]
+    return raw.x.drop(columns=useless)
 
 
 def fit(raw: Raw, name: str, cells: np.ndarray) -> Column | None:
     if cells.dtype.kind == "f":
-        known = cells[np.isfinite(cells)]
-        return Column(name=name, fill=float(np.median(known))) if known.size else None
+        if not (known := cells[np.isfinite(cells)]).size:
+            return None
+        span, percent = (float(known.min()), float(known.max())), name in raw.percentages
+        return Column(name=name, fill=float(np.median(known)), span=span, percent=percent)
     counts = Counter(word for word in cells.tolist() if word not in ("", UNKNOWN))
     is_chosen = raw.roles[name].role == "category"
     common = {word: n for word, n in counts.most_common(MOST_CATEGORIES) if n > 1 or is_chosen}
@@ -78,12 +92,22 @@ def record_roles(raw: Raw, columns: Sequence[Column]) -> None:
         if not (column := fitted.get(name)):
             is_empty = cells.dtype.kind == "f" or (cells == "").all()
             reason = "it is empty" if is_empty else "its texts hardly repeat"
-            raw.notes.append(raw.leave_out(name, reason))
+            raw.leave_out(name, reason)
         elif column.categories:
-            detail = counted(len(column.categories), "value")
+            values = len(set(cells) - {""})
+            detail = counted(values, "value")
+            if merged := values - len(column.categories):
+                detail += f", {merged:,} of them merged"
+                raw.notes.append(
+                    f"{name} has {values:,} values. Each of the {len(column.categories)} commonest"
+                    f" gets an input of its own, and the other {merged:,} share one."
+                )
             raw.roles[name] = raw.roles[name]._replace(role="category", detail=detail)
             for word, category in column.aliases[:1]:
-                raw.revise(f"In {name}, case does not count: {word} is {category}.")
+                if word:
+                    raw.notes.append(f"In {name}, case does not count: {word} is {category}.")
+            if gap := dict(column.aliases).get(""):
+                raw.notes.append(f"In {name}, a missing cell counts as {gap}.")
         else:
             missing = int((~np.isfinite(cells)).sum())
             detail = f"{missing:,} missing" if missing else ""

@@ -65,8 +65,7 @@ def one_for_each(raw: Raw) -> tuple[np.ndarray, bool]:
         missing |= y == ""
     if missing.any():
         where = raw.name_target(int(missing.argmax()))
-        other = " Is that the right target? If not, name another." * bool(missing.mean() > 0.5)
-        raise DenserError(f"{where} is missing. Label that example, or drop it.{other}")
+        raise DenserError(f"{where} is missing. Label that example, or drop it.")
     return y, coded
 
 
@@ -129,6 +128,11 @@ def number_classes(raw: Raw, y: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]
     counts = Counter(y.tolist())
     values = sorted(counts, key=None if numeric else lambda word: (word.lower(), word))
     names = tuple(f"{value:.15g}" if numeric else value for value in values)
+    if not numeric and len(names) > max(len(y) / 2, FEW_VALUES):
+        raise DenserError(
+            f"{raw.target} has {len(names):,} different texts in {len(y):,} examples, so they are"
+            " not classes. A target holds classes that repeat, or numbers."
+        )
     if len(names) > MOST_CLASSES:
         raise DenserError(f"There are {len(names):,} classes, and the limit is {MOST_CLASSES:,}.")
     if counts[rare := min(values, key=counts.__getitem__)] < FEWEST_PER_CLASS:

@@ -12,7 +12,8 @@ from denser.errors import DenserError
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")  # in either order
 DATE = re.compile(
-    rf"""(?ix) ( [12]\d{{3}} [-/] (0[1-9]|1[0-2]) | [12]\d{{3}} [-/.] \d\d? [-/.] \d\d?
+    rf"""(?ix) ( (mon|tue|wed|thu|fri|sat|sun) [a-z]* ,? \s )?
+             ( [12]\d{{3}} [-/] (0[1-9]|1[0-2]) | [12]\d{{3}} [-/.] \d\d? [-/.] \d\d?
                | \d\d? [-/.] \d\d? [-/.] [12]\d{{3}} | \d\d? / \d\d? / \d\d
                | (0?[1-9]|1[0-2]) / [12]\d{{3}} | [12]\d{{3}} -? Q[1-4]
                | [12]\d{{3}} (M\d\d | [-\s] {MONTH})
@@ -25,43 +26,46 @@ MONTHS = [
     re.compile(r"(?P<month>0?[1-9]|1[0-2])(?P<year>(19|20)\d\d)"),
     re.compile(r"(?P<year>(19|20)\d\d)[.Mm](?P<month>1[0-2]|0?[1-9])"),
 ]
-DATE_NAME = re.compile(r"(?i)date|datetime|timestamp")
-TIME_NAME = re.compile(r"(?i)year|quarter|month|week|day")
+COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])?")  # 20240131, or 202401
+CLOCK = re.compile(r"\d:\d\d:\d\d")
+UNIX_SECONDS = 6e8, 2.2e9  # since 1970: from 1989 to 2039
 
 
-def holds_dates(cells: pd.Series) -> bool:
-    """Whether it is called date, or nearly all of its cells are dates; and not all the same."""
-    if cells.dtype.kind in "iuf" and not DATE_NAME.fullmatch(str(cells.name)):
+def are_dates(values: np.ndarray) -> bool:
+    """Whether the different `values` of a column are dates or timestamps, in any usual form."""
+    if len(values) < 2:
         return False
-    words = [word for word in texts.words(cells.drop_duplicates().head(200)) if word]
-    dates = sum(bool(DATE.fullmatch(word) or MONTHS[0].fullmatch(word)) for word in words)
-    is_called_so = bool(DATE_NAME.fullmatch(str(cells.name)))
-    return len(words) > 1 and (is_called_so or dates >= 0.9 * len(words))
+    some = pd.Series(values[:: len(values) // 200 + 1])
+    if values.dtype.kind == "f":
+        if len(values) < 6:  # A few numbers can look like anything.
+            return False
+        for seconds in (some, some / 1000):
+            if seconds.between(*UNIX_SECONDS).all() and np.ptp(seconds) > 60:
+                return True
+    words = texts.words(some)
+    if all(map(COMPACT_DATE.fullmatch, words)) or as_months(some) is not None:
+        return True
+    dates = [word for word in words if DATE.fullmatch(word) or CLOCK.search(word)]
+    return len(dates) >= 0.9 * len(words)
+
+
+def are_years(values: np.ndarray) -> bool:
+    """Whether the `values` of a column are whole numbers that could be years."""
+    return values.dtype.kind == "f" and bool(np.isin(values, np.arange(1800, 2100)).all())
 
 
 def as_months(cells: pd.Series) -> pd.Series | None:
     """Months since the year 0, if all cells have one of the forms in `MONTHS`."""
     words = texts.words(cells)
-    is_float = cells.dtype.kind == "f" and (cells % 1).any()  # 3.2020 has lost its last zero
-    words = cells.map("{:.4f}".format) if is_float else words
+    if cells.dtype.kind == "f" and (cells % 1).any():  # 3.2020 and 2020.10 have lost a zero.
+        words = cells.map(lambda number: f"{number:.{4 if number < 13 else 2}f}")
+        if not np.allclose(words.astype(float), cells, rtol=0):
+            return None
     for form in MONTHS:
         if all(map(form.fullmatch, words)):
             parts = words.str.extract(form)
             return 12 * parts["year"].astype(int) + parts["month"].astype(int)
     return None
-
-
-def counts_time(name: str, numbers: np.ndarray) -> bool:
-    """Whether it is called year, or the like, and the table is sorted by it."""
-    if not TIME_NAME.fullmatch(name) or numbers.dtype.kind != "f" or len(set(numbers)) < 3:
-        return False
-    steps = np.diff(numbers)
-    return bool((steps >= 0).all() or (steps <= 0).all())
-
-
-def tells_time(cells: pd.Series, read: np.ndarray) -> bool:
-    """Whether a column, which was `read` as these numbers or words, may give each row's time."""
-    return counts_time(str(cells.name), read) or holds_dates(cells)
 
 
 def time_order(cells: pd.Series, mark: str | None = None) -> np.ndarray:

@@ -1,34 +1,44 @@
-"""A model's answers as a CSV file."""
+"""A model's answers as a CSV file, in the style of the file that held the examples."""
 
 import csv
 import io
 from pathlib import Path
+from typing import Any
 
 from denser.data.cells import is_number
 from denser.errors import DenserError
 from denser.exports.files import cell
 from denser.retraining.using import Predictions
+from denser.writing import write_file
+
+SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def predictions_csv(found: Predictions, probabilities: bool) -> str:
     """A table's own columns or the images' names, then the answer, then any `probabilities`."""
     table, text = found.table(probabilities), io.StringIO()
-    rows = table.astype(str).where(table.notna(), "").itertuples(index=False, name=None)
-    csv.writer(text, lineterminator="\n").writerows(
-        [value if is_number(value) else cell(value) for value in row]
-        for row in (map(str, table.columns), *rows)
-    )
+    columns = []
+    for name, values in table.items():
+        cells = values.astype(str).where(values.notna(), "")
+        if values.dtype.kind == "f":
+            cells = cells.str.replace(".", found.style.decimal_mark)
+        columns.append([without_formula(value) for value in (str(name), *cells)])
+    writer = csv.writer(text, delimiter=found.style.separator, lineterminator="\n")
+    writer.writerows(zip(*columns, strict=True))
     return text.getvalue()
+
+
+def without_formula(text: str) -> Any:
+    """Guard the text against being run by a spreadsheet. A number or a lone sign is harmless."""
+    is_harmless = is_number(text) or not text.strip("+-/ ")
+    return text if is_harmless else cell(text)
 
 
 def write_predictions(found: Predictions, path: Path, probabilities: bool) -> None:
     """To a new file. It never replaces one, since that could be the examples, or annotated."""
-    if path.suffix.lower() != ".csv":
-        raise DenserError(f"Predictions are written as .csv, and not as {path.name}.")
-    try:
-        with path.open("x", encoding="utf-8", newline="") as file:
-            file.write(predictions_csv(found, probabilities))
-    except FileExistsError:
-        raise DenserError(f"{path} exists already. Choose another name, or delete it.") from None
-    except OSError as error:
-        raise DenserError(f"Cannot write {path}: {error.strerror}.") from None
+    if path.suffix.lower() not in SUFFIXES:
+        raise DenserError(f"Predictions are written as .csv, .tsv or .txt, and not as {path.name}.")
+    if path.suffix.lower() == ".tsv":
+        found = found._replace(style=found.style._replace(separator="\t"))
+    content = predictions_csv(found, probabilities).encode(found.style.encoding, "replace")
+    write_file(path, content, replace=False)

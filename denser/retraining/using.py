@@ -16,6 +16,7 @@ from denser.training import Predict
 if TYPE_CHECKING:
     import pandas as pd
 
+    from denser.data.new_rows import Style
     from denser.retraining.retrainer import Retrainer
     from denser.retraining.retraining import Retraining
 
@@ -27,6 +28,7 @@ class Predictions(NamedTuple):
     probabilities: "pd.DataFrame"  # a column for each class; none in a regression
     about: "pd.DataFrame"  # a table's own cells; else only the index
     notes: list[str]  # on the cells that the model could not use
+    style: "Style"  # how the table's file was written
 
     def table(self, probabilities: bool = False) -> "pd.DataFrame":
         """What is known of each example, and then its answer, with its `probabilities` if asked."""
@@ -84,7 +86,7 @@ class Trained:
         from denser.data.new_examples import read_new
 
         tasks = [Predict(one.record.phenotype, one.weights) for one in self.members]
-        x, about, notes = read_new(examples, self.info)
+        x, about, notes, style = read_new(examples, self.info)
         key = (
             f"new/{x.shape}/{x.dtype}/{self.info.outputs}/{hashlib.sha256(x.tobytes()).hexdigest()}"
         )
@@ -98,7 +100,7 @@ class Trained:
         answers = labels[outputs.argmax(axis=1)] if len(labels) else outputs[:, 0]
         chances = pd.DataFrame(outputs[:, : len(labels)], about.index, labels)
         return Predictions(
-            pd.Series(answers, about.index, name="prediction"), chances, about, notes
+            pd.Series(answers, about.index, name="prediction"), chances, about, notes, style
         )
 
     @cached_property

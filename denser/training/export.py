@@ -7,6 +7,7 @@ import keras
 import numpy as np
 
 from denser.data import Column, DataInfo
+from denser.data.cells import numbers_among
 from denser.network import Network
 from denser.training.model import build_model, load_weights
 
@@ -26,12 +27,13 @@ def finished_model(models: Sequence[keras.Model], info: DataInfo, text: bool = T
 
     Without `text`, a table is always a matrix, in which a category is a number.
     """
+    codes = numbers_among(info.options.codes)
     if not info.columns:
         inputs, x = array_input(info)
     elif text and any(column.categories for column in info.columns):
-        inputs, x = dictionary_input(info.columns)
+        inputs, x = dictionary_input(info.columns, codes)
     else:
-        inputs, x = matrix_input(info.columns)
+        inputs, x = matrix_input(info.columns, codes)
     if len(models) == 1 and x is inputs:
         return models[0]
     outputs = [model(x) for model in models]
@@ -47,15 +49,19 @@ def array_input(info: DataInfo) -> tuple[Any, Any]:
     return inputs, inputs if is_ready else keras.layers.Reshape(info.shape)(inputs)
 
 
-def matrix_input(columns: Sequence[Column]) -> tuple[Any, Any]:
+def matrix_input(columns: Sequence[Column], codes: list[float]) -> tuple[Any, Any]:
     """A number for each column. That of a category is its place in the column's list, from 0."""
     matrix = keras.Input((len(columns),))
     if not any(column.categories for column in columns):
-        return matrix, filled(matrix, [column.fill for column in columns])
+        return matrix, filled(matrix, [column.fill for column in columns], codes)
     parts = []
     for at, column in enumerate(columns):
-        cells = filled(matrix[:, at : at + 1], [-1 if column.categories else column.fill])
-        if column.categories:
+        cells = matrix[:, at : at + 1]
+        if not column.categories:
+            cells = filled(cells, [column.fill], codes)
+        else:
+            gap = column.spellings().get("")
+            cells = filled(cells, [column.categories.index(gap) if gap else -1])
             places = np.arange(len(column.categories), dtype=np.float32)
             cells = keras.ops.cast(keras.ops.equal(cells, places), "float32")
             parts.append(1 - keras.ops.sum(cells, axis=1, keepdims=True))  # any other
@@ -63,17 +69,17 @@ def matrix_input(columns: Sequence[Column]) -> tuple[Any, Any]:
     return matrix, keras.layers.Concatenate()(parts)
 
 
-def dictionary_input(columns: Sequence[Column]) -> tuple[Any, Any]:
+def dictionary_input(columns: Sequence[Column], codes: list[float]) -> tuple[Any, Any]:
     """An array for each column, by its name. Categories are text."""
     inputs, parts = {}, []
-    for column in columns:
-        name = column.name.replace("/", "|")  # the one sign that Keras refuses in a name
+    for number, column in enumerate(columns, start=1):
+        name = f"column_{number}"  # Keras refuses some names, and wants no two layers with one.
         dtype = "string" if column.categories else "float32"
         cells = inputs[column.name] = keras.Input((1,), dtype=dtype, name=name)
         if column.categories:
             parts.append(one_hot(cells, column))
         else:
-            parts.append(filled(cells, [column.fill]))
+            parts.append(filled(cells, [column.fill], codes))
     return inputs, keras.layers.Concatenate()(parts) if parts[1:] else parts[0]
 
 
@@ -90,8 +96,11 @@ def one_hot(cells: Any, column: Column) -> Any:
     return keras.ops.matmul(keras.ops.cast(x, "float32"), merging)
 
 
-def filled(x: Any, fills: list[float]) -> Any:
-    """In two steps: LiteRT has no isfinite, and ONNX's converter keeps a NaN out only by isnan."""
+def filled(x: Any, fills: list[float], codes: Sequence[float] = ()) -> Any:
+    """`x` with the `fills` in place of NaN, infinity, and the `codes` for a missing value."""
     stand_ins = np.array(fills, np.float32)
+    for code in codes:
+        x = keras.ops.where(keras.ops.equal(x, code), stand_ins, x)
+    # In two steps: LiteRT has no isfinite, and ONNX's converter keeps a NaN out only by isnan.
     x = keras.ops.clip(keras.ops.where(keras.ops.isnan(x), stand_ins, x), -HUGE, HUGE)
     return keras.ops.where(keras.ops.less(keras.ops.abs(x), HUGE), x, stand_ins)

@@ -32,7 +32,7 @@ def build_model(network: Network, examples: Split | None = None) -> keras.Model:
     if examples is not None:
         first, *others = of_type(model, keras.layers.Normalization)
         units = standardise(first, examples.x, network.entry_shape[-1])
-        model.get_layer(INPUT_UNITS).scale = 1.0 if (units == 1).all() else (1 / units).tolist()
+        switch_off_constants(model.get_layer(INPUT_UNITS), examples.x, units)
         if network.predicts_number:
             model.get_layer(OUTPUT_UNITS).scale = standardise(others[-1], examples.y, 1).item()
     return model
@@ -76,6 +76,21 @@ def standardise(layer: Any, values: np.ndarray, channels: int) -> np.ndarray:
     layer.set_weights([mean / units, variance / units**2, np.array(0)])
     layer.finalize_state()
     return units
+
+
+def switch_off_constants(layer: Any, x: np.ndarray, units: np.ndarray) -> None:
+    """Set a Rescaling to these `units`, and let it hold each constant input of `x` constant.
+
+    The weights of an input that never varies stay as random as they began. With a scale of 0,
+    a new value in that column or channel has no effect on the answer.
+    """
+    axes = tuple(range(x.ndim - 1))
+    lowest, highest = x.min(axis=axes), x.max(axis=axes)
+    if len(lowest) != len(units):  # The network reads a table's row as a signal.
+        lowest, highest = lowest[:, np.newaxis], highest[:, np.newaxis]
+    varies = lowest < highest
+    layer.scale = 1.0 if varies.all() and (units == 1).all() else (varies / units).tolist()
+    layer.offset = 0.0 if varies.all() else (lowest * ~varies / units).tolist()
 
 
 def standardised_model(model: keras.Model) -> keras.Model:
@@ -194,10 +209,12 @@ def load_weights(model: keras.Model, saved: bytes) -> keras.Model:
 
 
 def load_units(model: keras.Model, path: Path) -> None:
-    """Keras stores a Rescaling's scale among the layers' settings, and not with the weights."""
+    """Keras stores a Rescaling's scale and offset among its settings, and not as weights."""
     with zipfile.ZipFile(path) as archive, archive.open("config.json") as file:
         layers = json.loads(file.read(LONGEST_CONFIG))["config"]["layers"]
-    stored = {layer["name"]: layer["config"].get("scale") for layer in layers}
+    stored = {layer["name"]: layer["config"] for layer in layers}
     for layer in model.layers:
-        if layer.name in (INPUT_UNITS, OUTPUT_UNITS):  # a model of format 1 has neither
-            layer.scale = np.array(stored.get(layer.name, 1.0), float).tolist()
+        if layer.name in (INPUT_UNITS, OUTPUT_UNITS):
+            settings = stored.get(layer.name, {})  # A model of format 1 has neither layer.
+            layer.scale = np.array(settings.get("scale", 1.0), float).tolist()
+            layer.offset = np.array(settings.get("offset", 0.0), float).tolist()

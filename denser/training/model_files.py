@@ -88,7 +88,8 @@ def made_up_examples(model: keras.Model, info: DataInfo) -> np.ndarray:
     rng = np.random.default_rng(0)
     mean, variance, _ = of_type(model, keras.layers.Normalization)[0].get_weights()
     x = mean + np.sqrt(variance) * rng.normal(size=(TRIALS, *info.shape))
-    x = (x / np.array(model.get_layer(INPUT_UNITS).scale)).astype(np.float32)
+    scale = np.ravel(model.get_layer(INPUT_UNITS).scale)  # 0 for an input that is switched off
+    x = (x / np.where(scale, scale, 1)).astype(np.float32)
     if not info.columns:
         return (np.moveaxis(x, -1, 1) if info.layout.channels_first else x).reshape(
             -1, *info.raw_shape

@@ -30,7 +30,8 @@ def build_model(x_train=None, y_train=None):
     model = keras.Model({inputs}, {outputs})
     scalers = [layer for layer in model.layers if isinstance(layer, keras.layers.Normalization)]
     if x_train is not None:
-        model.get_layer("input_units").scale = (1 / centre(scalers[0], x_train)).tolist()
+        spread = centre(scalers[0], x_train)  # An input that never varies is switched off.
+        model.get_layer("input_units").scale = (1 / np.where(spread, spread, np.inf)).tolist()
     if y_train is not None and not CLASSES:
         model.get_layer("output_units").scale = centre(scalers[-1], y_train).tolist()
     return model
@@ -39,8 +40,9 @@ def build_model(x_train=None, y_train=None):
 def centre(normalization, values):
     """Give each channel's spread, and fit the layer to values that are divided by it."""
     values = np.asarray(values, float).reshape(-1, normalization.input.shape[-1])
-    spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
-    normalization.set_weights([values.mean(axis=0) / spread, np.ones_like(spread), np.array(0)])
+    spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 0)
+    mean = values.mean(axis=0) / np.where(spread, spread, np.inf)
+    normalization.set_weights([mean, np.ones_like(spread), np.array(0)])
     normalization.finalize_state()
     return spread
 

@@ -67,7 +67,7 @@ def test_measurements_are_not_taken_for_identifiers(load):
         SORTED,
         price=RNG.choice(900_000, 200, replace=False),
         year=RNG.integers(1900, 2020, 200),
-        depth=np.arange(200) / 8,
+        depth=RNG.permutation(200) / 8,
         uv_index=RNG.integers(0, 30, 200),
         acid=RNG.integers(0, 99, 200),
     )
@@ -106,7 +106,7 @@ def test_the_target_is_never_an_input(options):
 def test_a_copy_of_the_target_is_refused():
     numbered = SORTED.assign(y=np.repeat([0, 1], 100))
     for x, y, message in (
-        (numbered, numbered.y.to_numpy(), "y is a copy of the target"),
+        (numbered, numbered.y.to_numpy(), "y alone tells the target"),
         (numbered, numbered.y > 0, "y was made from the column y"),
         (pd.get_dummies(SORTED), pd.get_dummies(SORTED[["y"]]), "y_ill is in both x and y"),
         (numbered.to_numpy(), numbered.y, r"x\[:, 2\] is a copy of y"),

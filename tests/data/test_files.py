@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from samples import DATA, stripes
 
 from denser import Data, DenserError
+from denser.data.images import pixels
 
 X, Y = stripes(30)
 NAMES = np.array(["cat", "dog", "owl"])
@@ -56,6 +57,16 @@ def test_images_of_mixed_sizes_get_the_commonest_or_the_given_one(tmp_path):
     )
     assert Data.load(tmp_path).shape == (43, 64, 1)
     assert Data.load(tmp_path, size=12).shape == (8, 12, 1)
+
+
+def test_a_large_jpeg_is_decoded_at_a_fraction_of_its_size(tmp_path, monkeypatch):
+    photo = Image.fromarray(X[0]).convert("RGB").resize((2000, 1500), Image.Resampling.BICUBIC)
+    photo.save(tmp_path / "photo.jpg", quality=95)
+    whole, decoded = np.asarray(photo.resize((64, 48)), float), []
+    turn = ImageOps.exif_transpose
+    monkeypatch.setattr(ImageOps, "exif_transpose", lambda i: decoded.append(i.size) or turn(i))
+    assert np.abs(pixels(tmp_path / "photo.jpg", (64, 48)) - whole).max() <= 4
+    assert decoded == [(500, 375)]
 
 
 def test_a_test_folder_is_the_test_set(tmp_path):

@@ -36,6 +36,18 @@ def test_excel_and_parquet_give_the_frames_data(tmp_path):
         assert Data.load(tmp_path / name).info.fingerprint == MEANT
 
 
+def test_a_sheets_percentages_are_read_as_they_are_shown(tmp_path):
+    table = FRAME.assign(count=RNG.integers(1, 100, 60))
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        table.assign(count=table["count"] / 100).to_excel(book, index=False)
+        for cell in book.sheets["Sheet1"]["B"][1:-5]:  # The last few were never formatted.
+            cell.number_format = "0%"
+        for cell in book.sheets["Sheet1"]["A"]:
+            cell.number_format = '0.0"%"'
+    meant = Data.from_arrays(table).train.x
+    assert np.allclose(Data.load(tmp_path / "t.xlsx").train.x, meant)
+
+
 def test_several_sheets_are_a_question(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         FRAME[:30].to_excel(book, sheet_name="2023")

@@ -46,16 +46,10 @@ def test_a_clean_table_is_read_as_it_was(stored):
     assert len(Data.reload(stored(CLEAN.assign(y=N // 3), "2019c6dec8bdf6ef")).classes) == 30
 
 
-def test_a_changed_file_is_not_blamed_on_the_reader(stored):
-    with pytest.raises(DenserError, match=r"The data in .* has changed"):
-        Data.reload(stored(CLEAN[1:], "b3bf1ce2be3c9322"))
-
-
-def test_a_file_that_is_now_read_differently_is_not_said_to_have_changed(stored):
+def test_a_file_that_is_now_read_differently_gets_the_readers_notes(stored):
     info = stored(with_numbers("patient_id", 1001), "0e763478bd551d0f")
-    with pytest.raises(DenserError, match="reads it differently: patient_id is left out") as error:
+    with pytest.raises(DenserError, match=r"An earlier release read .* patient_id is left out"):
         Data.reload(info)
-    assert "changed" not in str(error.value) and "Start a new run" in str(error.value)
     assert Data.load_like(info, info.source).shape == (1,)  # for a retraining
 
 
@@ -66,9 +60,8 @@ def test_a_file_that_is_now_read_differently_is_not_said_to_have_changed(stored)
         (pd.concat([CLEAN] * 2), "424b4daacfd007eb", {"repeats": "apart"}),
     ],
 )
-def test_the_options_that_give_the_earlier_reading_are_named(stored, table, fingerprint, options):
+def test_a_run_goes_on_with_the_options_that_give_its_examples(stored, table, fingerprint, options):
     info = stored(table, fingerprint)
-    with pytest.raises(DenserError, match="cannot simply go on") as error:
+    with pytest.raises(DenserError, match="can go on only with options"):
         Data.reload(info)
-    assert all(f"{name}={value!r}))" in str(error.value) for name, value in options.items())
     assert Data.reload(info, **options).info.fingerprint == fingerprint

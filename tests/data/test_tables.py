@@ -37,6 +37,10 @@ FORMS = {
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
     "tabs": FRAME.to_csv(index=False, sep="\t"),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "Windows-1252": GERMAN.encode("cp1252"),
+    "Excel's Unicode text": FRAME.to_csv(index=False, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "spaces between cells": FRAME.to_csv(index=False, sep=" "),
+    "aligned columns": FRAME.assign(town=FRAME.town.map('"{}"'.format)).to_string(index=False),
     "a title": "Animals, seen in 2024\n\n" + CLEAN,
     "a title as Excel pads it": "sep=;\nAnimals;;;\n;;;\n" + GERMAN,
     "empty rows": CLEAN.replace("owl\n", "owl\n\n,,,\n"),
@@ -75,7 +79,7 @@ def test_a_table_as_people_save_it_gives_the_clean_tables_data(load, form):
         (CLEAN.replace(",dog\n", "\n", 1), "Row 3 has 3 cells"),
         (CLEAN.replace("price", "length"), "Two columns are called length"),
         ("a;b\n" + "1,250;x\n2,500;y\n" * 9, "a in row 2 is 1,250, which may have decimals or thousands"),
-        (CLEAN.encode("utf-16"), "Save it again as CSV UTF-8"),
+        (CLEAN.encode("utf-16-le"), "It is not a text file"),
         (with_cell(4, "kind", "NA"), "kind in row 6 is missing: it is NA"),
         (with_cell(4, "kind", "?"), r"kind in row 6 is missing: it is \?"),
         (CLEAN + f",{FRAME.price.sum()},Faro,cat\n", "Row 62 is the sum of the rows above"),
@@ -88,6 +92,50 @@ def test_a_table_as_people_save_it_gives_the_clean_tables_data(load, form):
 def test_a_fault_is_named_with_its_row(load, text, message):
     with pytest.raises(DenserError, match=f"table.csv: .*{message}"):
         load(text)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_accents_survive_the_encodings_of_excel(load, encoding):
+    assert "Évora" in load(CLEAN.encode(encoding)).columns[2].categories
+
+
+def test_bars_inside_cells_are_not_taken_for_the_separator(load):
+    table = FRAME.assign(town=RNG.choice(["|a|b|", "|c|d|"], 60))
+    assert load(table.to_csv(index=False)).columns[2].categories == ("|a|b|", "|c|d|")
+
+
+@pytest.mark.parametrize("labels", [np.arange(60) % 3 + 1.0, FRAME.kind])
+@pytest.mark.parametrize("gap", ["  ", "\t", ","])
+def test_labels_in_the_first_column_of_a_headerless_file_are_a_question(tmp_path, labels, gap):
+    rows = zip(labels, *RNG.normal(size=(8, 60)), strict=True)
+    lines = (gap.join(c if isinstance(c, str) else f"{c:.7e}" for c in row) for row in rows)
+    (tmp_path / "archive.txt").write_text("".join(f"  {line} \n" for line in lines))
+    with pytest.raises(DenserError, match="target='column 1' or target='column 9'"):
+        Data.load(tmp_path / "archive.txt")
+    data = Data.load(tmp_path / "archive.txt", target="column 1", kind="signal")
+    assert (data.shape, data.outputs, sum(data.info.sizes)) == ((8, 1), 3, 60)
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        (["S", "C", ""] * 20, "last in row 4 is missing"),
+        ([f"remark {n}x" for n in range(60)], "60 different texts in 60 examples, so they are not"),
+    ],
+)
+def test_a_refusal_says_first_that_the_target_was_guessed(load, last, message):
+    text = FRAME.assign(last=last).to_csv(index=False)
+    with pytest.raises(DenserError, match=f"csv: No target was named, .* last, .*{message}"):
+        load(text)
+    with pytest.raises(DenserError, match=f"csv: (last has )?{message}"):
+        load(text, target="last")
+
+
+def test_merged_categories_are_counted():
+    towns = [f"town of {chr(0x100 + 2 * n)}" for n in range(120)]
+    data = Data.from_arrays(pd.DataFrame({"town": towns * 9, "a": RNG.random(1080)}), RNG.random(1080))  # fmt: skip
+    assert data.roles[0].detail == "120 values, 70 of them merged"
+    assert any("the other 70 share one" in note for note in data.notes)
 
 
 def test_the_target_can_be_any_column_and_decides_the_task(load):

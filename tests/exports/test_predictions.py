@@ -1,9 +1,6 @@
 """`predict` and the exported files give the answers of the test, on the user's raw data."""
 
-import json
 import re
-import zipfile
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,43 +8,22 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from in_process import SMALL, in_keras, in_litert, in_onnx, trained_on
 from PIL import Image
 from samples import stripes
 
-from denser import Data, DenserError, Ensemble, Run, export
+from denser import Data, DenserError, Ensemble, export
 from denser.layers.dense import ACTIVATIONS
-from denser.workers import Job
 from scripts.reference import DOCS
 
-SMALL = "layer:fc num-units:8 act:tanh layer:fc learning:adam lr:0.03 batch_size:16"
 PROGRAM = re.findall(
     r"(?s)```python\n(import json.*?)```", (DOCS / "models.md").read_text("utf-8")
 )[0]
-FOLDERS = count()
-
-
-class Here:
-    """Does each task in this process."""
-
-    size, closed = 1, False
-
-    def submit(self, task, data):
-        job = Job(task, data)
-        try:
-            job.finish(task(data, lambda progress: None))
-        except DenserError as error:
-            job.finish(error)
-        return job
 
 
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def trained_on(data, network=SMALL):
-    run = Run(f"run-{next(FOLDERS)}", data=data, workers=Here(), epochs=1)
-    return run, run.retrain(network, epochs=3, refit=False, progress=False)
 
 
 def as_the_docs_say(file):
@@ -158,29 +134,6 @@ def test_images_are_read_as_in_training():
     assert np.allclose(
         trained.predict("images/b/01.png", probabilities=True), chances.loc[["b/01.png"]]
     )
-
-
-def in_onnx(file, x):
-    import onnxruntime
-
-    session = onnxruntime.InferenceSession(file)
-    about = json.loads(session.get_modelmeta().custom_metadata_map["about.json"])
-    return about, session.run(None, {session.get_inputs()[0].name: x})[0]
-
-
-def in_litert(file, x):
-    from ai_edge_litert.interpreter import Interpreter
-
-    run = Interpreter(file).get_signature_runner()
-    answers = [next(iter(run(example=one[None]).values())) for one in x]
-    return json.loads(zipfile.ZipFile(file).read("about.json")), np.concatenate(answers)
-
-
-def in_keras(file, x):
-    import keras
-
-    answers = keras.saving.load_model(file).predict(x, verbose=0)
-    return json.loads(zipfile.ZipFile(file).read("about.json")), answers
 
 
 RUNTIMES = {"model.keras": in_keras, "model.onnx": in_onnx, "model.tflite": in_litert}

@@ -24,21 +24,23 @@ if TYPE_CHECKING:
 SAMPLES = 6
 GROUPS = 40
 BINS = 8  # of a regression's targets
-ALWAYS_OFFERED = ("channels", "size", "header", "repeats")
+ALWAYS_OFFERED = ("channels", "size", "header", "missing", "repeats")
 FOLDER_TARGETS = ("outer", "inner")
 # These options do not carry over to another source.
-OF_ONE_FILE = (*ROLES.values(), "header", "sheet", "repeats", "groups", "time")
+OF_ONE_FILE = (*ROLES.values(), "missing", "header", "sheet", "repeats", "groups", "time")
 ANSWERS = {  # by an option and its value; "" stands for any value
     ("ignore", ""): "Leave {} out",
-    ("numbers", ""): "Read {} as numbers",
-    ("categories", ""): "Read {} as it is written",
+    ("numbers", ""): "Use {} as numbers",
+    ("categories", ""): "Use {} as it is written",
     ("time", ""): "Split by {}",
     ("groups", ""): "Keep each {} together",
     ("task", "classification"): "Classes",
     ("task", "regression"): "A quantity",
     ("header", "yes"): "It names the columns",
     ("header", "no"): "It is data",
-    ("target", ""): "The {} folders are the classes",
+    ("missing", ""): "{} means missing",
+    ("target", ""): "Predict {}",
+    **{("target", level): "The {} folders are the classes" for level in FOLDER_TARGETS},
     ("repeats", "apart"): "Let them be in several splits",
 }
 
@@ -184,7 +186,7 @@ class DataSet(Panel):
 def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return ", ".join(value) if isinstance(value, tuple | list) else str(value or "")
+    return ", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value or "")
 
 
 def more_fields(fields: dict[str, Any]) -> list[str]:
