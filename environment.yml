@@ -9,6 +9,7 @@ channels:
 dependencies:
   - python=3.12
   - anywidget
+  - beautifulsoup4
   - cloudpickle
   - distributed
   - filelock

@@ -17,7 +17,7 @@ from denser.analysis.measures import Measure
 from denser.errors import DenserError
 from denser.search.budget import TRAINING_SETTINGS
 from denser.store.objective import Objective
-from denser.wording import counted, listed
+from denser.wording import counted, listed, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +41,8 @@ class Comparison:
     """
 
     def __init__(self, runs: dict[str, Run], unreadable: dict[str, str]) -> None:
+        runs = {printable(name): run for name, run in runs.items()}
+        unreadable = {printable(name): printable(why) for name, why in unreadable.items()}
         self.runs, self.unreadable = runs, unreadable
         self.warnings = [f"{name} cannot be read. {why}" for name, why in unreadable.items()]
         alike: list[tuple[dict[str, Any], list[Run]]] = []
@@ -112,9 +114,9 @@ class Comparison:
         name = ", ".join(
             v if k in ("strategy", "grammar", "data") else f"{k} {v}" for k, v in values.items()
         )
-        strategy = members[0].settings.strategy
+        strategy = printable(members[0].settings.strategy)
         number = 1 + sum(bool(group.details) for group in self.groups)
-        name = details = (name or strategy) + words_on_code
+        name = details = printable((name or strategy) + words_on_code)
         if len(name) > LONGEST_NAME or any(group.name == name for group in self.groups):
             name = f"{strategy[: LONGEST_NAME - 4]} {number}"
         longest_last = sorted(members, key=lambda run: len(run.individuals))
@@ -304,7 +306,8 @@ class Comparison:
 
     def __repr__(self) -> str:
         groups = self.summaries()
-        return "\n".join([*groups, *self.differences(), *self.sentences(), *self.warnings])
+        lines = [*groups, *self.differences(), *self.sentences(), *self.warnings]
+        return "\n".join(map(printable, lines))
 
 
 def repr_of(value: Any) -> str:

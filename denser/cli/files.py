@@ -8,12 +8,13 @@ import typer
 
 from denser import exports, runs
 from denser.cli.options import AsJson, Folder, read_shape
+from denser.cli.output import print_line
 from denser.cli.runs import show
 from denser.exports.predictions import predictions_csv, write_predictions
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Run
 from denser.training.runtimes import MODEL_FILES
-from denser.wording import counted, dimensions
+from denser.wording import counted, dimensions, printable
 
 Retrainings = Annotated[
     list[int] | None,
@@ -42,7 +43,7 @@ def predict(
     """Answer new examples with a retrained model, as CSV."""
     trained = chosen_model(Run.open(folder), retraining)
     found = trained.predictions(examples)
-    print(str(trained).strip("<>"), *found.notes, sep="\n", file=sys.stderr)
+    print(*map(printable, [str(trained).strip("<>"), *found.notes]), sep="\n", file=sys.stderr)
     if output:
         write_predictions(found, output, probabilities)
         print(f"Wrote {counted(len(found.answers), 'prediction')} to {output}")
@@ -64,20 +65,20 @@ def export(
     trained = chosen_model(run, retraining, id) if retraining or suffix in MODEL_FILES else None
     exports.export(trained or run, output, id, figure=figure, models=models)
     members = trained.members if trained else ()
-    print(f"Wrote {output}", *(str(one).strip("<>") for one in members), sep="\n  ")
+    print(f"Wrote {output}", *(printable(one).strip("<>") for one in members), sep="\n  ")
     if trained and suffix in MODEL_FILES:
         info = trained.info
         names = ", ".join(column.name for column in info.columns)
         has_text = any(column.categories for column in info.columns)
         if has_text and suffix == ".keras":
-            print(f"It takes a dictionary with an array for each of {names}.")
+            print_line(f"It takes a dictionary with an array for each of {names}.")
         else:
             shape = dimensions(info.raw_shape)
-            print(f"It takes raw examples of {shape}{f': {names}' * bool(names)}.")
+            print_line(f"It takes raw examples of {shape}{f': {names}' * bool(names)}.")
         if has_text and suffix != ".keras":
             print("A category is its place in the list that the file's about.json has, from 0.")
         if info.classes:
-            print(f"It gives the probabilities of {', '.join(info.classes)}.")
+            print_line(f"It gives the probabilities of {', '.join(info.classes)}.")
 
 
 def import_run(

@@ -15,6 +15,7 @@ import typer
 from denser.data import NAMED, Data, DataInfo, Options
 from denser.data.arrays import guess_kind
 from denser.errors import DenserError, limit
+from denser.wording import printable
 
 GUESSED = Options()
 
@@ -73,7 +74,7 @@ def load_data(source: str | None, reading: Options, like: DataInfo | None = None
 def announced(data: Data) -> Data:
     """What the reader has to say goes to standard error."""
     if data.source not in NAMED:
-        print(str(data).strip("<>"), *data.notes, sep="\n", file=sys.stderr)
+        print(*map(printable, [str(data).strip("<>"), *data.notes]), sep="\n", file=sys.stderr)
     return data
 
 

@@ -11,13 +11,13 @@ import typer
 from denser import exports, runs
 from denser.cli import options
 from denser.cli.options import AsJson, Folder, announced, minutes_left
-from denser.cli.output import print_json, print_table
+from denser.cli.output import print_json, print_line, print_table
 from denser.data import Options
 from denser.errors import limit
 from denser.fast_denser.inference import inferred_parts
 from denser.runs import Config, Run
 from denser.search import STRATEGIES
-from denser.wording import compact, counted
+from denser.wording import compact, counted, printable
 
 NOT_REPEATABLE = "Its budget is in seconds, so this run is not exactly repeatable."
 
@@ -143,34 +143,37 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         )
         return
 
-    print(f"{folder}: {run.grammar.name} on {description.data}")
+    print_line(f"{folder}: {run.grammar.name} on {description.data}")
     if description.imported_from:
-        print(f"Imported from {description.imported_from}. {inferred_parts(run.grammar)}")
+        print_line(f"Imported from {description.imported_from}. {inferred_parts(run.grammar)}")
     else:
-        print(f"{settings.strategy}, population {settings.population}, seed {settings.seed}")
-        print(f"Each network: {description.budget}.", *[NOT_REPEATABLE] * bool(settings.seconds))
+        print_line(f"{settings.strategy}, population {settings.population}, seed {settings.seed}")
+        print(
+            f"Each network: {printable(description.budget)}.",
+            *[NOT_REPEATABLE] * bool(settings.seconds),
+        )
     outcomes = Counter(
         one.status if one.evaluation.repeats is None else "repeated" for one in run.individuals
     )
     tally = "".join(f", {count:,} {status}" for status, count in outcomes.most_common())
-    print(f"{counted(run.generations, 'generation')}{tally}")
+    print_line(f"{counted(run.generations, 'generation')}{tally}")
     for one in run.individuals if description.imported_from else ():
         if one.reason:
-            print(f"#{one.id}: {one.reason}")
+            print_line(f"#{one.id}: {one.reason}")
     if best:
         print_leaders(run)
     for retraining in run.retrainings:
-        print(str(retraining).strip("<>"))
+        print_line(str(retraining).strip("<>"))
     for test in run.tests:
         report, data = test.report, run.retraining(test.members[0]).record.data
         copies = f", over {test.copies} augmented copies" * (test.copies > 1)
         figure = f"{report.objective.title} {report.objective.show(report.score, 2)}"
-        print(f"Test of {test.name} on {data.name}: {figure}{copies} ({report.uncertainty})")
+        print_line(f"Test of {test.name} on {data.name}: {figure}{copies} ({report.uncertainty})")
         print(f"  {report.comparison}\n" * bool(report.baselines), end="")
     for lookup in run.lookups:
-        print(f"Test of {str(lookup).strip('<>')}".replace(": test", ":"))
+        print_line(f"Test of {str(lookup).strip('<>')}".replace(": test", ":"))
     if run.result:
-        print(str(run.result).strip("<>"))
+        print_line(str(run.result).strip("<>"))
 
 
 def print_leaders(run: Run) -> None:
@@ -186,7 +189,11 @@ def print_leaders(run: Run) -> None:
     print("\nThe Pareto front:" if several else "")
     print_table(rows, ">" * len(rows[0]))
     print(f"\nThe best is {run.best.id}:")
-    print(run.best.phenotype.replace(" layer:", "\nlayer:").replace(" learning:", "\nlearning:"))
+    print(
+        printable(run.best.phenotype)
+        .replace(" layer:", "\nlayer:")
+        .replace(" learning:", "\nlearning:")
+    )
 
 
 def compare(

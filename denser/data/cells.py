@@ -26,6 +26,7 @@ NUMBER = {
     ",": re.compile(GROUPED.format(mark=",", group=".'")),
 }
 TRIMMINGS = str.maketrans({"−": "-", "’": "'"} | dict.fromkeys(" \xa0\u202f%$€£"))
+ACCOUNTING = re.compile(r"\((\d[\d.,']+)\)|(\d[\d.,']+)-")  # but (1) is a footnote, and 2- a grade
 PLAIN = {".": str.maketrans("", "", ",'"), ",": str.maketrans(",", ".", ".'")}
 
 
@@ -49,12 +50,20 @@ def is_gap(cell: str) -> bool:
     return cell.lower() in MISSING or cell.lower() in NO_MEASUREMENT
 
 
+def bare(cell: str) -> str:
+    """A number without its spaces, % or currency sign. Accountants' (12.5) and 12.5- are -12.5."""
+    cell = cell.translate(TRIMMINGS)
+    if cell.endswith((")", "-")) and (negative := ACCOUNTING.fullmatch(cell)):
+        return "-" + (negative[1] or negative[2])
+    return cell
+
+
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell.translate(TRIMMINGS)) for pattern in NUMBER.values())
+    return any(pattern.fullmatch(bare(cell)) for pattern in NUMBER.values())
 
 
 def as_number(cell: str, mark: str) -> float | None:
-    plain = cell.translate(TRIMMINGS)
+    plain = bare(cell)
     return float(plain.translate(PLAIN[mark])) if NUMBER[mark].fullmatch(plain) else None
 
 
@@ -74,7 +83,7 @@ def decimal_mark(frame: "pd.DataFrame", separator: str, known: str | None = None
     for name, cells in frame.items():
         for line, cell in cells.drop_duplicates().head(2000).items():
             if "," in cell or "." in cell:
-                marks = [m for m in NUMBER if NUMBER[m].fullmatch(cell.translate(TRIMMINGS))]
+                marks = [m for m in NUMBER if NUMBER[m].fullmatch(bare(cell))]
                 if len(marks) == 1:
                     votes.update(marks)
                 elif marks and ("," in cell or separator == ";"):

@@ -35,8 +35,8 @@ def read_delimited(path: Path) -> Cells:
     """Read a text file in UTF-8, or in UTF-16 or Windows-1252 as Excel saves it."""
     content = path.read_bytes()
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise DenserError("It is not a text file: it holds null bytes. Save it as CSV UTF-8.")
+    if text.count("\0") > len(text) / 10:
+        raise DenserError("It is not a text file: it is full of null bytes. Save it as CSV UTF-8.")
     try:
         separator = find_separator(text[:200_000])
         rows = list(split(text, separator))

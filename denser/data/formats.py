@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -89,10 +90,16 @@ def choose_sheet(sheets: dict[str, Any], wanted: str | None) -> str:
             raise DenserError(f"There is no sheet {wanted}. {suggest(wanted, sheets)}")
         return wanted
     shown = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    filled = [name for name in shown if any(rows_of(sheets[name]))]
+    filled = [name for name in shown if holds_table(sheets[name])]
     if filled[1:]:
         raise ask("Which of its sheets holds the data?", *({"sheet": name} for name in filled[:8]))
-    return (filled or list(sheets))[0]
+    return (filled or shown or list(sheets))[0]
+
+
+def holds_table(sheet: Any) -> bool:
+    """Whether it has several rows of several cells, unlike a sheet of notes."""
+    rows = [cells for _, cells in islice(rows_of(sheet), 100) if sum(map(bool, cells)) > 1]
+    return len(rows) > 1
 
 
 def rows_of(sheet: Any) -> Iterator[Row]:

@@ -75,16 +75,17 @@ class SortedColumn:
     @cached_property
     def with_equal_values(self) -> Pairs:
         """Pairs of rows that have the same value."""
-        return self._neighbours(np.diff(self.codes) == 0)
+        first, second = apart(self.rows)
+        is_equal = np.diff(self.codes) == 0
+        return first[is_equal], second[is_equal]
 
     @cached_property
     def with_adjacent_values(self) -> Pairs:
-        """Pairs of rows in which the second has the next higher value."""
-        return self._neighbours(np.diff(self.codes) > 0)
-
-    def _neighbours(self, is_wanted: np.ndarray) -> Pairs:
-        first, second = apart(self.rows)
-        return first[is_wanted], second[is_wanted]
+        """Each row, with one of the rows that have the next higher value."""
+        places = np.flatnonzero(self.codes < len(self.values) - 1)
+        codes, ends = self.codes[places], self.counts.cumsum()
+        partners = ends[codes] + places % self.counts[codes + 1]
+        return self.rows[places], self.rows[partners]
 
     @property
     def is_whole(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 import pandas as pd
 
-from denser.data.cells import MISSING, TRIMMINGS, is_number, numbers_among
+from denser.data.cells import MISSING, bare, is_gap, is_number, numbers_among
 from denser.data.columns import read_table
 from denser.data.delimited import Row
 from denser.data.options import Options, ask
@@ -42,6 +42,8 @@ def read_rows(rows: list[Row], options: Options, separator: str) -> Raw:
             notes.append(f"Row {top} is read as {'the header' if has_header else 'data'}.")
     if not has_header:
         head, body = [f"column {n + 1}" for n in range(width)], [(top, head), *body]
+    if has_header and gives_units(body):
+        notes.append(f"Row {body.pop(0)[0]} is left out: it has no numbers, like a row of units.")
     repeated = [line for line, cells in body if cells == head and has_header]  # in joined files
     body = [row for row in body if row[0] not in repeated]
     if len(body) < 2:
@@ -133,6 +135,17 @@ def own_label(body: list[Row], at: int) -> str:
     return "" if repeated else word
 
 
+def gives_units(body: list[Row]) -> bool:
+    """Whether the first row has no numbers above columns of numbers, and nothing above others."""
+    if len(body) < 3:
+        return False
+    first, below = body[0][1], zip(*(cells for _, cells in body[1:50]), strict=True)
+    is_numeric = [2 * sum(map(is_number, cells)) > len(cells) for cells in below]
+    pairs = zip(first, is_numeric, strict=True)
+    fits = all(not is_number(cell) if numeric else is_gap(cell) for cell, numeric in pairs)
+    return fits and sum(is_numeric) > 1
+
+
 def guess_header(line: int, head: list[str], body: list[Row]) -> tuple[bool, bool]:
     """Whether the first row names the columns, and whether its numbers alone tell that."""
     rows = [cells for _, cells in body if cells != head]
@@ -167,5 +180,5 @@ def guess_header(line: int, head: list[str], body: list[Row]) -> tuple[bool, boo
 
 def rough(number: str) -> float:
     """Before the decimal mark is known: good enough to tell an order."""
-    digits = re.sub(r"[,.'](?=.*[,.])|'", "", number.translate(TRIMMINGS))
+    digits = re.sub(r"[,.'](?=.*[,.])|'", "", bare(number))
     return float(digits.replace(",", "."))

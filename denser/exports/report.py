@@ -122,7 +122,7 @@ def evaluation_sentences(run: Run, trainings: int) -> list[str]:
     info, (train, validation, test) = description.evaluator, description.data.sizes
     if info.trains:
         data, name = description.data, description.data.divided_by
-        by = f", in the order of {name}" if data.in_time else f", with each {name} in one split"
+        by = f", in the order of {name}" if data.in_time else f", in splits by {name}"
         measured = "on the validation examples"
         if description.folds > 1:
             measured = (

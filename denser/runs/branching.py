@@ -17,6 +17,7 @@ from denser.store.description import BranchPoint, Description
 from denser.store.history import History
 from denser.store.individual import Evaluation, Individual
 from denser.store.objective import Objective
+from denser.wording import printable
 
 
 def free_folder(parent: Path, stem: str) -> Path:
@@ -44,6 +45,7 @@ def create_branch(
 
     Unless they are hand-picked, the Pareto front joins them, and newcomers fill the population up.
     """
+    trunk_name = printable(trunk_name)
     space, settings, trunk = draft.space, draft.settings, history.description
     generation = max((member.generation for member in members), default=0)
     # A strategy's generation can hold several populations, such as survivors and their children.

@@ -73,9 +73,7 @@ class ReadingCalls(StoredRun):
     def best(self) -> Individual:
         """The fittest individual. Before there is one, this raises; `best_so_far` does not."""
         if self._history.best is None:
-            raise DenserError(
-                "No network of this run has been trained yet. Evolve it first, or for longer."
-            )
+            raise DenserError(self._history.why_no_best())
         return self._history.best
 
     @property

@@ -10,6 +10,7 @@ from denser.errors import DenserError
 from denser.progress import progress_bar
 from denser.runs.run import Run
 from denser.store.database import FILE
+from denser.wording import printable
 
 DEEPEST = 8  # folders in which runs are looked for
 EXPORTS = (".html", ".pdf", ".csv")  # beside a packed run of the same name, these belong to it
@@ -80,7 +81,7 @@ def compare(*sources: Source) -> Comparison:
                 else str(error)
             )
     if not runs:
-        reasons = [f"{name}: {why}" for name, why in unreadable.items()]
+        reasons = [printable(f"{name}: {why}") for name, why in unreadable.items()]
         raise DenserError("\n".join(["There is no run to compare.", *reasons[:20]]))
     return Comparison(runs, unreadable)
 

@@ -108,7 +108,7 @@ def test_the_bench_queues_cancels_goes_further_and_tests(show):
     press(widget.locator("#retraining-3"), "Cancel")
     expect(widget.locator("#retraining-3")).to_have_attribute("data-status", "cancelled")
     press(widget.locator("#retraining-1"), "Further")
-    expect(widget.locator("#retraining-4")).to_contain_text("R1 + 100 epochs")
+    expect(widget.locator("#retraining-4")).to_contain_text("200 epochs")
     expect(widget.locator("#plot-curves")).to_contain_text("R4")
     press(widget.locator("#retraining-4"), "Test")
     expect(widget.locator("#report")).to_contain_text("Test accuracy 75.0%")

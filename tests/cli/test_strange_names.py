@@ -2,14 +2,16 @@
 
 import json
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 from asking import settled
-from denser.widgets import Lab
+from denser.widgets import Lab, RunComparison
 from samples import DATA, TEXT
 
-from denser import Contest, Run, export
+from denser import Contest, Run, compare, export
 from denser.grammar import SHIPPED_FOLDER
 from denser.wording import printable
 
@@ -65,3 +67,24 @@ def test_a_run_can_be_made_from_latin_1_files_in_a_latin_1_folder(tmp_path, monk
 
 def test_an_error_message_cannot_steer_the_terminal(denser):
     assert r"\x1b[2J" in denser("show", "no\x1b[2Jrun").err
+
+
+@any_file_name
+def test_hand_ins_cannot_crash_a_comparison_or_forge_a_line(denser, tmp_path):
+    for seed, name in enumerate((LATIN_1, FORGED, "eve")):
+        (run := Run(tmp_path / f"run-{seed}", evaluator="mnist1d", seed=seed)).step()
+        shutil.copytree(run.path, tmp_path / "class" / name)
+        (tmp_path / "class" / f"{name}.txt").write_text("I could not finish.")
+    with closing(sqlite3.connect("class/eve/run.sqlite")) as database, database:
+        forge = "UPDATE run SET description = replace(description, ?, ?)"
+        database.execute(forge, ['"mnist1d"', json.dumps(FORGED)])
+
+    comparison = compare("class")
+    assert set(comparison.table().run) == {r"jos\xe9", r"x\n   1  forged", "eve"}
+    assert rb"jos\xe9" in export(comparison, "all.csv").read_bytes()
+    assert rb"jos\xe9" in settled(RunComparison("class")).encode()
+    for command in ("compare class", "show class/eve"):
+        printed = denser(command).out
+        assert r"x\n   1  forged" in printed and FORGED not in printed
+    branch = Run.open(f"class/{LATIN_1}").branch("branch")
+    assert branch.description.branched_from.run == r"jos\xe9"

@@ -32,6 +32,7 @@ def test_excel_and_parquet_give_the_frames_data(tmp_path):
         book.sheets["Animals"]["B1"] = "Animals that we saw"
         book.sheets["Animals"]["B64"], book.sheets["Animals"]["C64"] = "Total", 241
         book.book.create_sheet("Empty")
+        book.book.create_sheet("Read me", 0)["A1"] = "Counted in May"
     for name in ("t.xlsx", "t.parquet"):
         assert Data.load(tmp_path / name).info.fingerprint == MEANT
 

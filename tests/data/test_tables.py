@@ -41,6 +41,7 @@ FORMS = {
     "Excel's Unicode text": FRAME.to_csv(index=False, sep="\t", lineterminator="\r\n").encode("utf-16"),
     "spaces between cells": FRAME.to_csv(index=False, sep=" "),
     "aligned columns": FRAME.assign(town=FRAME.town.map('"{}"'.format)).to_string(index=False),
+    "a row of units": CLEAN.replace("kind\n", "kind\ncm,EUR,,-\n"),
     "a title": "Animals, seen in 2024\n\n" + CLEAN,
     "a title as Excel pads it": "sep=;\nAnimals;;;\n;;;\n" + GERMAN,
     "empty rows": CLEAN.replace("owl\n", "owl\n\n,,,\n"),
@@ -97,6 +98,13 @@ def test_a_fault_is_named_with_its_row(load, text, message):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_accents_survive_the_encodings_of_excel(load, encoding):
     assert "Évora" in load(CLEAN.encode(encoding)).columns[2].categories
+
+
+@pytest.mark.parametrize("form", ["({:.1f})", "{:.1f}-"])
+def test_negative_numbers_are_read_as_accountants_write_them(load, form):
+    text = FRAME.assign(price=FRAME.price.map(form.format)).to_csv(index=False)
+    meant = Data.from_arrays(FRAME.assign(price=-FRAME.price))
+    assert load(text).info.fingerprint == meant.info.fingerprint
 
 
 def test_bars_inside_cells_are_not_taken_for_the_separator(load):

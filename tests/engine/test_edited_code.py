@@ -210,6 +210,8 @@ def test_a_search_in_which_every_network_fails_gives_the_count_and_the_commonest
     register_evaluator("judge", judge, **own_code.SHAPE)
     (run := judged(lengths="full")).evolve(50)
     deep = [one for one in run.individuals if one.layers > 2]
+    with pytest.raises(DenserError, match="layers are too many"):
+        _ = run.best
     assert f"{len(run.individuals)} networks failed" in run.activity.ending
     assert (
         f"({len(deep)} of {len(run.individuals)}) is that of #{deep[0].id}" in run.activity.ending

@@ -147,3 +147,15 @@ def test_gene_edits_outlive_the_cell_and_the_kernel(has_run, restarts):
     assert after.edits == before.edits and after.links.genotype != after.specimen.genotype
     ask(lab, "inspect.undo")
     assert not cell()[1].edits
+
+
+def test_the_pasted_network_outlives_the_cell_the_kernel_and_the_first_step():
+    def pasted():
+        lab = Lab(grammar=own_code.GRAMMAR, evaluator="judge")
+        return lab, lab.panels["editor"].pasted
+
+    ask(pasted()[0], "editor.paste", "layer:fc")
+    workspace._workspaces.clear()
+    lab, before = pasted()
+    step(lab)
+    assert before == pasted()[1] == "layer:fc"

@@ -39,8 +39,12 @@ class Editor(Panel):
     findings: Findings | None = None
     pointed: list[Any] | None = None  # the choice that was clicked
     proposal: Proposal | None = None
-    pasted = ""
     answer: Answer | None = None
+
+    @property
+    def pasted(self) -> str:
+        """The text in the Paste box. It is in the draft, so it outlives the widget."""
+        return self.workspace.draft.saved.pasted
 
     @property
     def side(self) -> str:
@@ -269,7 +273,7 @@ class Editor(Panel):
 
     @action
     def paste(self, text: str) -> None:
-        self.pasted = text
+        self.workspace.draft.change(pasted=text)
 
     @action
     def start_from_pasted(self) -> None:
