@@ -25,6 +25,8 @@ NUMBER = {
     ".": re.compile(GROUPED.format(mark=".", group=",'")),
     ",": re.compile(GROUPED.format(mark=",", group=".'")),
 }
+SIMPLE = {".": re.compile(r"-?\d+\.?\d*"), ",": re.compile(r"-?\d+,?\d*")}
+ENOUGH_VOTES = 1000  # cells that tell the decimal mark
 TRIMMINGS = str.maketrans({"−": "-", "’": "'"} | dict.fromkeys(" \xa0\u202f%$€£"))
 ACCOUNTING = re.compile(r"\((\d[\d.,']+)\)|(\d[\d.,']+)-")  # but (1) is a footnote, and 2- a grade
 PLAIN = {".": str.maketrans("", "", ",'"), ",": str.maketrans(",", ".", ".'")}
@@ -63,6 +65,8 @@ def is_number(cell: str) -> bool:
 
 
 def as_number(cell: str, mark: str) -> float | None:
+    if SIMPLE[mark].fullmatch(cell):  # Most cells are, and this is three times as fast.
+        return float(cell.replace(",", "."))
     plain = bare(cell)
     return float(plain.translate(PLAIN[mark])) if NUMBER[mark].fullmatch(plain) else None
 
@@ -80,8 +84,10 @@ def decimal_mark(frame: "pd.DataFrame", separator: str, known: str | None = None
     """
     votes: Counter[str] = Counter()
     doubtful, has_points = None, False
-    for name, cells in frame.items():
-        for line, cell in cells.drop_duplicates().head(2000).items():
+    for name, cells in frame.head(2000).items():
+        if abs(votes[","] - votes["."]) >= ENOUGH_VOTES:
+            break
+        for line, cell in cells.drop_duplicates().items():
             if "," in cell or "." in cell:
                 marks = [m for m in NUMBER if NUMBER[m].fullmatch(bare(cell))]
                 if len(marks) == 1:

@@ -9,10 +9,11 @@ import pandas as pd
 from denser.data import cells as texts
 from denser.data.belonging import BOTH, read_belonging
 from denser.data.identifiers import MANY
-from denser.data.missing import ask_about_codes, without_codes
+from denser.data.missing import ask_about_codes, refuse_coded_labels, without_codes
 from denser.data.options import ROLES, Options, ask
 from denser.data.percentages import on_one_scale
 from denser.data.raw import Raw, Role
+from denser.data.targets import naming_a_guessed_target
 from denser.errors import DenserError
 from denser.wording import suggest
 
@@ -44,16 +45,14 @@ def read_table(
     guessed = [name for name in used if chosen.get(name) != "category"]
     raw.layout["decimal_mark"] = separator and texts.decimal_mark(frame[guessed], separator)
     mark = separator and (raw.layout["decimal_mark"] or ".")
-    if options.codes:
-        frame = frame.copy()
-        for name in used:
-            frame[name] = without_codes(frame[name], options.codes, mark or ".")
-    inputs = [name for name in used if name != target]
-    typed = {
-        name: read_column(raw, frame[name], chosen.get(name), mark).to_numpy() for name in inputs
-    }
+    inputs, typed = [name for name in used if name != target], {}
+    for name in inputs:
+        codes = () if chosen.get(name) == "category" else options.codes
+        cells = without_codes(frame[name], codes, mark or ".")
+        typed[name] = read_column(raw, cells, chosen.get(name), mark).to_numpy()
     if target and y is None:
-        raw.y = read_target(raw, frame[target], chosen.get(target), mark)
+        with naming_a_guessed_target(raw):
+            raw.y = read_target(raw, frame[target], chosen.get(target), mark, options)
         raw.name_target = lambda n: f"{target} in row {frame.index[n]}"
     if target:
         raw.notes.insert(0, f"The target is the column {target}.")
@@ -62,9 +61,7 @@ def read_table(
         refuse_sums([*typed.values(), raw.y.to_numpy()], frame.index[-1])
 
     if options.kind in (None, "table"):  # A gap in a signal or an image cannot be filled.
-        columns = typed | ({target: raw.y.to_numpy()} if target and y is None else {})
-        numeric = {n: cells for n, cells in columns.items() if cells.dtype.kind in "if"}
-        ask_about_codes({n: numeric[n] for n in numeric if n not in chosen}, options.missing)
+        ask_about_codes({name: typed[name] for name in raw.unchosen_inputs}, options.missing)
     if column := next((name for name in names if chosen.get(name) in ("groups", "time")), None):
         raw.belonging = read_belonging(frame[column], chosen[column] == "time", mark)
     raw.layout |= {"names": names, "target": raw.target}
@@ -161,11 +158,19 @@ def read_column(raw: Raw, cells: pd.Series, role: str | None, mark: str | None) 
     return words.map(spellings).astype(object)
 
 
-def read_target(raw: Raw, cells: pd.Series, role: str | None, mark: str | None) -> pd.Series:
-    if not mark and role != "number":  # a DataFrame's own types hold
+def read_target(
+    raw: Raw, cells: pd.Series, role: str | None, mark: str | None, options: Options
+) -> pd.Series:
+    """The labels, as floats if they are numbers. None of them may be a code for a missing value."""
+    if role == "category":
         return cells
-    numbers = None if role == "category" else read_numbers(raw, cells, role, mark)
-    return cells if numbers is None else numbers
+    refuse_coded_labels(cells, options.codes, mark or ".")
+    if mark or role == "number":  # Otherwise a DataFrame's own type holds.
+        numbers = read_numbers(raw, cells, role, mark)
+        cells = cells if numbers is None else numbers
+    if not role:
+        ask_about_codes({raw.target: cells.to_numpy()}, options.missing)
+    return cells
 
 
 def read_numbers(

@@ -23,8 +23,23 @@ def without_codes(cells: pd.Series, codes: Sequence[str], mark: str) -> pd.Serie
     return words.mask(words.isin(found), "") if found else cells
 
 
+def refuse_coded_labels(cells: pd.Series, codes: Sequence[str], mark: str) -> None:
+    """An example without a label cannot be used. But a class may be spelled like a code."""
+    if not codes:
+        return
+    written = texts.words(cells)
+    is_coded = (texts.words(without_codes(cells, codes, mark)) == "") & (written != "")
+    if is_coded.any():
+        row = is_coded.argmax()
+        raise ask(
+            f"{cells.name} in row {cells.index[row]} is missing: it is {written.iloc[row]}. Label"
+            f" that example, or drop it. Or is {written.iloc[row]} a class?",
+            {"categories": cells.name},
+        )
+
+
 def ask_about_codes(columns: dict[str, np.ndarray], known: Sequence[str]) -> None:
-    """Ask if one of the numeric `columns` seems to have a code, beside the `known` ones."""
+    """Ask if one of the `columns` seems to have a code, beside the `known` ones."""
     codes = {name: likely_code(cells) for name, cells in columns.items()}
     for name, code in codes.items():
         if code is None:
@@ -44,6 +59,8 @@ def ask_about_codes(columns: dict[str, np.ndarray], known: Sequence[str]) -> Non
 
 def likely_code(cells: np.ndarray) -> float | None:
     """The lowest or the highest value, if it is repeated and stands apart from all the others."""
+    if cells.dtype.kind not in "if":
+        return None
     values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
     if len(values) < FEWEST_VALUES:
         return None

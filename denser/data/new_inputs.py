@@ -32,7 +32,7 @@ def inputs_of(rows: NewRows, info: DataInfo) -> tuple[np.ndarray, list[str]]:
         cells = frame[found[column.name]].infer_objects()
         if column.categories and not rows.is_text:
             refuse_lost_category(cells, column)
-        cells = without_codes(cells, info.options.codes, mark)
+        cells = without_codes(cells, () if column.exact else info.options.codes, mark)
         if column.categories:
             typed[column.name] = as_categories(cells, column, notes).to_numpy()
         else:

@@ -1,7 +1,5 @@
 """From examples as a reader found them to three splits that a network can take."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +7,11 @@ import numpy as np
 from denser.data import table
 from denser.data.arrays import read_examples
 from denser.data.drawing import Drawing
-from denser.data.options import Ambiguous, Options
+from denser.data.options import Options
 from denser.data.raw import Belonging, Raw, check_precision
 from denser.data.repeats import copies_across, group_equals, repeat_by_nature
 from denser.data.splits import TRAIN, VALIDATION, Split, check_shares
-from denser.data.targets import read_targets
+from denser.data.targets import naming_a_guessed_target, read_targets
 from denser.errors import DenserError
 from denser.wording import counted
 
@@ -58,20 +56,6 @@ def prepare(raw: Raw, options: Options, validation: float, test: float, seed: in
         for part in rows
     ]
     return Prepared(splits, classes, columns)
-
-
-@contextmanager
-def naming_a_guessed_target(raw: Raw) -> Iterator[None]:
-    """If the user has not named the target, a wrong guess is the likeliest cause of a refusal."""
-    try:
-        yield
-    except DenserError as error:
-        if raw.target_is_guessed:
-            guess = f"No target was named, so the last column, {raw.target}, is the target"
-            error.args = (f"{guess} (target= or --target names another). {error}",)
-            if isinstance(error, Ambiguous):
-                error.doubt = f"{guess}. {error.doubt}"
-        raise
 
 
 def read_inputs_and_targets(
@@ -127,9 +111,16 @@ def divide_by(belonging: Belonging, drawing: Drawing, options: Options, is_table
             f" {belonging.name}."
         )
     rows = drawing.draw_by(belonging, is_copy)
-    # Later times and other groups bring new categories. A refit learns those of validation too.
-    learned = np.concatenate([rows[TRAIN], rows[VALIDATION]])
-    return Division(rows, belonging.numbers, table.fit_columns(raw, learned) if is_table else ())
+    if not is_table:
+        return Division(rows, belonging.numbers, ())
+    # Later times and other groups bring new categories and columns. A refit also learns from the
+    # validation rows, so it needs inputs for those.
+    medians = {column.name: column.fill for column in table.fit_columns(raw, rows[TRAIN])}
+    columns = tuple(
+        column.model_copy(update={"fill": medians.get(column.name, column.fill)})
+        for column in table.fit_columns(raw, np.concatenate([rows[TRAIN], rows[VALIDATION]]))
+    )
+    return Division(rows, belonging.numbers, columns)
 
 
 def find_groups(raw: Raw, inputs: np.ndarray, options: Options) -> np.ndarray | None:

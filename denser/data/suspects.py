@@ -19,7 +19,7 @@ from denser.data.resemblance import (
 
 MANY_VALUES = 8  # A column with fewer values is an ordinary category, such as a season.
 NUMBERED = re.compile(r"\D+\d+")  # such as P017
-SAME_QUANTITY = 0.9999  # the rank correlation of a column that is the target in other units
+SAME_QUANTITY = 0.999  # the rank correlation of a column that is the target in other units
 
 
 class Suspect:
@@ -73,6 +73,8 @@ class Suspect:
         rows = self.column.rows
         if self.y.dtype.kind != "f" or not (self.column.is_number and self.has_many_values):
             return False
+        if resemblance(self.y, apart(rows), errors=0) < 0.5:  # Ranking is slow, so look first.
+            return False
         own, target = comparable(self.cells[rows]), comparable(self.y[rows])
         return target.std() > 0 and abs(np.corrcoef(own, target)[0, 1]) > SAME_QUANTITY
 
@@ -82,10 +84,10 @@ class Suspect:
             # A measurement may separate the classes honestly, as the petals of an iris do.
             return not (self.is_measurement and self.beyond_trend < SOME)
         # A date of death tells the class by being there at all.
-        is_filled = np.zeros(len(self.cells))
-        is_filled[self.column.rows] = 1
         if len(self.column.rows) == len(self.rows):
             return False
+        is_filled = np.zeros(len(self.cells))
+        is_filled[self.column.rows] = 1
         gaps = SortedColumn(is_filled, self.rows)
         return resemblance(self.y, gaps.with_equal_values) >= ALMOST_PERFECT
 
@@ -124,7 +126,7 @@ class Suspect:
         rising = np.sort(places)
         return max(np.corrcoef(places, order)[0, 1] for order in (rising, rising[::-1])) > 0.99
 
-    @property
+    @cached_property
     def is_calendar(self) -> bool:
         """Whether its values are dates or years."""
         return times.are_dates(self.column.values) or times.are_years(self.column.values)

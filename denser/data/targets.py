@@ -1,12 +1,14 @@
 """Labels as people have them: as classes, or as numbers to predict."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from denser.data.arrays import refuse_sparse
 from denser.data.cells import MISSING, other_spellings, tidy
-from denser.data.options import Options, ask
+from denser.data.options import Ambiguous, Options, ask
 from denser.data.raw import Raw, check_precision
 from denser.errors import DenserError
 from denser.wording import dimensions
@@ -14,6 +16,20 @@ from denser.wording import dimensions
 FEWEST_PER_CLASS = 3
 FEW_VALUES = 20  # whole numbers with no more distinct values than this are classes
 MOST_CLASSES = 1_000
+
+
+@contextmanager
+def naming_a_guessed_target(raw: Raw) -> Iterator[None]:
+    """If the user has not named the target, a wrong guess is the likeliest cause of a refusal."""
+    try:
+        yield
+    except DenserError as error:
+        if raw.target_is_guessed:
+            guess = f"No target was named, so the last column, {raw.target}, is the target"
+            error.args = (f"{guess} (target= or --target names another). {error}",)
+            if isinstance(error, Ambiguous):
+                error.doubt = f"{guess}. {error.doubt}"
+        raise
 
 
 def read_targets(raw: Raw, options: Options) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -37,7 +37,7 @@ def are_dates(values: np.ndarray) -> bool:
         return False
     some = pd.Series(values[:: len(values) // 200 + 1])
     if values.dtype.kind == "f":
-        if len(values) < 6:  # A few numbers can look like anything.
+        if len(values) < 6 or not could_be_dates(values):  # A few numbers can look like anything.
             return False
         for seconds in (some, some / 1000):
             if seconds.between(*UNIX_SECONDS).all() and np.ptp(seconds) > 60:
@@ -47,6 +47,11 @@ def are_dates(values: np.ndarray) -> bool:
         return True
     dates = [word for word in words if DATE.fullmatch(word) or CLOCK.search(word)]
     return len(dates) >= 0.9 * len(words)
+
+
+def could_be_dates(numbers: np.ndarray) -> bool:
+    """A quick test that most measurements fail. Dates look like 20240131, 2024.01 or 1.2024."""
+    return bool(numbers.min() >= 1900 or (np.abs(numbers % 1 - 0.2) <= 0.01).all())
 
 
 def are_years(values: np.ndarray) -> bool:

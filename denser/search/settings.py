@@ -180,5 +180,5 @@ RESERVED = {
     *("path", "folder", "run", "grammar", "data", "evaluator", "workers", "device", "minutes"),
     *("seeds", "generation", "generations", "evaluations", "progress", "parents", "tabs"),
     *("target", "task", "kind", "size", "ignore", "numbers", "categories", "channels"),
-    *("header", "sheet", "repeats", "groups", "time"),
+    *("header", "sheet", "repeats", "groups", "time", "missing"),
 }

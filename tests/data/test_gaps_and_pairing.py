@@ -54,6 +54,13 @@ def test_a_word_can_be_a_code_and_a_coded_target_is_missing(tmp_path):
         Data.from_arrays(coded, target="gas", missing=-200)
 
 
+def test_a_class_may_be_spelled_like_a_code():
+    table = AIR.assign(smog=np.where(AIR.smog == "yes", 1, -1))
+    with pytest.raises(Ambiguous, match=r"is missing: it is -1.* categories='smog'"):
+        Data.from_arrays(table, missing=-1)
+    assert Data.from_arrays(table, missing=-1, categories="smog").classes == ("-1", "1")
+
+
 def test_labels_and_groups_are_paired_with_the_rows_by_their_index():
     x, y, site = AIR[["gas", "heat"]], AIR.smog, pd.Series(np.arange(200) // 4)
     assert fingerprint(x, y.sort_values()) == fingerprint(x, y)

@@ -85,13 +85,6 @@ def test_a_name_such_as_max_is_an_example_and_an_unknown_footer_is_refused():
         Data.load("lab.csv")
 
 
-def test_a_code_for_the_class_is_pointed_out():
-    frame = FRAME.assign(code=np.arange(60) % 3, y=["low", "mid", "high"] * 20)
-    assert any(
-        "code alone tells the class" in note for note in Data.from_arrays(frame, target="y").notes
-    )
-
-
 def test_one_files_column_roles_do_not_follow_to_the_next():
     FRAME.drop(columns="a").to_csv("next.csv", index=False)
     panel = DataPanel(Data.load("lab.csv", target="y", ignore="a"))

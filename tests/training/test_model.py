@@ -59,7 +59,8 @@ def size(weights):
 def flops_in_keras(layer):
     """Two for each weight of a kernel at each place, and attention's two products."""
     if not isinstance(layer, keras.layers.MultiHeadAttention):
-        return least_flops(layer)
+        given, output = (keras.tree.flatten(one)[0] for one in (layer.input, layer.output))
+        return least_flops(layer, *(np.zeros((1, *one.shape[1:])) for one in (given, output)))
     places = np.prod(layer.output.shape[1:-1])
     kernels = size([weight for weight in layer.weights if weight.name == "kernel"])
     return 2 * places * kernels + 2 * 2 * places**2 * layer.num_heads * layer.key_dim
