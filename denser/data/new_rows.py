@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from denser.data import cells as texts
@@ -10,7 +11,7 @@ from denser.data.columns import find_column
 from denser.data.data import DataInfo
 from denser.data.delimited import Row
 from denser.data.formats import is_sheet, read_cells, read_parquet
-from denser.data.spreadsheet import TOTAL, is_note, used
+from denser.data.spreadsheet import TOTAL, gives_units, is_note, used
 from denser.errors import DenserError
 
 HIGHEST_HEADER = 50  # rows from the top
@@ -54,7 +55,7 @@ def rows_in(path: Path, info: DataInfo) -> NewRows:
     names, body = with_header(rows, info) or without_header(rows, info)
     body = [(line, cells) for line, cells in body if cells != names]  # as in joined files
     notes: list[str] = []
-    while body[1:] and is_footer(body[-1], names, info):
+    while body[1:] and (is_footer(body[-1], names, info) or adds_up(body)):
         notes.insert(0, f"Row {body.pop()[0]} gets no answer: it is a note or a total.")
     for line, cells in body:
         if used(cells) > len(names) or len(cells) < len(names):
@@ -62,6 +63,9 @@ def rows_in(path: Path, info: DataInfo) -> NewRows:
             raise DenserError(
                 f"Row {line} has {found} cells, and the table has {len(names)} columns."
             )
+    # A row of NA is an example whose cells are all missing. Nobody writes units in that way.
+    if gives_units(body) and not texts.GAPS_TO_PANDAS.intersection(body[0][1]):
+        notes.insert(0, f"Row {body.pop(0)[0]} gets no answer: it looks like a row of units.")
     table = [cells[: len(names)] for _, cells in body]
     frame = pd.DataFrame(table, [line for line, _ in body], names, object)
     # A sheet stores numbers, and not their text, so they arrive with a decimal point.
@@ -94,6 +98,20 @@ def is_footer(row: Row, names: list[str], info: DataInfo) -> bool:
     in_numbers = (cells[place] for place in numeric_places(names, info))
     words = [cell for cell in in_numbers if not (texts.is_number(cell) or texts.is_gap(cell))]
     return bool(words) and (is_note(row) or bool(TOTAL.fullmatch(words[0])))
+
+
+def adds_up(body: list[Row]) -> bool:
+    """Whether the last row is called Total or the like, and really has the sums of the others."""
+    *above, (_, last) = body
+    if len(above) < 2 or not any(map(TOTAL.fullmatch, last)):
+        return False
+    places = [place for place, cell in enumerate(last) if texts.is_number(cell)]
+    for mark in ".,":
+        rows = [[texts.as_number(cell, mark) or 0 for cell in cells] for _, cells in body]
+        numbers = pd.DataFrame(rows).fillna(0).to_numpy()[:, places]
+        if places and np.allclose(numbers[-1], numbers[:-1].sum(axis=0), rtol=1e-3):
+            return True
+    return False
 
 
 def with_header(rows: list[Row], info: DataInfo) -> tuple[list[str], list[Row]] | None:

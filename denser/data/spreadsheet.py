@@ -139,9 +139,9 @@ def gives_units(body: list[Row]) -> bool:
     """Whether the first row has no numbers above columns of numbers, and nothing above others."""
     if len(body) < 3:
         return False
-    first, below = body[0][1], zip(*(cells for _, cells in body[1:50]), strict=True)
+    first, below = body[0][1], zip(*(cells for _, cells in body[1:50]), strict=False)
     is_numeric = [2 * sum(map(is_number, cells)) > len(cells) for cells in below]
-    pairs = zip(first, is_numeric, strict=True)
+    pairs = zip(first, is_numeric, strict=False)
     fits = all(not is_number(cell) if numeric else is_gap(cell) for cell, numeric in pairs)
     return fits and sum(is_numeric) > 1
 

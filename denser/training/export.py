@@ -1,5 +1,6 @@
 """A model to hand on: stock Keras, from the data as the user has it to the answer."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,10 @@ from denser.network import Network
 from denser.training.model import build_model, load_weights
 
 HUGE = 2.0**127  # near the largest float32. Only infinity is as large in users' data.
+OWN_NAMES = re.compile(  # which Keras gives to the other steps of a model that takes a dictionary
+    r"(absolute|average|cast|clip|concatenate|equal|functional|isnan|less|matmul|string_lookup|where)"
+    r"(_\d+)?"
+)
 
 
 def trained_models(members: Sequence[tuple[str, bytes]], info: DataInfo) -> list[keras.Model]:
@@ -73,7 +78,9 @@ def dictionary_input(columns: Sequence[Column], codes: list[float]) -> tuple[Any
     """An array for each column, by its name. Categories are text."""
     inputs, parts = {}, []
     for number, column in enumerate(columns, start=1):
-        name = f"column_{number}"  # Keras refuses some names, and wants no two layers with one.
+        name = column.name  # Keras prefers the same name for the input, but refuses a few.
+        if "/" in name or OWN_NAMES.fullmatch(name):
+            name = f"{name.replace('/', '|')} (column {number})"
         dtype = "string" if column.categories else "float32"
         cells = inputs[column.name] = keras.Input((1,), dtype=dtype, name=name)
         if column.categories:

@@ -104,6 +104,15 @@ def test_every_row_that_can_be_an_example_is_answered():
     assert "Row 7 gets no answer" in found.notes[0]
 
 
+def test_units_and_a_true_total_get_a_remark_in_place_of_an_answer():
+    data = Data.load(saved(HOUSES[["town", "area", "damp", "price"]]))
+    rows = ["town,area,damp", ",m2,-", "Paris,2000,5", "Évora,3000,9", "Sum,5000,14"]
+    Path("new.csv").write_text("\n".join(rows), "utf-8")
+    found = read_new("new.csv", data.info)
+    assert found.about["town"].tolist() == ["Paris", "Évora"]
+    assert [note[:20] for note in found.notes] == ["Row 2 gets no answer", "Row 5 gets no answer"]
+
+
 @pytest.mark.parametrize("first", ["", "layer:conv1d num-filters:2 filter-shape:2 "])
 def test_an_input_that_was_constant_has_no_effect_in_any_runtime(first):
     frame = HOUSES[["area", "damp", "pool", "price"]].assign(pool=3)
@@ -129,11 +138,12 @@ def test_columns_may_have_any_names_in_an_export():
     import keras
 
     frame = HOUSES[["town", "area", "damp", "price"]]
-    frame = frame.set_axis(["concatenate", "a/b", "a|b", "price"], axis=1)
+    frame = frame.set_axis(["cast", "a/b", "a|b", "price"], axis=1)
     _, trained = trained_on(Data.from_arrays(frame))
+    keras.backend.clear_session()  # Its first step of each kind then has a name without a number.
     model = keras.saving.load_model(export(trained, "model.keras"))
     columns = {name: frame[name].to_numpy(float) for name in ("a|b", "a/b")}
-    columns["concatenate"] = frame["concatenate"].to_numpy(object)
+    columns["cast"] = frame["cast"].to_numpy(object)
     assert np.allclose(model.predict(columns, verbose=0)[:, 0], trained.predict(frame), atol=1e-3)
 
 

@@ -58,6 +58,8 @@ def size(weights):
 
 def flops_in_keras(layer):
     """Two for each weight of a kernel at each place, and attention's two products."""
+    if not layer.weights:
+        return 0
     if not isinstance(layer, keras.layers.MultiHeadAttention):
         given, output = (keras.tree.flatten(one)[0] for one in (layer.input, layer.output))
         return least_flops(layer, *(np.zeros((1, *one.shape[1:])) for one in (given, output)))
