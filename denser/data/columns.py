@@ -55,7 +55,7 @@ def read_table(
             raw.y = read_target(raw, frame[target], chosen.get(target), mark, options)
         raw.name_target = lambda n: f"{target} in row {frame.index[n]}"
     if target:
-        raw.notes.insert(0, f"The target is the column {target}.")
+        raw.notes.insert(0, f"The target is the column {target.removeprefix('column ')}.")
     raw.x = pd.DataFrame(typed, range(len(frame))).set_axis(frame.index)
     if mark:
         refuse_sums([*typed.values(), raw.y.to_numpy()], frame.index[-1])

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from denser.data.files import check_options, read_path
+from denser.data.folds import most_folds
 from denser.data.given_splits import join
 from denser.data.layout import Layout
 from denser.data.named import NAMED
@@ -47,6 +48,7 @@ class DataInfo(BaseModel):
     layout: Layout = Layout()
     divided_by: str = ""  # the column of its groups or its times
     in_time: bool = False
+    most_folds: int | None = None  # that its groups or its times allow; None if it has neither
 
     @property
     def outputs(self) -> int:
@@ -59,6 +61,10 @@ class DataInfo(BaseModel):
         if self.columns:
             return (len(self.columns),)
         return self.shape if self.shape in (axes, (*axes, 1)) or not axes else axes
+
+    def folds_for(self, wanted: int) -> int:
+        """How many folds a cross-validation really has, if so many are `wanted`."""
+        return min(wanted, max(self.most_folds or wanted, 2))
 
     def __str__(self) -> str:
         target = f"{len(self.classes)} classes" if self.classes else "regression"
@@ -280,6 +286,7 @@ class Data:
             layout=self.layout,
             divided_by=self.divided_by,
             in_time=self.train.in_time,
+            most_folds=most_folds(self.train, self.validation) if self.divided_by else None,
             fingerprint=digest.hexdigest()[:16],
         )
 

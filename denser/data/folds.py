@@ -24,6 +24,12 @@ def folds_of(split: Split, count: int, seed: int = 0) -> list[Fold]:
     return [(np.flatnonzero(fold != n), np.flatnonzero(fold == n)) for n in np.unique(fold)]
 
 
+def most_folds(train: Split, validation: Split) -> int:
+    """A fold needs a group of its own, or a time in the later half."""
+    count = len(np.union1d(train.group_numbers, validation.group_numbers))
+    return count - count // 2 if train.in_time else count
+
+
 def folds_in_time(times: np.ndarray, count: int) -> list[Fold]:
     """The later half is cut into stretches. Each is predicted from all that came before it."""
     later = np.arange((times.max() + 1) // 2, times.max() + 1)

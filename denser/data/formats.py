@@ -38,7 +38,9 @@ def read_cells(path: Path, sheet: str | None, insist: bool = True) -> Cells:
     Unless it must `insist` on that sheet, a workbook without it is read as if none were named.
     """
     check_file_size(path)
-    return Cells(read_xlsx(path, sheet, insist)) if is_sheet(path) else read_delimited(path)
+    if is_sheet(path):
+        return Cells(read_xlsx(path, sheet, insist), encoding="utf-8-sig")
+    return read_delimited(path)
 
 
 def is_sheet(path: Path) -> bool:

@@ -11,7 +11,7 @@ from denser.data.columns import find_column
 from denser.data.data import DataInfo
 from denser.data.delimited import Row
 from denser.data.formats import is_sheet, read_cells, read_parquet
-from denser.data.spreadsheet import TOTAL, gives_units, is_note, used
+from denser.data.spreadsheet import TOTAL, check_width, gives_units, is_note, used
 from denser.errors import DenserError
 
 HIGHEST_HEADER = 50  # rows from the top
@@ -57,12 +57,8 @@ def rows_in(path: Path, info: DataInfo) -> NewRows:
     notes: list[str] = []
     while body[1:] and (is_footer(body[-1], names, info) or adds_up(body)):
         notes.insert(0, f"Row {body.pop()[0]} gets no answer: it is a note or a total.")
-    for line, cells in body:
-        if used(cells) > len(names) or len(cells) < len(names):
-            found = used(cells) if len(cells) > len(names) else len(cells)
-            raise DenserError(
-                f"Row {line} has {found} cells, and the table has {len(names)} columns."
-            )
+    for row in body:
+        check_width(row, len(names))
     # A row of NA is an example whose cells are all missing. Nobody writes units in that way.
     if gives_units(body) and not texts.GAPS_TO_PANDAS.intersection(body[0][1]):
         notes.insert(0, f"Row {body.pop(0)[0]} gets no answer: it looks like a row of units.")

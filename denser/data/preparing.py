@@ -7,7 +7,7 @@ import numpy as np
 from denser.data import table
 from denser.data.arrays import read_examples
 from denser.data.drawing import Drawing
-from denser.data.options import Options
+from denser.data.options import Options, ask
 from denser.data.raw import Belonging, Raw, check_precision
 from denser.data.repeats import copies_across, group_equals, repeat_by_nature
 from denser.data.splits import TRAIN, VALIDATION, Split, check_shares
@@ -78,6 +78,12 @@ def read_inputs_and_targets(
     for name, cells in raw.x.select_dtypes(float).items():
         check_precision(cells.to_numpy(), str(name))
     if not is_table:
+        for name in raw.x.select_dtypes(exclude="number"):
+            raise ask(
+                f"{name} holds text, but kind is {options.kind}, which takes only numbers.",
+                {"ignore": name},
+                {"kind": "table"},
+            )
         raw.x = read_examples(raw, options)
     return y, classes
 

@@ -12,6 +12,7 @@ from denser.data.delimited import Row
 from denser.data.options import Options, ask
 from denser.data.raw import Raw
 from denser.errors import DenserError
+from denser.wording import counted
 
 TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|median):?")
 # These label a row of statistics only beside one of the above: alone, SD or Max could be a name.
@@ -29,9 +30,7 @@ def read_rows(rows: list[Row], options: Options, separator: str) -> Raw:
     for _ in range(footer_length(body)):
         notes.insert(0, f"Row {body.pop()[0]} is left out: it sums up the others.")
     for line, cells in body:
-        if used(cells) > width or len(cells) < width:
-            found = used(cells) if len(cells) >= width else len(cells)
-            raise DenserError(f"Row {line} has {found} cells, and the table has {width} columns.")
+        check_width((line, cells), width)
         del cells[width:]
     is_short, head = len(head) < width, (head + [""] * width)[:width]
 
@@ -84,6 +83,17 @@ def ask_where_labels_are(frame: pd.DataFrame) -> None:
             " first column, or the last?",
             {"target": first.name},
             {"target": last.name},
+        )
+
+
+def check_width(row: Row, width: int) -> None:
+    """A row with too few or too many cells could put its values under the wrong columns."""
+    line, cells = row
+    if used(cells) > width or len(cells) < width:
+        found = counted(used(cells) if len(cells) >= width else len(cells), "cell")
+        raise DenserError(
+            f"Row {line} has {found}, and the table has {width} columns. Give it one cell for each"
+            " column: an empty cell needs its separator too."
         )
 
 

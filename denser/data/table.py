@@ -97,7 +97,7 @@ def record_roles(raw: Raw, columns: Sequence[Column]) -> None:
             values = len(set(cells) - {""})
             detail = counted(values, "value")
             if merged := values - len(column.categories):
-                detail += f", {merged:,} of them merged"
+                detail += f", {merged:,} merged"
                 raw.notes.append(
                     f"{name} has {values:,} values. Each of the {len(column.categories)} commonest"
                     f" gets an input of its own, and the other {merged:,} share one."

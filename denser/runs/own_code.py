@@ -151,5 +151,6 @@ def refusal(history: History, part: Part, is_edited: bool, difference: str, pres
         cause = f"The {part} has been edited since {folder} was made. {difference}"
     return (
         f"{cause}\nThe run stays as it is. To use the new code, start a new run in another folder"
-        " (run.start_again() does that), or go on from this run's networks with run.branch()."
+        " (press Start a new run, or call run.start_again()), or go on from this run's networks"
+        " with run.branch()."
     )

@@ -113,7 +113,7 @@ class Description(BaseModel):
     @property
     def folds(self) -> int:
         """Those of its cross-validation; 1 if the fitness is measured on the validation split."""
-        return self.settings.folds or 1
+        return self.data.folds_for(self.settings.folds or 1)
 
     @property
     def has_several_objectives(self) -> bool:

@@ -55,6 +55,7 @@ def test_a_few_groups_that_each_have_all_classes_are_enough():
     y = np.arange(90) % 3
     data = Data.from_arrays(np.random.rand(90, 2), y, groups=np.arange(90) // 30)
     assert data.info.sizes == (30, 30, 30) and len(folds_of(data.train + data.validation, 5)) == 2
+    assert data.info.folds_for(5) == 2
     with pytest.raises(DenserError, match="groups has only 2 values"):
         Data.from_arrays(np.random.rand(90, 2), y, groups=np.arange(90) // 45)
 
@@ -117,7 +118,7 @@ def test_each_fold_in_time_is_predicted_from_its_past():
     data = Data.from_arrays(sales(np.repeat(MONTHS[:20], 3)), time="when")
     both = data.train + data.validation
     folds = folds_of(both, 4)
-    assert len(folds) == 4
+    assert len(folds) == 4 and data.info.folds_for(99) == len(folds_of(both, 99))
     assert all(both.groups[rest].max() < both.groups[held].min() for rest, held in folds)
     rest, latest = data.train.divide(6, seed=0)
     assert rest.y.max() < latest.y.min() and len(latest) == 6

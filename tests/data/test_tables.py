@@ -142,7 +142,7 @@ def test_a_refusal_says_first_that_the_target_was_guessed(load, last, message):
 def test_merged_categories_are_counted():
     towns = [f"town of {chr(0x100 + 2 * n)}" for n in range(120)]
     data = Data.from_arrays(pd.DataFrame({"town": towns * 9, "a": RNG.random(1080)}), RNG.random(1080))  # fmt: skip
-    assert data.roles[0].detail == "120 values, 70 of them merged"
+    assert data.roles[0].detail == "120 values, 70 merged"
     assert any("the other 70 share one" in note for note in data.notes)
 
 

@@ -5,7 +5,7 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
-from denser.widgets import DataPanel
+from denser.widgets import DataPanel, Lab
 from denser.widgets.panels.data import groups_of
 from fakes import eventually
 
@@ -66,6 +66,26 @@ def test_a_question_is_answered_with_a_button(panel):
     click(panel, ("load",))
     click(panel, ("answer", 0), ("answer", 0))
     assert roles(panel) == ["target", "number", "number", "ignored"]
+
+
+def test_a_long_number_is_rounded_and_not_cut(panel):
+    TABLE.assign(mass=TABLE.mass / 100).to_csv("tiny.csv", index=False, float_format="%.7e")
+    page = click(panel, ("set", "source", "tiny.csv"), ("load",))
+    assert f">{TABLE.mass[0] / 100:.3g} · " in page
+
+
+def test_the_folds_that_few_groups_allow_are_stated(panel):
+    TABLE.assign(ward=np.arange(60) // 12).to_csv("wards.csv", index=False)
+    click(panel, ("set", "source", "wards.csv"), ("load",))
+    assert "4 folds" in click(panel, ("give_role", "ward", "groups"))
+
+
+def test_step_waits_for_the_answer_to_a_question(panel):
+    TABLE.assign(tag=range(500, 560)).to_csv("tagged.csv", index=False)
+    lab = Lab(data=panel.workspace.data)
+    click(lab, ("set", "source", "tagged.csv"), ("load",))
+    lab.answer({"action": "controls.step", "args": []})
+    assert "tagged.csv is not loaded yet" in click(lab) and not lab.run
 
 
 def test_a_dim_image_is_shown_dim():

@@ -11,6 +11,7 @@ from denser.wording import counted, duration
 
 from ..page import Page
 from ..workspace import Workspace
+from .data import DataSet
 from .panel import Panel, action
 
 BACKENDS = {"tensorflow": "TensorFlow", "torch": "PyTorch", "jax": "JAX"}
@@ -172,6 +173,8 @@ class Controls(Panel):
         """Go on with the run as it is, or make it first. Only `branch` takes edits along."""
         workspace, view = self.workspace, self.view
         if not workspace.run:
+            if isinstance(data_tab := self.view.panels.get("data"), DataSet):
+                data_tab.require_no_question()
             self.require_sound_grammar()
         elif workspace.run.is_packed:
             raise DenserError("A packed run can only be read. Branch from it to go on.")

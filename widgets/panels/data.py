@@ -1,6 +1,7 @@
 """The data: its examples, columns, classes and splits, and a form to load other data."""
 
 import threading
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,16 +23,17 @@ if TYPE_CHECKING:
     from ..view import View
 
 SAMPLES = 6
+LONGEST_CELL = 10  # characters
 GROUPS = 40
 BINS = 8  # of a regression's targets
 ALWAYS_OFFERED = ("channels", "size", "header", "missing", "repeats")
 FOLDER_TARGETS = ("outer", "inner")
 # These options do not carry over to another source.
-OF_ONE_FILE = (*ROLES.values(), "missing", "header", "sheet", "repeats", "groups", "time")
+OF_ONE_FILE = [name for name in Options.model_fields if name not in ("target", "task", "size")]
 ANSWERS = {  # by an option and its value; "" stands for any value
     ("ignore", ""): "Leave {} out",
-    ("numbers", ""): "Use {} as numbers",
-    ("categories", ""): "Use {} as it is written",
+    ("numbers", ""): "Use {}, as numbers",
+    ("categories", ""): "Use {}, as categories",
     ("time", ""): "Split by {}",
     ("groups", ""): "Keep each {} together",
     ("task", "classification"): "Classes",
@@ -41,6 +43,7 @@ ANSWERS = {  # by an option and its value; "" stands for any value
     ("missing", ""): "{} means missing",
     ("target", ""): "Predict {}",
     **{("target", level): "The {} folders are the classes" for level in FOLDER_TARGETS},
+    ("kind", "table"): "Read it as a table",
     ("repeats", "apart"): "Let them be in several splits",
 }
 
@@ -94,18 +97,27 @@ class DataSet(Panel):
         data = data if run else workspace.data  # a role shows at once, before the pictures do
         beside = (p for p in sorted(Path().iterdir()) if visible(p) and p != Path("runs"))
         files = [p.name for p in beside if p.is_dir() or p.suffix.lower() in KINDS]
-        fields = self.fields()
+        fields, info = self.fields(), workspace.info
         return {
             "trouble": trouble,
             "groups": groups,
             "data": data,
-            "folds": workspace.settings.folds or usual_folds(workspace.info.sizes[1]),
+            "folds": info.folds_for(workspace.settings.folds or usual_folds(info.sizes[1])),
+            "shortened": shortened,
             "roles": Rows.of(data.roles if data else (), self.first_row),
             "fields": {name: as_text(value) for name, value in fields.items()},
             "more": more_fields(fields),
             "options": Options,
             "sources": [*NAMED, *files[:100]],
         }
+
+    def require_no_question(self) -> None:
+        """A run that began now would be on the earlier data, and not on the file in question."""
+        if self.question:
+            raise DenserError(
+                f"{self.question.name} is not loaded yet. Answer the question in the Data tab, or"
+                " cancel it."
+            )
 
     def fields(self) -> dict[str, Any]:
         """The form: the source and each of the `Options`."""
@@ -187,6 +199,15 @@ def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return ", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value or "")
+
+
+def shortened(cell: str) -> str:
+    """A cell for the column of first rows. A long number is rounded, since its end may count."""
+    if len(cell) <= LONGEST_CELL:
+        return cell or "–"
+    with suppress(ValueError):
+        return f"{float(cell):.3g}"
+    return cell[: LONGEST_CELL - 1] + "…"
 
 
 def more_fields(fields: dict[str, Any]) -> list[str]:
