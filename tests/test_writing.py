@@ -4,12 +4,16 @@ import os
 import stat
 from contextlib import contextmanager
 
+import pandas as pd
 import pytest
 from denser.widgets.buffers import Buffer, Document
 from samples import small_run
 
 from denser import Contest, DenserError, Grammar, Landscape, export
 from denser.cli.lab import copy_notebooks
+from denser.data.new_rows import Style
+from denser.exports.predictions import write_predictions
+from denser.retraining.using import Predictions
 from denser.writing import drafting, write_file
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and limits")
@@ -46,6 +50,15 @@ def test_a_full_disk_changes_nothing(tmp_path, name, replace):
     with pytest.raises(DenserError, match=f"Cannot write .*{name}: File too large"), full_disk():
         write_file(tmp_path / name, bytes(1000), replace=replace)
     assert files_in(tmp_path) == {"old": b"earlier"}
+
+
+def test_predictions_can_be_saved_again_after_a_full_disk(tmp_path):
+    answers = pd.Series(range(99), name="prediction")
+    found = Predictions(answers, pd.DataFrame(), pd.DataFrame(index=answers.index), [], Style())
+    with pytest.raises(DenserError, match="File too large"), full_disk():
+        write_predictions(found, tmp_path / "answers.csv", probabilities=False)
+    write_predictions(found, tmp_path / "answers.csv", probabilities=False)
+    assert pd.read_csv(tmp_path / "answers.csv").prediction.tolist() == [*range(99)]
 
 
 def test_an_interruption_changes_nothing(tmp_path):

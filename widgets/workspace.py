@@ -274,7 +274,8 @@ class Workspace:
         """How the user's registered code differs from the run's, one sentence for each."""
         if not self.run:
             return []
-        found = [f"the {name} has been edited" for name in self.run.edited_code]
+        parts = (part.split(" ", 1) for part in self.run.edited_code)
+        found = [f"the {role} “{name}” has been edited" for role, name in parts]
         with suppress(DenserError):  # its strategy is not registered in this kernel
             defaults = self.run.differences(strategy=self.run.settings.strategy)
             found += [f"the default of {difference}" for difference in defaults]

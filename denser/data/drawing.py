@@ -97,8 +97,8 @@ class Drawing:
         else:
             train, validation, test = (len(set(numbers[part])) for part in rows)
             self.raw.notes.append(
-                f"The splits share no {name}: training has {train}, validation {validation}, and"
-                f" the test {test}."
+                f"Each value of {name} is in only one split: {train} values in training,"
+                f" {validation} in validation, and {test} in the test."
                 if train + validation + test == len(set(numbers[~left_out]))
                 else f"Your own splits share some values of {name}. They stay as you gave them."
             )

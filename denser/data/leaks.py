@@ -89,11 +89,9 @@ def time_question(timed: list[Suspect], subjects: list[str]) -> Ambiguous:
     first = next((one for one in timed if one.is_calendar), timed[0])
     name = first.name
     if first.is_calendar:
-        finding = f"The column {name} tells the time of each row."
+        finding = f"The column “{name}” tells the time of each row."
     else:
-        finding = (
-            f"The column {name} may be a time: rows that are close in it have similar targets."
-        )
+        finding = f"The column “{name}” may be a time: nearby values have similar targets."
         if first.repeats:
             finding += " It may also number subjects, such as patients, who have several rows."
             subjects = [name, *subjects]
@@ -124,7 +122,7 @@ def subject_question(subjects: list[Suspect], can_group: bool) -> Ambiguous:
     else:
         question = "In splits by time, the test set has the same subjects. Is it really an input?"
     return ask(
-        f"The column {first.name} has {len(first.column.values):,} values with several rows each,"
+        f"The column “{first.name}” has {len(first.column.values):,} values with several rows each,"
         " and rows with the same value have similar targets. If the values are subjects, such as"
         f" patients, a network could score well just by recognising them. {question}",
         *({"groups": one.name} for one in subjects[:3] if can_group),
@@ -136,7 +134,7 @@ def subject_question(subjects: list[Suspect], can_group: bool) -> Ambiguous:
 def units_question(suspect: Suspect, target: str) -> Ambiguous:
     """For a column that rises and falls with a regression's target."""
     return ask(
-        f"The column {suspect.name} rises and falls with the target, {target}. If it is the target"
+        f"The column “{suspect.name}” rises and falls with “{target}”. If it is that target"
         " in other units, a network would only have to convert it. Is it really an input?",
         {"ignore": suspect.name},
         suspect.keep,
@@ -147,8 +145,8 @@ def answer_question(suspect: Suspect, target: str, can_group: bool) -> Ambiguous
     """For a column that tells the target by itself."""
     name, answers = suspect.name, [{"ignore": suspect.name}, suspect.keep]
     doubt = (
-        f"The column {name} alone tells the target, {target}. If it is a copy of the answer or a"
-        " code for it, a network would only have to pass it on."
+        f"The column “{name}” alone is enough to predict “{target}”. If it is a copy of the answer"
+        " or a code for it, a network would only have to pass it on."
     )
     if can_group and suspect.repeats and len(suspect.column.values) > 4:
         doubt += " It may also name subjects, such as patients, whose rows belong in one split."

@@ -49,8 +49,8 @@ def ask_about_codes(columns: dict[str, np.ndarray], known: Sequence[str]) -> Non
         others = cells[np.isfinite(cells) & (cells != code)]
         affected = [other for other in codes if codes[other] == code]
         raise ask(
-            f"The column {name} is {code:.15g} in {np.sum(cells == code):,} of {len(cells):,} rows,"
-            f" and its other values go from {others.min():.6g} to {others.max():.6g}."
+            f"The column “{name}” is {code:.15g} in {np.sum(cells == code):,} of {len(cells):,}"
+            f" rows. Its other values go from {others.min():.6g} to {others.max():.6g}."
             f" Is {code:.15g} a code for a missing value, or a real measurement?",
             {"missing": [*known, code] if known else code},
             {"numbers": affected if affected[1:] else name},

@@ -113,7 +113,7 @@ def as_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Seri
     unknown = words[~words.isin(spellings) & ~words.str.lower().isin(texts.MISSING)]
     if len(unknown):
         notes.append(
-            f"In {column.name}, {counted(len(unknown), 'cell')} had no category of the model's,"
-            f" such as {unknown.iloc[0]}, and counted as any other."
+            f"{column.name} has {counted(len(unknown), 'cell')} with a value that the model does"
+            f" not know, such as {unknown.iloc[0]}. Such values all count as “other”."
         )
     return words.map(spellings).fillna("").astype(object)

@@ -25,7 +25,7 @@ def naming_a_guessed_target(raw: Raw) -> Iterator[None]:
         yield
     except DenserError as error:
         if raw.target_is_guessed:
-            guess = f"No target was named, so the last column, {raw.target}, is the target"
+            guess = f"No target was named, so the last column, “{raw.target}”, is the target"
             error.args = (f"{guess} (target= or --target names another). {error}",)
             if isinstance(error, Ambiguous):
                 error.doubt = f"{guess}.\n\n{error.doubt}"

@@ -48,7 +48,10 @@ def find_clusters(split: Split, models: Sequence[np.ndarray], is_share: bool) ->
     fewest = FEWEST_GROUPS if is_share else FEWEST_GROUPS_UNBOUNDED
     if count < fewest:
         found = counted(count, "example" if count == len(split) else "group")
-        raise NoInterval(f"the score rests on only {found}, and an interval needs {fewest}")
+        raise NoInterval(
+            f"the score rests on only {found}, and an interval needs {fewest} in the test set"
+            f" (about {5 * fewest} in all the data)"
+        )
     if round(size) < fewest:
         raise NoInterval(f"a few of the {count:,} groups hold most of the examples")
     return Clusters(groups % MOST_CLUSTERS, size)

@@ -221,7 +221,7 @@ class TestReport(BaseModel):
         elif clear:
             sentences.append(f"The network clearly beats {names(clear)}.")
         if unknown:
-            sentence = f"The lead over {names(unknown)} has no interval, so it may be luck"
+            sentence = f"The network scores better than {names(unknown)}, but that may be luck"
             reason = unknown[0].why_no_lead
             is_new = reason not in ("", self.why_no_interval)
             sentences.append(f"{sentence}: {reason}." if is_new else f"{sentence}.")

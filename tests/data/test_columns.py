@@ -106,7 +106,7 @@ def test_the_target_is_never_an_input(options):
 def test_a_copy_of_the_target_is_refused():
     numbered = SORTED.assign(y=np.repeat([0, 1], 100))
     for x, y, message in (
-        (numbered, numbered.y.to_numpy(), "y alone tells the target"),
+        (numbered, numbered.y.to_numpy(), "“y” alone is enough to predict"),
         (numbered, numbered.y > 0, "y was made from the column y"),
         (pd.get_dummies(SORTED), pd.get_dummies(SORTED[["y"]]), "y_ill is in both x and y"),
         (numbered.to_numpy(), numbered.y, r"x\[:, 2\] is a copy of y"),

@@ -133,7 +133,7 @@ def test_labels_in_the_first_column_of_a_headerless_file_are_a_question(tmp_path
 )
 def test_a_refusal_says_first_that_the_target_was_guessed(load, last, message):
     text = FRAME.assign(last=last).to_csv(index=False)
-    with pytest.raises(DenserError, match=f"csv: No target was named, .* last, .*{message}"):
+    with pytest.raises(DenserError, match=f"csv: No target was named, .* “last”, .*{message}"):
         load(text)
     with pytest.raises(DenserError, match=f"csv: (last has )?{message}"):
         load(text, target="last")

@@ -61,7 +61,7 @@ def test_roles_can_be_changed_in_quick_succession(panel):
 def test_a_question_is_answered_with_a_button(panel):
     TABLE.assign(tag=range(500, 560)).to_csv("tagged.csv", index=False)
     page = click(panel, ("set", "source", "tagged.csv"), ("load",))
-    assert "Is it an identifier" in page and "Leave tag out" in page
+    assert "Is it an identifier" in page and "Leave out “tag”" in page
     assert "Is it an identifier" not in click(panel, ("answer", None))
     click(panel, ("load",))
     click(panel, ("answer", 0), ("answer", 0))

@@ -31,11 +31,11 @@ FOLDER_TARGETS = ("outer", "inner")
 # These options do not carry over to another source.
 OF_ONE_FILE = [name for name in Options.model_fields if name not in ("target", "task", "size")]
 ANSWERS = {  # by an option and its value; "" stands for any value
-    ("ignore", ""): "Leave {} out",
-    ("numbers", ""): "Use {}, as numbers",
-    ("categories", ""): "Use {}, as categories",
-    ("time", ""): "Split by {}",
-    ("groups", ""): "Keep each {} together",
+    ("ignore", ""): "Leave out “{}”",
+    ("numbers", ""): "Use “{}” as numbers",
+    ("categories", ""): "Use “{}” as categories",
+    ("time", ""): "Split by “{}”",
+    ("groups", ""): "Keep each “{}” together",
     ("task", "classification"): "Classes",
     ("task", "regression"): "A quantity",
     ("header", "yes"): "It names the columns",
