@@ -19,7 +19,7 @@ from denser.data.resemblance import (
 
 MANY_VALUES = 8  # A column with fewer values is an ordinary category, such as a season.
 NUMBERED = re.compile(r"\D+\d+")  # such as P017
-SAME_QUANTITY = 0.999  # the rank correlation of a column that is the target in other units
+SAME_QUANTITY = 0.9999  # the rank correlation of a column that is the target in other units
 
 
 class Suspect:
