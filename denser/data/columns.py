@@ -79,8 +79,9 @@ def with_dates_as_column(frame: pd.DataFrame) -> pd.DataFrame:
 def find_column(names: list[str], wanted: str) -> str | None:
     """The column of that name; failing that, in any case."""
     for spelling in (texts.tidy, lambda name: texts.tidy(name).casefold()):
+        spelled = spelling(wanted)
         for name in names:
-            if spelling(name) == spelling(wanted):
+            if spelling(name) == spelled:
                 return name
     return None
 

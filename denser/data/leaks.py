@@ -13,9 +13,7 @@ from denser.data import identifiers
 from denser.data.belonging import read_belonging
 from denser.data.options import Ambiguous, ask
 from denser.data.raw import Raw
-from denser.data.resemblance import (
-    comparable,
-)
+from denser.data.resemblance import comparable
 from denser.data.splits import TEST, VALIDATION
 from denser.data.suspects import Suspect
 from denser.data.table import usable_inputs
@@ -39,8 +37,8 @@ def settle_leaks(raw: Raw, y: np.ndarray) -> None:
     subjects = [suspect for suspect in suspects if suspect.names_subjects()]
     if is_shuffled:
         ids = [*shared_ids, *(subject.name for subject in subjects)]
-        timed = [one for one in suspects if one.tells_time()]
-        if timed := [one for one in timed if one.is_calendar or one not in subjects]:
+        others = [one for one in suspects if one not in subjects or one.is_calendar]
+        if timed := [one for one in others if one.tells_time()]:
             raise time_question(timed, ids)
         if shared_ids:
             group_by(raw, shared_ids)

@@ -91,6 +91,8 @@ def is_footer(row: Row, names: list[str], info: DataInfo) -> bool:
     cells = row[1]
     if len(cells) < len(names):
         return is_note(row)
+    if not (is_note(row) or any(map(TOTAL.fullmatch, cells))):
+        return False
     in_numbers = (cells[place] for place in numeric_places(names, info))
     words = [cell for cell in in_numbers if not (texts.is_number(cell) or texts.is_gap(cell))]
     return bool(words) and (is_note(row) or bool(TOTAL.fullmatch(words[0])))

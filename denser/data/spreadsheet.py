@@ -1,6 +1,7 @@
 """A table's rows as spreadsheets and people save them: among titles, totals and notes."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 import numpy as np
@@ -145,12 +146,17 @@ def own_label(body: list[Row], at: int) -> str:
     return "" if repeated else word
 
 
+def is_mostly_numbers(cells: Sequence[str]) -> bool:
+    """Whether more than half of a column's cells are numbers."""
+    return 2 * sum(map(is_number, cells)) > len(cells)
+
+
 def gives_units(body: list[Row]) -> bool:
     """Whether the first row has no numbers above columns of numbers, and nothing above others."""
     if len(body) < 3:
         return False
     first, below = body[0][1], zip(*(cells for _, cells in body[1:50]), strict=False)
-    is_numeric = [2 * sum(map(is_number, cells)) > len(cells) for cells in below]
+    is_numeric = [is_mostly_numbers(cells) for cells in below]
     pairs = zip(first, is_numeric, strict=False)
     fits = all(not is_number(cell) if numeric else is_gap(cell) for cell, numeric in pairs)
     return fits and sum(is_numeric) > 1
@@ -160,7 +166,7 @@ def guess_header(line: int, head: list[str], body: list[Row]) -> tuple[bool, boo
     """Whether the first row names the columns, and whether its numbers alone tell that."""
     rows = [cells for _, cells in body if cells != head]
     sample = list(zip(*rows[:50], strict=True))
-    numeric = [n for n, cells in enumerate(sample) if 2 * sum(map(is_number, cells)) > len(cells)]
+    numeric = [n for n, cells in enumerate(sample) if is_mostly_numbers(cells)]
     numbers = [head[n] for n in numeric if head[n].lower() not in MISSING]
     numbering = any(head[:-1] == [str(first + n) for n in range(len(head) - 1)] for first in (0, 1))
     if not rows or not all(map(is_number, numbers)) or (numbering and head[2:]):

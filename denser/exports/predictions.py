@@ -3,7 +3,6 @@
 import csv
 import io
 from pathlib import Path
-from typing import Any
 
 from denser.data.cells import is_number
 from denser.errors import DenserError
@@ -28,7 +27,7 @@ def predictions_csv(found: Predictions, probabilities: bool) -> str:
     return text.getvalue()
 
 
-def without_formula(text: str) -> Any:
+def without_formula(text: str) -> str:
     """Guard the text against being run by a spreadsheet. A number or a lone sign is harmless."""
     is_harmless = is_number(text) or not text.strip("+-/ ")
     return text if is_harmless else cell(text)

@@ -1,5 +1,6 @@
 """A network and its training as text: `layer:conv num-filters:32 ... learning:adam lr:0.001`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -52,6 +53,14 @@ class UnreadPhenotype(Phenotype):
 
     def __str__(self) -> str:
         return self.excerpt
+
+
+def layer_names(phenotype: str) -> list[str]:
+    """The kinds of layer in a phenotype's text.
+
+    The text is not parsed, since an edited layer may no longer accept its keys.
+    """
+    return re.findall(r"\blayer:([^\s()]+)", phenotype)
 
 
 def reading_order(parts: Sequence[Part]) -> list[int | str]:

@@ -1,11 +1,11 @@
 """Keeping a model and its scores apart from a user's code that has been edited since."""
 
-import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from denser.errors import DenserError
 from denser.layers import own_layers
+from denser.network.phenotype import layer_names
 from denser.retraining.record import RetrainingRecord
 from denser.store.history import History
 from denser.training import METRICS
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 def layer_fingerprints(phenotype: str) -> dict[str, str]:
     """Those of the user's layers in a `phenotype`, by name, as they are registered now."""
-    # The text is not parsed, since an edited layer may no longer accept its keys.
-    names = re.findall(r"\blayer:([^\s()]+)", phenotype)
+    names = layer_names(phenotype)
     return {kind.name: kind.fingerprint for kind in own_layers() if kind.name in names}
 
 

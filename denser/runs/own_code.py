@@ -4,7 +4,6 @@ A run stores a fingerprint of each function. Edited code may take a run over onl
 give every stored result again, as a mended error does. So a run never mixes two versions.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
@@ -14,6 +13,7 @@ from denser.evaluation import EVALUATORS
 from denser.fingerprints import fingerprint
 from denser.genotype import OPERATORS
 from denser.layers import own_layers
+from denser.network.phenotype import layer_names
 from denser.runs import replay
 from denser.search import STRATEGIES
 from denser.store.description import Description
@@ -61,7 +61,7 @@ class Part(NamedTuple):
     def has_scored(self, one: Individual) -> bool:
         """Whether the individual's result depends on this function."""
         if self.role == "layer":
-            uses_it = self.name in re.findall(r"\blayer:([\w-]+)", one.phenotype)
+            uses_it = self.name in layer_names(one.phenotype)
             return uses_it and one.evaluation.was_attempted and bool(one.evaluations)
         return self.role in ("evaluator", "metric") and bool(one.evaluations)
 
