@@ -1,5 +1,6 @@
 """Write the docs' tables that come from the code: python -m scripts.reference"""
 
+import html
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import typer
 
-from denser import Settings
+from denser import Settings, glossary
 from denser.cli import app
 from denser.layers import OPTIMISERS, Key, Kind
 from denser.layers.registry import SHIPPED
@@ -78,7 +79,20 @@ def commands() -> str:
     return table(["Command", "Does", "Options"], rows)
 
 
+def terms() -> str:
+    """The glossary, with a heading for each topic and for each term, so that both can be linked."""
+    lines = []
+    for topic, definitions in glossary.TOPICS.items():
+        lines.append(f"\n## {topic}\n")
+        for term, definition in definitions.items():
+            lines.append(
+                f"\n### {glossary.heading(term)}\n\n{html.escape(definition, quote=False)}\n"
+            )
+    return "".join(lines) + "\n"
+
+
 TABLES = {
+    "glossary": terms,
     "layers": lambda: kinds("layer", SHIPPED),
     "optimisers": lambda: kinds("learning", OPTIMISERS.values()),
     "keys": keys,

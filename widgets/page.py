@@ -3,12 +3,13 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from denser import Individual, Network, wording
+from denser import Individual, Network, glossary, wording
 from denser.figures.network import Marks, draw_network
 from denser.figures.palette import themed
 
@@ -26,6 +27,24 @@ def act(action: str, *args: object) -> Markup:
     return Markup('data-action="{}" data-args="{}"').format(action, json.dumps(args))
 
 
+# The page that is being drawn. Imported macros cannot see a template's variables, so `term` finds
+# the page here.
+_page: ContextVar["Page"] = ContextVar("page")
+
+
+def term(name: str, text: str = "") -> Markup:
+    """A word of the glossary, which shows its definition and is listed under Help.
+
+    Args:
+        name: The word as the glossary has it.
+        text: What to show, if that is not the `name` itself, such as a plural.
+    """
+    heading, definition = glossary.heading(name), glossary.DEFINITIONS[name]
+    _page.get().terms[heading] = definition
+    html = Markup('<span class="dn-term" data-term="{}" data-definition="{}">{}</span>')
+    return html.format(heading, definition, text or name)
+
+
 templates = Environment(
     loader=PackageLoader("denser.widgets"),
     autoescape=True,
@@ -34,7 +53,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals["act"] = act
+templates.globals.update(act=act, term=term)
 templates.filters.update(
     duration=wording.duration,
     compact=wording.compact,
@@ -62,9 +81,11 @@ class Page:
     def __init__(self, owner: str, sizes: dict[str, list[int]], folds: Folds) -> None:
         self.owner, self.sizes, self.folds = owner, sizes, folds
         self.blobs: dict[str, str] = {}
+        self.terms: dict[str, str] = {}  # the glossary's entries that the page uses
         self.unfinished = False  # something is still being painted
 
     def render(self, template: str, **context: Any) -> Markup:
+        _page.set(self)
         html = templates.get_template(f"{template}.html").render(page=self, **context)
         return Markup(wording.encodable(html))
 

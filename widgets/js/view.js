@@ -2,6 +2,7 @@
 import morphdom from "morphdom";
 import { Channel } from "./channel.js";
 import { drawGraphs, watchGraphs } from "./graph.js";
+import { watchTerms } from "./help.js";
 import { watchPlots } from "./plot.js";
 import { watchRoom } from "./room.js";
 
@@ -17,6 +18,7 @@ class View {
     watchGraphs(this);
     watchPlots(this);
     watchRoom(this);
+    watchTerms(this);
   }
 
   act(action, ...args) {

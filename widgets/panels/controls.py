@@ -20,6 +20,8 @@ BACKENDS = {"tensorflow": "TensorFlow", "torch": "PyTorch", "jax": "JAX"}
 class Controls(Panel):
     name = "controls"
 
+    help_is_open = False
+
     def context(self, page: Page) -> dict[str, Any]:
         workspace, view = self.workspace, self.view
         evolves = view.has("evolve")
@@ -77,6 +79,10 @@ class Controls(Panel):
     def open_tab(self, name: str) -> None:
         if self.view.has(name):
             self.view.tab = name
+
+    @action
+    def show_help(self, shown: bool) -> None:
+        self.help_is_open = shown
 
     @action
     def dismiss(self) -> None:
