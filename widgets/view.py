@@ -16,7 +16,7 @@ from denser import DenserError, Grammar, Individual, Run
 from .folds import Folds
 from .page import Page, digest
 from .painter import right_of_way
-from .panels import Controls, DataSet, Editor, Panel, Scores
+from .panels import Controls, DataSet, Editor, Panel, Scores, SettingsForm
 from .workspace import Workspace, explain
 
 STATIC = resources.files("denser.widgets") / "static"
@@ -90,7 +90,7 @@ class View(anywidget.AnyWidget):
         """Put the panels on this `workspace`."""
         with _one_at_a_time:
             self.workspace = workspace
-            kinds: list[type[Panel]] = [Controls, *self.kinds]
+            kinds: list[type[Panel]] = [Controls, SettingsForm, *self.kinds]
             if not workspace.evaluator_info.trains:
                 kinds = [Scores if kind is DataSet else kind for kind in kinds]
             self.panels = {kind.name: kind(self) for kind in kinds}

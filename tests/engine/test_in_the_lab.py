@@ -48,15 +48,15 @@ def test_every_tab_draws_on_a_landscape_also_without_her_code(landscape, forget,
 def test_her_settings_and_operators_are_in_the_form_and_reach_the_run():
     lab = Lab(grammar=own_code.GRAMMAR, evaluator="judge")
     ask(lab, "controls.open_tab", "evolve")
-    page = ask(lab, "evolve.set", "strategy", "climb")
+    page = ask(lab, "settings.set", "strategy", "climb")
     assert (
         'name="brood"' in page and 'name="tournament"' not in page and 'name="epochs"' not in page
     )
-    assert "brood cannot be '0'" in ask(lab, "evolve.set", "brood", "0")
-    ask(lab, "evolve.set", "brood", "5"), ask(lab, "evolve.set", "operators.reverse", "0.4")
+    assert "brood cannot be '0'" in ask(lab, "settings.set", "brood", "0")
+    ask(lab, "settings.set", "brood", "5"), ask(lab, "settings.set", "operators.reverse", "0.4")
     step(lab)
     assert (lab.run.settings.brood, lab.run.settings.operators) == (5, {"reverse": 0.4})
-    ask(lab, "evolve.set", "operators.reverse", "")
+    ask(lab, "settings.set", "operators.reverse", "")
     ask(lab, "controls.branch", False), settled(lab)
     assert lab.run.description.branched_from and lab.run.settings.operators == {}
 
@@ -117,7 +117,7 @@ def test_an_edit_shows_when_the_cell_runs_again_and_a_button_starts_a_new_run():
 
 def test_a_branch_says_which_networks_it_had_no_room_for():
     step(lab := Lab(grammar=own_code.GRAMMAR, evaluator="judge", population=5))
-    ask(lab, "evolve.set", "population", "3")
+    ask(lab, "settings.set", "population", "3")
     ask(lab, "controls.branch", False)
     page = settled(lab)
     assert "3 networks came along" in page and "no room for 2 more" in page

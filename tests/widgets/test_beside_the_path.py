@@ -63,16 +63,16 @@ def test_whatever_trains_is_in_sight_and_stops(run, workers):
 
 def test_a_steppers_preset_can_be_undone(workers):
     stepper = Stepper(grammar=GRAMMAR, data=DATA, workers=workers)
-    assert ">Reset<" in ask(stepper, "evolve.load_config", "paper") and stepper.grammar != GRAMMAR
-    assert ">Reset<" not in ask(stepper, "evolve.reset")
+    assert ">Reset<" in ask(stepper, "settings.load_config", "paper") and stepper.grammar != GRAMMAR
+    assert ">Reset<" not in ask(stepper, "settings.reset")
     assert (stepper.grammar, stepper.workspace.settings.population) == (GRAMMAR, 12)
 
 
 def test_a_branch_gets_what_the_form_shows(tmp_path, workers):
     stepper = Stepper(small_run(tmp_path / "timed", workers, seconds=5, population=5))
     stepper.run.step()
-    ask(stepper, "evolve.show_form", True), ask(stepper, "evolve.set", "strategy", "es")
-    page = ask(stepper, "evolve.set", "seconds", "")
+    ask(stepper, "evolve.show_form", True), ask(stepper, "settings.set", "strategy", "es")
+    page = ask(stepper, "settings.set", "seconds", "")
     shown = re.search(r'name="population"[^>]* value="(\d+)"', page)[1]
     do(stepper, "controls.branch", False)
     assert (stepper.run.settings.population, stepper.run.settings.seconds) == (int(shown), None)

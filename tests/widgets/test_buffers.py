@@ -143,8 +143,8 @@ def test_revert_stays_with_the_open_file():
     [
         ("editor.open", "denser"),
         ("editor.revert",),
-        ("evolve.load_config", "paper"),
-        ("evolve.load_config", "own.toml"),
+        ("settings.load_config", "paper"),
+        ("settings.load_config", "own.toml"),
     ],
 )
 def test_unsaved_text_outlives_what_replaces_it_and_the_kernel(workers, click):
@@ -173,8 +173,8 @@ def test_other_arguments_keep_the_edits_that_they_do_not_concern(workers):
     lab = Lab(data=DATA, workers=workers)
     ask(lab, "editor.open", str(FILE))
     type_in(lab, MINE)
-    ask(lab, "evolve.set", "population", "7")
-    ask(lab, "evolve.set", "seed", "7")
+    ask(lab, "settings.set", "population", "7")
+    ask(lab, "settings.set", "seed", "7")
     restart()
     lab = Lab(data=DATA, workers=workers, seed=3, folder="other")
     settings = lab.workspace.settings
@@ -189,7 +189,7 @@ def test_other_data_keeps_an_edited_default_grammar(workers):
 
 
 def test_another_cell_has_its_own_settings(workers, monkeypatch):
-    ask(Lab(data=DATA, workers=workers), "evolve.set", "population", "7")
+    ask(Lab(data=DATA, workers=workers), "settings.set", "population", "7")
     monkeypatch.setattr(cells, "running_cell", lambda: ("another", "1"))
     assert Lab(data=DATA, workers=workers, seed=3).workspace.settings.population != 7
 

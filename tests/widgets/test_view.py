@@ -70,7 +70,7 @@ def test_other_data_brings_the_grammar_that_suits_it(tmp_path):
 
 def test_a_preset_fills_the_form():
     lab = Lab()
-    ask(lab, "evolve.load_config", "paper")
+    ask(lab, "settings.load_config", "paper")
     assert (lab.grammar.name, lab.workspace.settings.population) == ("denser", 100)
 
 

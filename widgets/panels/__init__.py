@@ -11,6 +11,7 @@ from .inspect import Inspect
 from .operators import Operators
 from .panel import Panel
 from .scores import Scores
+from .settings import SettingsForm
 
 __all__ = [
     "Bench",
@@ -24,4 +25,5 @@ __all__ = [
     "Operators",
     "Panel",
     "Scores",
+    "SettingsForm",
 ]

@@ -1,26 +1,11 @@
 """The stepper: one generation at a time, phase by phase, with the settings and branching."""
 
-from pathlib import Path
 from typing import Any
 
-from denser import Config, Individual
-from denser.runs.config import PRESETS
-from denser.search import STRATEGIES
+from denser import Individual
 
-from .. import form
-from ..buffers import Buffer, Document
 from ..page import Page, Plot
-from ..workspace import devices
 from .panel import Panel, action
-
-
-def configs() -> list[str]:
-    return [
-        *PRESETS,
-        *sorted(
-            str(p) for kind in ("toml", "json", "yaml", "yml") for p in Path().glob(f"*.{kind}")
-        ),
-    ]
 
 
 def select_width(members: list[Individual]) -> int:
@@ -38,9 +23,7 @@ class Evolve(Panel):
     def context(self, page: Page) -> dict[str, Any]:
         workspace, run = self.workspace, self.workspace.run
         if not run or not run.individuals:
-            return {
-                "begun": False,
-            } | self.form_context()
+            return {"begun": False, "settings": self.view.panels["settings"].draw(page)}
 
         members = run.population(workspace.generation)
         phases = run.phases(workspace.generation)
@@ -49,7 +32,7 @@ class Evolve(Panel):
         jobs = run.activity.jobs
         return self.selection(page) | {
             "begun": True,
-            **(self.form_context() if self.form else {}),
+            "settings": self.form and self.view.panels["settings"].draw(page),
             "rows": self.rows_around_selection(members),
             "phases": phases,
             "select_width": select_width(members),
@@ -77,15 +60,6 @@ class Evolve(Panel):
             one if one and one.generation <= generation else None,
         )
 
-    def form_context(self) -> dict[str, Any]:
-        return {
-            "fields": form.fields(self.workspace),
-            "strategy": STRATEGIES.get(self.workspace.settings.strategy),
-            "configs": configs(),
-            "devices": devices(),
-            "changed": self.workspace.has_changes(with_grammar=not self.view.has("editor")),
-        }
-
     @action
     def rewind(self, generation: str) -> None:
         latest = self.workspace.the_run.latest_generation
@@ -94,32 +68,3 @@ class Evolve(Panel):
     @action
     def show_form(self, shown: bool) -> None:
         self.form = shown
-
-    @action
-    def set(self, name: str, text: str) -> None:
-        self.workspace.draft.change(settings=form.with_entry(self.workspace, name, text))
-
-    @action
-    def set_device(self, device: str) -> None:
-        self.workspace.train_on(device=device)
-
-    @action
-    def load_config(self, source: str) -> None:
-        workspace, draft, config = self.workspace, self.workspace.draft, Config.load(source)
-        buffer = draft.buffer
-        if grammar := config.arguments.grammar:
-            buffer = Buffer(Document.of(grammar, draft.folder), draft.folder)
-        buffer.replace(config.with_structure(buffer.saved if grammar else buffer.text))
-        draft.open(buffer.document)
-        draft.change(settings=config.settings)
-        workspace.notice = " ".join([f"Took the settings of {source}.", *config.notes])
-        if (evaluator := config.arguments.evaluator) and not workspace.evaluator:
-            workspace.notice += f' For its evaluator, begin with Lab(evaluator="{evaluator}").'
-        if (data := config.arguments.data) and workspace.data:
-            options = config.options.model_dump()
-            workspace.later(f"Loading {data}", lambda: workspace.load_data(data, **options))
-
-    @action
-    def reset(self) -> None:
-        """Take the settings back. Without an editor, only a config can have changed the grammar."""
-        self.workspace.discard(with_grammar=not self.view.has("editor"))
