@@ -1,7 +1,6 @@
 """A small grammar and small data, so that no test depends on the shipped defaults."""
 
 import json
-from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 
@@ -112,15 +111,25 @@ def digest(value):
     return sha256(json.dumps(value).encode()).hexdigest()[:8]
 
 
-def frozen(one):
-    """One line for an individual, from its genes to the seed and the budget of each training."""
+def frozen(one, with_wording=True):
+    """One line for an individual, from its genes to the seed and the budget of each training.
+
+    A stored run must keep its sentences too, but a new run may word them differently.
+    """
     origin = one.origin
-    changes = [{k: v for k, v in asdict(c).items() if k != "place"} for c in origin.changes]
+    fields = ["operator", "sentence", "units", "gene"]
+    if not with_wording:
+        fields.remove("sentence")
+    changes = [{name: getattr(change, name) for name in fields} for change in origin.changes]
     born = digest(
         [one.genotype.to_json(), one.phenotype, origin.tournaments, changes, origin.redraws]
     )
+
+    def reason(evaluation):
+        return evaluation.reason if with_wording else bool(evaluation.reason)
+
     results = [
-        (e.fitness, e.effort, digest([e.budget, e.seed, e.weights, e.reason]), e.repeats)
+        (e.fitness, e.effort, digest([e.budget, e.seed, e.weights, reason(e)]), e.repeats)
         for e in one.evaluations
     ]
     return f"{one.generation} {origin.kind} {list(one.parents)} {born} {results}"

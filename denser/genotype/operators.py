@@ -66,6 +66,20 @@ class Operator:
 
 OPERATORS: dict[str, Operator] = {}
 
+TITLES = {
+    "one-point": "One-point crossover",
+    "bit-mask": "Bit-mask crossover",
+    "add-unit": "Add a unit",
+    "replicate-unit": "Copy a unit",
+    "remove-unit": "Remove a unit",
+    "change-alternative": "Change an alternative",
+    "redraw-integer": "Change an integer",
+    "perturb-float": "Change a real number",
+    "add-skip": "Add a skip connection",
+    "remove-skip": "Remove a skip connection",
+    "train-longer": "Train longer",
+}
+
 
 def register_operator(name: str, function: Callable[..., Any], *, parents: int = 1) -> None:
     """Make a function a mutation or a crossover: `Run(path, operators={name: chance})`.
@@ -110,6 +124,11 @@ def find_operator(name: str) -> Operator:
             f' For your own, call denser.register_operator("{name}", function).'
         )
     return OPERATORS[name]
+
+
+def operator_title(name: str) -> str:
+    """The name of an operator in plain words. A user's own operator keeps its name."""
+    return TITLES.get(name, name)
 
 
 def vary(

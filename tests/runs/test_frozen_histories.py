@@ -20,7 +20,7 @@ CASES = {
 def lines(folder, case):
     run = small_run(folder, FakeWorkers(), revisit=True, **CASES[case])
     run.evolve(8, progress=False)
-    return [frozen(one) for one in run.individuals]
+    return [frozen(one, with_wording=False) for one in run.individuals]
 
 
 @pytest.mark.parametrize("case", CASES)
