@@ -28,4 +28,4 @@ class Folds:
 
 def structure(network: Network) -> int:
     """Equal for networks whose branches lie alike. It is small enough for JavaScript."""
-    return hash(tuple(part.branches for part in network.phenotype.layers)) % 2**50
+    return hash(tuple(part.paths for part in network.phenotype.layers)) % 2**50

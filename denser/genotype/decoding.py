@@ -62,7 +62,7 @@ def derive(grammar: Grammar, unit: Unit, place: int, steps: int) -> list[Word | 
                     count = int(numbers[0])
                     drawn = [text_of(name) for _ in range(symbol.draws(count))]
                     for copy in drawn * count if symbol.shared else drawn:
-                        if symbol.branches:
+                        if symbol.paths:
                             start, end = (Word(one, "", *source, span) for one in (OPEN, CLOSE))
                             copy = [start, *copy, end]
                         text += copy

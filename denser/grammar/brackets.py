@@ -1,4 +1,4 @@
-"""The brackets of branches: each follows a join or another branch, and is closed."""
+"""The brackets of paths: each follows a join or another path, and is closed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ EXAMPLE = "sum (<body>) (layer:identity)"
 
 @dataclass
 class OpenJoin:
-    """A join whose branches are being read, and how many it can have so far."""
+    """A join whose paths are being read, and how many it can have so far."""
 
     word: Mark
     least: int = 0
@@ -19,24 +19,24 @@ class OpenJoin:
 
     def fault(self) -> Diagnostic | None:
         if not self.least:
-            problem = f"{self.word} {'can be without a' if self.most else 'has no'} branch."
-            return Diagnostic(self.word.span, problem, f"Give it one at least, as in {EXAMPLE}.")
+            problem = f"{self.word} {'can be without a' if self.most else 'has no'} parallel path."
+            return Diagnostic(self.word.span, problem, f"Give it at least one, as in {EXAMPLE}.")
         if self.word.text == BLOCK.name and self.most > 1:
-            fix = "For several, write sum, product or concat."
-            return Diagnostic(self.word.span, f"{self.word} takes one branch.", fix)
+            fix = "For several parallel paths, write sum, product or concat."
+            return Diagnostic(self.word.span, f"{self.word} takes only one path.", fix)
         return None
 
 
 def bracket_fault(symbols: Sequence[Symbol]) -> Diagnostic | None:
     """The first fault in the brackets of one alternative."""
-    join: OpenJoin | None = None  # the one that a branch here would belong to
+    join: OpenJoin | None = None  # the one that a path here would belong to
     unclosed: list[tuple[Symbol, OpenJoin]] = []
     for symbol in symbols:
         text = symbol.text if isinstance(symbol, Mark) else ""
-        if text == OPEN or (isinstance(symbol, NonTerminal) and symbol.branches):
+        if text == OPEN or (isinstance(symbol, NonTerminal) and symbol.paths):
             if not join:
                 fix = f"Begin with sum, product, concat or block, as in {EXAMPLE}."
-                return Diagnostic(symbol.span, "This branch has no join before it.", fix)
+                return Diagnostic(symbol.span, "This parallel path has no join before it.", fix)
             if isinstance(symbol, NonTerminal):
                 join.least, join.most = join.least + symbol.least, join.most + symbol.most
             else:
@@ -47,11 +47,14 @@ def bracket_fault(symbols: Sequence[Symbol]) -> Diagnostic | None:
             return fault
         elif text == CLOSE:
             if not unclosed:
-                return Diagnostic(symbol.span, "This ) closes no branch.", "Remove it.")
+                return Diagnostic(symbol.span, "This ) has no matching (.", "Remove it.")
             _, join = unclosed.pop()
         else:
             join = OpenJoin(symbol) if isinstance(symbol, Mark) else None
     if unclosed:
-        fix = "Close it in this line, and before any |. A choice or a long branch needs a rule."
-        return Diagnostic(unclosed[-1][0].span, "This branch lacks its ).", fix)
+        fix = (
+            "Close it on the same line, before any |. If the path is long or has alternatives,"
+            " give it a rule of its own."
+        )
+        return Diagnostic(unclosed[-1][0].span, "This ( has no matching ).", fix)
     return join.fault() if join else None

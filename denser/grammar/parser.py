@@ -166,7 +166,7 @@ def read_alternative(tokens: list[Token], parsed: Parsed) -> Alternative:
     symbols: list[Symbol] = []
     for match, span in tokens:
         if match["close"] and match["length"] is not None:
-            repeat_last_branch(symbols, match, span, parsed)
+            repeat_last_path(symbols, match, span, parsed)
         elif symbol := read_symbol(match, span, parsed):
             symbols.append(symbol)
     fault = bracket_fault(symbols)
@@ -175,16 +175,19 @@ def read_alternative(tokens: list[Token], parsed: Parsed) -> Alternative:
     return tuple(symbols)
 
 
-def repeat_last_branch(
+def repeat_last_path(
     symbols: list[Symbol], close: re.Match[str], span: Span, parsed: Parsed
 ) -> None:
     """Make one symbol of `(`, `<name>` and `){2,4}`."""
     match symbols[-2:]:
         case [Mark(text=text) as start, NonTerminal(length=None) as call] if text == OPEN:
             whole = span._replace(column=start.span.column)
-            symbols[-2:] = [replace(repeated(call, close, whole, parsed), branches=True)]
+            symbols[-2:] = [replace(repeated(call, close, whole, parsed), paths=True)]
         case _:
-            fix = "Give it a rule of its own: <a>{2,4} is copies in a row, (<a>){2,4} is branches."
+            fix = (
+                "Give the path a rule of its own, such as <a>."
+                " Then (<a>){2,4} makes 2 to 4 parallel paths."
+            )
             parsed.fault(span, "What is repeated must be a single rule.", fix)
             symbols.append(Mark(CLOSE, span))
 
@@ -236,9 +239,9 @@ def likely_fix(word: re.Match[str]) -> str:
     if word[0][0] in "*{" or (follows_a_rule and word[0] in ("+", "?")):
         return "Repeat a rule as in <cell>{1,3}, or as in <cell>*{1,3} for copies that share genes."
     if word[0] in (",", ";", "+"):
-        return "Give each branch its own brackets, as in sum (<a>) (<b>)."
+        return "Give each parallel path its own brackets, as in sum (<a>) (<b>)."
     if word.string[word.end() :].lstrip().startswith(OPEN):
-        return f"Branches follow a join. {suggest(word[0], JOINS)}"
+        return f"Parallel paths must follow a join. {suggest(word[0], JOINS)}"
     return "Write key:value with no spaces, a <rule>, or a block [key,int,1,low,high]."
 
 

@@ -24,17 +24,17 @@ class NonTerminal:
     """`<name>`: expand that rule. With a `length` it is repeated, from least to most times.
 
     `<name>{1,3}` draws each copy afresh. In `<name>*{1,3}` the copies share their genes.
-    `(<name>){1,3}` makes each copy a branch.
+    `(<name>){1,3}` makes each copy a path.
     """
 
     name: str
     span: Span
     length: tuple[int, int] | None = None
     shared: bool = False
-    branches: bool = False
+    paths: bool = False
 
     def __str__(self) -> str:
-        text = f"(<{self.name}>)" if self.branches else f"<{self.name}>"
+        text = f"(<{self.name}>)" if self.paths else f"<{self.name}>"
         return text + (f"{'*' * self.shared}{{{self.least},{self.most}}}" if self.length else "")
 
     @property
@@ -59,7 +59,7 @@ class NonTerminal:
 
 @dataclass(frozen=True)
 class Mark:
-    """A word that shapes a phenotype: a join such as `sum`, or a branch's `(` or `)`."""
+    """A word that shapes a phenotype: a join such as `sum`, or a path's `(` or `)`."""
 
     text: str
     span: Span

@@ -33,7 +33,7 @@ class Writing(NamedTuple):
     opener: Terminal | None = None
     given: frozenset[str] = frozenset()
     unsure: bool = False  # an earlier fault hides what is being written
-    after_branch: bool = False
+    after_path: bool = False
 
     @property
     def kind(self) -> Kind | None:
@@ -116,12 +116,12 @@ class Vocabulary:
         """The states after a rule's copies. Two of them show all that more would."""
         ends = set() if call.least else set(states)
         for copies in range(1, min(call.most, 2) + 1):
-            if call.branches:
+            if call.paths:
                 states = {self.mark(Mark(OPEN, call.span), state) for state in states}
             for state in states:
                 self.callers[call.name, state].add(visit)
             states = {end for state in states for end in self.enter(call.name, state)}
-            if call.branches:
+            if call.paths:
                 states = {self.mark(Mark(CLOSE, call.span), state) for state in states}
             if copies >= min(call.least, 2):
                 ends |= states
@@ -133,9 +133,9 @@ class Vocabulary:
         if state.opener and state.opener.key == "learning" and not state.unsure:
             self.fault(state.opener.span, f"{state.opener} stands among the layers.", OWN_UNIT)
         if mark.text == CLOSE and state == Writing() and mark.span.line not in self.damaged_lines:
-            fix = "For a branch that passes its input on, write layer:identity."
-            self.fault(mark.span, "This branch can be empty.", fix)
-        return Writing(after_branch=mark.text == CLOSE)
+            fix = "For a path that passes its input on, write layer:identity."
+            self.fault(mark.span, "This parallel path can be empty.", fix)
+        return Writing(after_path=mark.text == CLOSE)
 
     def write(self, symbol: Terminal | Block, state: Writing) -> Writing:
         """The state after one more word."""
@@ -168,8 +168,8 @@ class Vocabulary:
         self.check_complete(state)
         if state.opener and "learning" in (state.opener.key, opener.key) and not state.unsure:
             self.fault(opener.span, f"{opener} follows {state.opener} in one unit.", OWN_UNIT)
-        elif state.after_branch and opener.key == "learning":
-            self.fault(opener.span, f"{opener} follows a branch in one unit.", OWN_UNIT)
+        elif state.after_path and opener.key == "learning":
+            self.fault(opener.span, f"{opener} follows a block in one unit.", OWN_UNIT)
         unknown = not find_kind(opener.key, opener.value)
         if unknown:
             self.fault(opener.span, *unknown_kind(opener.key, opener.value))
@@ -211,7 +211,7 @@ class Vocabulary:
         for end in ends:
             self.check_complete(end, supplied=["num-units"] if module.most == 1 else [])
             other_layer = end.kind and (end.kind.name != "fc" or module.least == 0)
-            if end.after_branch or (other_layer and not end.unsure):
+            if end.after_path or (other_layer and not end.unsure):
                 self.fault(
                     self.rules[module.rule].span,
                     f"<{module.rule}> comes last, but does not always end in an fc layer.",

@@ -50,7 +50,7 @@ FC = LayerKind(
     family="dense",
     shape=lambda shape, layer: (layer["num-units"],),
     cost=fc_cost,
-    label=lambda layer: (f"fc, {counted(layer['num-units'], 'unit')}", layer["act"]),
+    label=lambda layer: (f"fc, {counted(layer['num-units'], 'neuron')}", layer["act"]),
     build=build_fc,
 )
 

@@ -1,4 +1,4 @@
-"""How parallel branches become one output again: `sum (...) (...)` and its kin."""
+"""How parallel paths become one output again: `sum (...) (...)` and its kin."""
 
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -9,7 +9,9 @@ from denser.wording import dimensions
 
 def refuse(shapes: Sequence[Shape], need: str) -> NoReturn:
     found = " and ".join(dict.fromkeys(map(dimensions, shapes)))
-    raise DoesNotFit(f"its branches give {found}, and {need}", "join branches that do not match")
+    raise DoesNotFit(
+        f"its parallel paths give {found}, and {need}", "join parallel paths of different shapes"
+    )
 
 
 def summed_shape(shapes: Sequence[Shape]) -> Shape:
@@ -19,7 +21,7 @@ def summed_shape(shapes: Sequence[Shape]) -> Shape:
 
 
 def multiplied_shape(shapes: Sequence[Shape]) -> Shape:
-    """All branches give one shape. A vector, with a number for each channel, applies everywhere."""
+    """All paths give one shape. A vector, with a number for each channel, applies everywhere."""
     widest = max(shapes, key=len)
     if not set(shapes) <= {widest, widest[-1:]}:
         refuse(shapes, "it needs equal shapes")
@@ -46,7 +48,7 @@ def combine(keras: Any, keras_class: str, tensors: list[Any]) -> Any:
 
 SUM = Join(
     "sum",
-    "adds its branches, as in a residual block",
+    "adds the outputs of parallel paths, as in a residual block",
     (),
     shape=summed_shape,
     flops=1,
@@ -54,7 +56,7 @@ SUM = Join(
 )
 PRODUCT = Join(
     "product",
-    "multiplies its branches, as in a gate",
+    "multiplies the outputs of parallel paths, as in a gate",
     (),
     shape=multiplied_shape,
     flops=1,
@@ -62,7 +64,7 @@ PRODUCT = Join(
 )
 CONCAT = Join(
     "concat",
-    "puts the channels of its branches side by side, as in Inception",
+    "puts the channels of parallel paths side by side, as in Inception",
     (),
     shape=concatenated_shape,
     flops=0,
@@ -70,7 +72,7 @@ CONCAT = Join(
 )
 BLOCK = Join(
     "block",
-    "one branch alone, whose input sets its relative widths",
+    "groups the layers of a single path, so that their relative widths refer to its input",
     (),
     shape=lambda shapes: shapes[0],
     flops=0,

@@ -1,4 +1,4 @@
-"""What defines a kind of layer, a join of branches, and an optimiser."""
+"""What defines a kind of layer, a join of paths, and an optimiser."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -88,11 +88,11 @@ class LayerKind(Kind):
 
 @dataclass(frozen=True)
 class Join(Kind):
-    """A word such as `sum`, which makes one output of the branches that follow it."""
+    """A word such as `sum`, which makes one output of the paths that follow it."""
 
     shape: Callable[[Sequence[Shape]], Shape]
-    flops: int  # for each number of the output, and each branch beyond the first
-    build: Callable[[Any, list[Any]], Any]  # (keras, the branches' tensors) -> tensor
+    flops: int  # for each number of the output, and each path beyond the first
+    build: Callable[[Any, list[Any]], Any]  # (keras, the paths' tensors) -> tensor
 
 
 @dataclass(frozen=True)

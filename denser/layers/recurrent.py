@@ -7,6 +7,7 @@ from denser.layers.dense import ACT, BIAS
 from denser.layers.keys import Flag, Properties, Real, Width
 from denser.layers.kind import Cost, LayerKind, Shape
 from denser.layers.spatial import need_axes
+from denser.wording import counted
 
 KEYS = (
     Width("units", "size of the state", required=True),
@@ -47,7 +48,7 @@ def recurrent(name: str, summary: str, keras_class: str, matrices: int, biases: 
         family="convolution",
         shape=recurrent_shape,
         cost=cost,
-        label=lambda layer: (f"{name}, {layer['units']} units", layer["act"]),
+        label=lambda layer: (f"{name}, {counted(layer['units'], 'neuron')}", layer["act"]),
         build=build,
         rank=2,
     )

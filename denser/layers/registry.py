@@ -29,8 +29,8 @@ NOUNS = {"layer": "layer", "learning": "optimiser"}
 
 WRITTEN_OTHERWISE = {
     "flatten": "Leave it out: layer:fc flattens its input.",
-    "add": "Write sum (...) (...), with each branch in its brackets.",
-    "concat": "Write concat (...) (...), with each branch in its brackets.",
+    "add": "Write sum (...) (...), with each parallel path in brackets.",
+    "concat": "Write concat (...) (...), with each parallel path in brackets.",
 }
 NAME = re.compile(r"[A-Za-z][\w-]*")
 

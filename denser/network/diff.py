@@ -72,10 +72,10 @@ def family(part: Part) -> str:
 
 def changed_keys(old: Part, new: Part) -> tuple[str, ...]:
     before, after = {old.opener: old.kind} | old.given, {new.opener: new.kind} | new.given
-    if len(old.branches) != len(new.branches):
-        before["branches"], after["branches"] = str(len(old.branches)), str(len(new.branches))
-    elif sum(old.branches) == sum(new.branches):  # else the added or removed layer shows it
-        before["layers"], after["layers"] = ("+".join(map(str, p.branches)) for p in (old, new))
+    if len(old.paths) != len(new.paths):
+        before["paths"], after["paths"] = str(len(old.paths)), str(len(new.paths))
+    elif sum(old.paths) == sum(new.paths):  # else the added or removed layer shows it
+        before["layers"], after["layers"] = ("+".join(map(str, p.paths)) for p in (old, new))
     return tuple(
         f"{key} {before.get(key, 'default')} → {after.get(key, 'default')}"
         for key in before | after

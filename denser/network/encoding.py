@@ -85,7 +85,7 @@ def skips_between_layers(layers: Sequence[Part]) -> list[Skip]:
         if len(others) != len(sources) - 1 or not others <= {IMAGE, *chain}:
             raise Misfit(
                 f"No genes give layer {index + 1} its input:{layers[index].given['input']}. A layer"
-                " takes the one before it, and others by skips, once each and not out of a branch."
+                " takes the one before it, and others by skips, once each and not out of a path."
             )
         skips += [Skip(source, index) for source in others]
     return skips

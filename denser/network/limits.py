@@ -40,20 +40,20 @@ class Limits:
             worst = layers[shares.index(max(shares))]
             reason = (
                 f"Too large: {size}, and the limit is {limit}."
-                f" Layer {worst.index + 1} ({worst.kind}) has the largest share."
+                f" Layer {worst.index + 1} ({worst.kind}) contributes the most."
             )
             return Fault("too-large", reason, cause, worst.index, size_key(worst))
 
         if network.parameters > self.max_parameters:
             return too_large(
-                f"{spelled(network.parameters)} weights",
+                f"{spelled(network.parameters)} parameters",
                 f"{spelled(self.max_parameters)} (max_parameters)",
-                "have too many weights",
+                "have too many parameters",
                 [layer.cost.parameters for layer in layers],
             )
         if self.max_flops and network.flops > self.max_flops:
             return too_large(
-                f"{spelled(network.flops)} FLOPs an example",
+                f"{spelled(network.flops)} FLOPs per example",
                 f"{spelled(self.max_flops)} (max_flops)",
                 "need too many FLOPs",
                 [layer.cost.flops for layer in layers],

@@ -20,7 +20,7 @@ from denser.layers import JOINS, LAYERS, Cost, DoesNotFit, Properties, Shape, Ti
 from denser.layers.dense import output_keys
 from denser.network.part import IMAGE, Part
 from denser.network.phenotype import DEFAULT_LEARNING, Phenotype, UnreadPhenotype
-from denser.network.reading import DEEPEST_BRANCH, SHORTENED
+from denser.network.reading import DEEPEST_PATH, SHORTENED
 from denser.network.wiring import outermost, wiring
 from denser.wording import dimensions, spelled
 
@@ -50,15 +50,15 @@ TOO_LONG = Fault(
 )
 TOO_DEEP = Fault(
     "invalid",
-    f"The branches nest too deeply: the limit is {DEEPEST_BRANCH} levels.",
-    "nest their branches too deeply",
+    f"The blocks are nested too deeply: the limit is {DEEPEST_PATH} levels.",
+    "nest their blocks too deeply",
     0,
 )
 
 
 @dataclass(frozen=True)
 class Layer:
-    """One node of the graph: a layer, or the join of some branches."""
+    """One node of the graph: a layer, or the join of some paths."""
 
     index: int
     part: Part
@@ -73,7 +73,7 @@ class Layer:
 
     @property
     def is_join(self) -> bool:
-        return bool(self.part.branches)
+        return bool(self.part.paths)
 
     @property
     def family(self) -> str:
@@ -83,8 +83,8 @@ class Layer:
     @property
     def label(self) -> tuple[str, str]:
         if self.is_join:
-            branches = len(self.inputs)
-            return self.kind + (f" of {branches} branches" if branches > 1 else ""), ""
+            paths = len(self.inputs)
+            return self.kind + (f" of {paths} paths" if paths > 1 else ""), ""
         return LAYERS[self.kind].label(self.properties)
 
 
@@ -107,7 +107,7 @@ class Network:
             phenotype = Phenotype.parse(phenotype)
         self.phenotype = with_outputs(phenotype, outputs)
         self.input_shape: Shape = tuple(input_shape)
-        ranks = {LAYERS[part.kind].rank for part in phenotype.layers if not part.branches}
+        ranks = {LAYERS[part.kind].rank for part in phenotype.layers if not part.paths}
         as_signal = len(self.input_shape) == 1 and 2 in ranks  # a row of numbers is one channel
         self.entry_shape: Shape = (*self.input_shape, 1) if as_signal else self.input_shape
         self.words = words
@@ -139,7 +139,7 @@ class Network:
             length += sum(len(str(word)) + 1 for word in more)
             if length > LONGEST_TEXT:  # stop here, since the rest can be 100 times as long
                 return cls._unread(TOO_LONG, genotype, words, input_shape)
-        if max(accumulate((w.key == OPEN) - (w.key == CLOSE) for w in words)) > DEEPEST_BRANCH:
+        if max(accumulate((w.key == OPEN) - (w.key == CLOSE) for w in words)) > DEEPEST_PATH:
             return cls._unread(TOO_DEEP, genotype, words, input_shape)
 
         phenotype = with_skips(Phenotype.parse(" ".join(map(str, words))), words, genotype.skips)
@@ -169,7 +169,7 @@ class Network:
         if self.fault:
             return layer
         try:
-            fitted = self._fit_join(layer) if part.branches else self._fit_layer(layer)
+            fitted = self._fit_join(layer) if part.paths else self._fit_layer(layer)
         except DoesNotFit as misfit:
             reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
             self.fault = Fault("invalid", reason, misfit.cause, index, misfit.key)
@@ -187,7 +187,7 @@ class Network:
         return replace(layer, shape=shape, cost=Cost(flops=flops))
 
     def _fit_layer(self, layer: Layer) -> Layer:
-        """A relative width counts the channels that enter its branch, or else the layer itself."""
+        """A relative width counts the channels that enter its path, or else the layer itself."""
         kind, incoming = LAYERS[layer.kind], self.input_shape_of(layer)
         within = self.wires[layer.index].within
         channels = (incoming if within is None else self._entering(within))[-1]
@@ -198,7 +198,7 @@ class Network:
         return replace(layer, properties=keys, shape=shape, cost=kind.cost(incoming, keys))
 
     def input_shape_of(self, layer: Layer) -> Shape:
-        """The shape that a `layer` is given, with its skips. For a join, that of its branches."""
+        """The shape that a `layer` is given, with its skips. For a join, that of its paths."""
         return self._entering(layer.index)
 
     def _entering(self, index: int) -> Shape:
@@ -210,7 +210,7 @@ class Network:
 
     @property
     def parameters(self) -> int:
-        """The trainable weights."""
+        """The number of values that the network learns in training."""
         return sum(layer.cost.parameters for layer in self.layers)
 
     @property

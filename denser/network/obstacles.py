@@ -8,7 +8,7 @@ from denser.grammar.rules import CLOSE, OPEN
 from denser.network.part import Part
 
 BEFORE_ITS_KEYS = -1
-BRACKETS = {OPEN: "one more branch", CLOSE: "the end of a branch"}
+BRACKETS = {OPEN: "one more parallel path", CLOSE: "the end of a parallel path"}
 
 
 class Obstacles:

@@ -160,8 +160,8 @@ class Parser:
         return cursor and self.bracket(call, CLOSE, cursor)
 
     def bracket(self, call: NonTerminal, bracket: str, cursor: Cursor) -> Cursor | None:
-        """Pass one of the brackets around a repeated branch. Other rules have none."""
-        if not call.branches:
+        """Pass one of the brackets around a repeated path. Other rules have none."""
+        if not call.paths:
             return cursor
         step = self.target.step(cursor, Mark(bracket, call.span))
         return step[0] if step else None

@@ -1,4 +1,4 @@
-"""One part of a phenotype: a layer, a join of branches, or the learning algorithm."""
+"""One part of a phenotype: a layer, a join of paths, or the learning algorithm."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,20 +11,20 @@ IMAGE = -1  # the network's input, in a layer's list of inputs
 
 @dataclass(frozen=True)
 class Part:
-    """One layer, the join of some branches, or the learning algorithm.
+    """One layer, the join of some paths, or the learning algorithm.
 
-    In a list of layers, a join comes after its branches, as it does in the flow of data.
+    In a list of layers, a join comes after its paths, as it does in the flow of data.
     """
 
     opener: str  # "layer", "join" or "learning"
     kind: str
     given: dict[str, str]  # the keys as they were written
     words: range = field(default=range(0), compare=False)  # its stretch of the phenotype's words
-    branches: tuple[int, ...] = ()  # of a join: how many layers each has
+    paths: tuple[int, ...] = ()  # of a join: how many layers each has
 
     @property
     def definition(self) -> Kind:
-        return JOINS[self.kind] if self.branches else OPENERS[self.opener][self.kind]
+        return JOINS[self.kind] if self.paths else OPENERS[self.opener][self.kind]
 
     @property
     def properties(self) -> Properties:
@@ -36,19 +36,19 @@ class Part:
     @property
     def head(self) -> str:
         """Its first word, such as `layer:conv` or `sum`."""
-        return self.kind if self.branches else f"{self.opener}:{self.kind}"
+        return self.kind if self.paths else f"{self.opener}:{self.kind}"
 
     def first(self, index: int) -> int:
-        """Where it begins as layer `index`: for a join, at the first layer of its branches."""
-        return index - sum(self.branches)
+        """Where it begins as layer `index`: for a join, at the first layer of its paths."""
+        return index - sum(self.paths)
 
     def stretches(self, index: int) -> list[range]:
-        """The layers of each of its branches, as layer `index`."""
-        bounds = accumulate(self.branches, initial=self.first(index))
+        """The layers of each of its paths, as layer `index`."""
+        bounds = accumulate(self.paths, initial=self.first(index))
         return [range(start, stop) for start, stop in pairwise(bounds)]
 
     def inputs(self, index: int) -> tuple[int, ...]:
-        """What feeds it, or its branches, as layer `index`: the layer before, or its `input:`."""
+        """What feeds it, or its paths, as layer `index`: the layer before, or its `input:`."""
         return tuple(int(n) for n in self.given.get("input", str(self.first(index) - 1)).split(","))
 
     def fed_by(self, sources: Sequence[int], index: int) -> "Part":

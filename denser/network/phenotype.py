@@ -64,17 +64,17 @@ def layer_names(phenotype: str) -> list[str]:
 
 
 def reading_order(parts: Sequence[Part]) -> list[int | str]:
-    """The parts' indices as a text has them: a join stands before its branches, in brackets."""
+    """The parts' indices as a text has them: a join stands before its paths, in brackets."""
     before: dict[int, list[int | str]] = defaultdict(list)
-    last_of_a_branch = set()
+    last_of_a_path = set()
     for index, part in reversed(list(enumerate(parts))):  # outer joins first
         before[part.first(index)].append(index)
-        for branch in part.stretches(index) if part.branches else ():
-            before[branch.start].append(OPEN)
-            last_of_a_branch.add(branch[-1])
+        for path in part.stretches(index) if part.paths else ():
+            before[path.start].append(OPEN)
+            last_of_a_path.add(path[-1])
     order: list[int | str] = []
     for index in range(len(parts)):
-        order += before[index] + [CLOSE] * (index in last_of_a_branch)
+        order += before[index] + [CLOSE] * (index in last_of_a_path)
     return order
 
 

@@ -14,7 +14,7 @@ from denser.network.part import IMAGE, Part
 from denser.wording import suggest
 
 MARKS = (OPEN, CLOSE, *JOINS)
-DEEPEST_BRANCH = 200
+DEEPEST_PATH = 200
 SHORTENED = "... shortened, checksum"  # in the excerpt of a phenotype that is past these limits
 # A bracket is a word of its own, unless it is closed within a value, as in mode:f(x).
 TERM = re.compile(r"[^\s():]+:(?:[^\s()]|\([^\s()]*\))+|[^\s()]+|[()]")
@@ -62,12 +62,12 @@ def read_parts(text: str) -> list[Part]:
 
 
 class Reader:
-    """Gathers the parts of a text, and keeps track of the branches that are open."""
+    """Gathers the parts of a text, and keeps track of the paths that are open."""
 
     def __init__(self, terms: list[Term]) -> None:
         self.terms = terms
         self.parts: list[Part] = []
-        self.join: Part | None = None  # the one that a branch here would belong to
+        self.join: Part | None = None  # the one that a path here would belong to
         self.unclosed: list[tuple[Term, Part, int]] = []  # each (, its join, and its first layer
 
     def read(self, words: range) -> None:
@@ -78,14 +78,14 @@ class Reader:
         if head.value and head.key not in OPENERS:
             raise PhenotypeError(head, f"{head.key} belongs to no layer. Begin with layer:...")
         if head.key == OPEN:
-            self.open_branch(head)
+            self.open_path(head)
         elif head.key == CLOSE:
-            self.close_branch(head)
+            self.close_path(head)
         else:
             self.end_join()
             part = read_part(self.terms, words, len(self.parts))
             if self.unclosed and ("input" in part.given or part.opener == "learning"):
-                raise PhenotypeError(head, "Neither input: nor learning: can stand in a branch.")
+                raise PhenotypeError(head, "A parallel path cannot contain input: or learning:.")
             if part.opener == "join":
                 self.join = part
             else:
@@ -94,28 +94,31 @@ class Reader:
         if words[1:]:
             self.read(words[1:])  # which says that these keys belong to no layer
 
-    def open_branch(self, bracket: Term) -> None:
+    def open_path(self, bracket: Term) -> None:
         if not self.join:
-            raise PhenotypeError(bracket, f"A branch needs a join before it: {', '.join(JOINS)}.")
-        if self.join.kind == BLOCK.name and self.join.branches:
-            raise PhenotypeError(bracket, "block takes one branch.")
-        if len(self.unclosed) == DEEPEST_BRANCH:
-            raise PhenotypeError(bracket, f"Branches nest {DEEPEST_BRANCH} deep at most.")
+            problem = f"A parallel path needs a join before it: {', '.join(JOINS)}."
+            raise PhenotypeError(bracket, problem)
+        if self.join.kind == BLOCK.name and self.join.paths:
+            raise PhenotypeError(bracket, "block takes only one path.")
+        if len(self.unclosed) == DEEPEST_PATH:
+            raise PhenotypeError(bracket, f"Blocks can be nested {DEEPEST_PATH} deep at most.")
         self.unclosed.append((bracket, self.join, len(self.parts)))
         self.join = None
 
-    def close_branch(self, bracket: Term) -> None:
+    def close_path(self, bracket: Term) -> None:
         self.end_join()
         if not self.unclosed:
-            raise PhenotypeError(bracket, "This ) closes no branch. Remove it.")
+            raise PhenotypeError(bracket, "This ) has no matching (. Remove it.")
         _, join, first = self.unclosed.pop()
         if first == len(self.parts):
-            raise PhenotypeError(bracket, "This branch is empty. Write layer:identity in it.")
-        self.join = replace(join, branches=(*join.branches, len(self.parts) - first))
+            raise PhenotypeError(bracket, "This path is empty. Write layer:identity in it.")
+        self.join = replace(join, paths=(*join.paths, len(self.parts) - first))
 
     def end_join(self) -> None:
-        if self.join and not self.join.branches:
-            problem = f"{self.join.kind} has no branch. Write each in brackets after it."
+        if self.join and not self.join.paths:
+            problem = (
+                f"{self.join.kind} has no parallel path. Write each path in brackets after it."
+            )
             raise PhenotypeError(self.terms[self.join.words.start], problem)
         self.parts += [self.join] if self.join else []
         self.join = None
@@ -124,7 +127,7 @@ class Reader:
         """All parts, once the text has ended."""
         self.end_join()
         if self.unclosed:
-            raise PhenotypeError(self.unclosed[-1][0], "This branch lacks its ).")
+            raise PhenotypeError(self.unclosed[-1][0], "This ( has no matching ).")
         return self.parts
 
 

@@ -1,4 +1,4 @@
-"""Which layers feed which, in a phenotype with branches and skip connections."""
+"""Which layers feed which, in a phenotype with paths and skip connections."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,13 +9,13 @@ from denser.network.part import Part
 class Wires(NamedTuple):
     """How one layer is connected."""
 
-    inputs: tuple[int, ...]  # for a join: the last layer of each of its branches
-    entry: tuple[int, ...]  # for a join: what feeds its branches. Otherwise its inputs.
-    within: int | None  # the innermost join that has it in a branch
+    inputs: tuple[int, ...]  # for a join: the last layer of each of its paths
+    entry: tuple[int, ...]  # for a join: what feeds its paths. Otherwise its inputs.
+    within: int | None  # the innermost join that has it in a path
 
 
 def outermost(layers: Sequence[Part], stretch: range) -> list[int]:
-    """Those layers of a `stretch` that follow each other. A join stands for all its branches."""
+    """Those layers of a `stretch` that follow each other. A join stands for all its paths."""
     found, index = [], stretch.stop - 1
     while index >= stretch.start:
         found.append(index)
@@ -28,10 +28,10 @@ def wiring(layers: Sequence[Part]) -> list[Wires]:
     ends: dict[int, tuple[int, ...]] = {}
     within: dict[int, int] = {}
     for index, part in reversed(list(enumerate(layers))):  # outer joins first
-        if part.branches:
-            ends[index] = tuple(branch[-1] for branch in part.stretches(index))
-            for branch in part.stretches(index):
-                members = outermost(layers, branch)
+        if part.paths:
+            ends[index] = tuple(path[-1] for path in part.stretches(index))
+            for path in part.stretches(index):
+                members = outermost(layers, path)
                 entries[members[0]] = entries[index]
                 within |= dict.fromkeys(members, index)
     return [Wires(ends.get(n, entry), entry, within.get(n)) for n, entry in enumerate(entries)]

@@ -40,7 +40,7 @@ class Extremes(NamedTuple):
 
 
 class TooMany(Exception):
-    """The grammar is recursive, has branches or layers of a user's, or is too wide or too long."""
+    """The grammar is recursive, has paths or layers of a user's, or is too wide or too long."""
 
 
 def extremes(space: Space) -> Extremes | None:
@@ -109,7 +109,7 @@ class Walk:
         return limited(text for option in options for text in joined(map(self.words, option)))
 
     def words(self, symbol: Symbol) -> list[str]:
-        if isinstance(symbol, NonTerminal) and not symbol.branches:
+        if isinstance(symbol, NonTerminal) and not symbol.paths:
             texts, counts = self.texts_of(symbol.name), range(symbol.least, symbol.most + 1)
             if symbol.shared:
                 return limited(" ".join([text] * count) for text in texts for count in counts)

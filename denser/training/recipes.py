@@ -75,7 +75,7 @@ def with_recipe(
             " Or write a learning unit, such as learning:adam lr:0.001."
         )
     [learning] = read_parts(RECIPES[recipe])
-    families = {LAYERS[part.kind].family for part in phenotype.layers if not part.branches}
+    families = {LAYERS[part.kind].family for part in phenotype.layers if not part.paths}
     if recipe == "modern" and "convolution" in families:
         learning = muon_for(examples)
     keys = (paper_keys if recipe == "paper" else modern_keys)(min(shape[:2]), epochs)

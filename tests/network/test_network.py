@@ -51,7 +51,7 @@ def test_a_network_of_billions_of_weights_is_too_large():
     network = Network(f"{conv} layer:fc num-units:2048 {OUTPUT}", (128, 128, 3), 10)
     fault = Limits().check(network)
     assert fault.status == "too-large"
-    assert "8.6 billion weights" in fault.reason and "Layer 2 (fc)" in fault.reason
+    assert "8.6 billion parameters" in fault.reason and "Layer 2 (fc)" in fault.reason
 
 
 @pytest.mark.parametrize("limit", [{"max_flops": 100}, {"max_gigabytes": 1e-6}])

@@ -25,7 +25,7 @@ def grammar_of(body, more=""):
     )
 
 
-def test_branches_nest_and_each_begins_at_its_blocks_input():
+def test_paths_nest_and_each_begins_at_its_blocks_input():
     text = f"{CONV}4 concat (sum ({CONV}4 {CONV}4) (layer:identity)) ({CONV}3) {CONV}2"
     network = Network(text, (8, 8, 6))
     assert [one.inputs for one in network.layers] == [
@@ -42,7 +42,7 @@ def test_branches_nest_and_each_begins_at_its_blocks_input():
     assert str(network.phenotype) == f"{text} learning:adam"
 
 
-def test_a_relative_width_counts_the_channels_that_enter_the_innermost_branch():
+def test_a_relative_width_counts_the_channels_that_enter_the_innermost_path():
     gate = "layer:global-pool-avg layer:fc num-units:0.25x layer:fc num-units:1x"
     found = shapes(f"block ({CONV}3x product (layer:identity) ({gate}) {CONV}2x) {CONV}0.5x")
     assert [shape[-1] for shape in found] == [18, 18, 18, 5, 18, 18, 12, 12, 6]
@@ -67,13 +67,13 @@ def test_what_cannot_be_joined_or_built_is_a_fault_that_can_be_drawn(text, reaso
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sum (layer:identity", "1:5: This branch lacks its"),
-        ("sum () layer:fc", "1:6: This branch is empty"),
-        ("sum layer:fc", "1:1: sum has no branch"),
-        ("(layer:identity)", "1:1: A branch needs a join"),
+        ("sum (layer:identity", "1:5: This \\( has no matching"),
+        ("sum () layer:fc", "1:6: This path is empty"),
+        ("sum layer:fc", "1:1: sum has no parallel path"),
+        ("(layer:identity)", "1:1: A parallel path needs a join"),
         ("block (layer:identity) act:relu", "1:24: act belongs to no layer"),
-        ("block (layer:identity learning:adam)", "can stand in a branch"),
-        ("block (" * 300, "nest 200 deep at most"),
+        ("block (layer:identity learning:adam)", "A parallel path cannot contain"),
+        ("block (" * 300, "nested 200 deep at most"),
     ],
     ids=range(7),
 )
@@ -101,7 +101,7 @@ def test_fresh_copies_differ_and_shared_ones_mutate_together():
     assert steps == ["<conv> <conv> <conv>", " ".join([f"{CONV}7"] * 3)]
 
 
-def test_another_number_of_branches_leaves_all_other_genes_as_they_are():
+def test_another_number_of_paths_leaves_all_other_genes_as_they_are():
     grammar = grammar_of("concat (<conv>){1,4} <conv>")
     parent, _ = set_value(grammar, one_unit(grammar), 1, 0, 0, 0, 2)
     a, b, last = filters(grammar, parent)
@@ -112,11 +112,11 @@ def test_another_number_of_branches_leaves_all_other_genes_as_they_are():
     rows = compare(*(Network.decode(grammar, one, (4, 4, 1), 2) for one in (parent, wider)))
     assert [(row.status, row.keys) for row in rows if row.status != "same"] == [
         ("added", ()),
-        ("changed", ("branches 2 → 3",)),
+        ("changed", ("paths 2 → 3",)),
     ]
 
 
-def test_a_skip_connection_feeds_all_branches_of_a_unit():
+def test_a_skip_connection_feeds_all_paths_of_a_unit():
     grammar = grammar_of("concat (<conv>){2}")
     genotype = random_genotype(grammar, Random(0), {"body": (2,)})
     network = Network.decode(
@@ -128,7 +128,7 @@ def test_a_skip_connection_feeds_all_branches_of_a_unit():
 
 def test_the_survey_counts_repetitions_and_blames_the_join():
     found = survey(Space(grammar_of("sum (<conv>) (layer:identity)"), (4, 4, 1), 2), 20)
-    assert "join branches that do not match, mostly at <body>, line 2" in str(found.blames[0])
+    assert "join parallel paths of different shapes, mostly at <body>, line 2" in str(found.blames[0])
     sizes = {"<a>{1,2}": 6, "<a>*{1,2}": 4, "sum (<a>){2}": 4}
     for body, each in sizes.items():
         grammar = grammar_of(body, "<a> ::= layer:identity | layer:batch-norm")
@@ -155,7 +155,7 @@ def test_a_folded_block_is_one_box_that_stands_for_its_layers_and_their_changes(
     assert "changed in 1 layer" in folded and "fold" not in draw_network(after)
 
 
-def test_any_network_with_branches_can_be_drawn_folded_or_not():
+def test_any_network_with_paths_can_be_drawn_folded_or_not():
     for seed in range(15):
         network = Network.decode(BRANCHING, random_genotype(BRANCHING, Random(seed)), (8, 8, 1), 3)
         for folded in (None, {one.index for one in network.layers[::2] if one.is_join}):
