@@ -38,6 +38,8 @@ class View(anywidget.AnyWidget):
         self.tab = "editor" if Editor in self.kinds else self.kinds[0].name
         self.error = ""
         self.folds = Folds()
+        self.exported: Path | None = None  # the file that is offered for download
+        self.download: tuple[str, bytes] | None = None  # the file to send with the next reply
         self.came_from: tuple[Any, ...] = ()  # what was on show before `look_into`
         self.where: tuple[Any, str | None] = (
             None,
@@ -47,7 +49,7 @@ class View(anywidget.AnyWidget):
         buffer = workspace.draft.buffer
         if self.uses_the_grammar and not workspace.run and buffer.edited:
             workspace.notice = f"With your unsaved edits to {buffer.document.title}."
-        self.on_msg(lambda _, request, buffers: self.send(self.answer(request)))
+        self.on_msg(lambda _, request, buffers: self.reply_to(request))
 
     # For Python
 
@@ -130,6 +132,12 @@ class View(anywidget.AnyWidget):
 
     # For the browser
 
+    def reply_to(self, request: dict[str, Any]) -> None:
+        """Send the answer to a `request`. A downloaded file travels as a binary buffer."""
+        reply = self.answer(request)
+        buffers = reply.pop("buffers", None)
+        self.send(reply, buffers)
+
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         """Do the request's action, if it has one, and draw the page. This never raises."""
         reply = {"id": request.get("id")}
@@ -145,6 +153,10 @@ class View(anywidget.AnyWidget):
                 self.workspace.refresh()
             except Exception as error:
                 self.error, reply["failed"] = explain(error), True
+            if self.download:
+                file_name, content = self.download
+                reply |= {"download": file_name, "buffers": [content]}
+                self.download = None
             self.error = self.workspace.take_error() or self.error
             html = self.draw(page)
         have = request.get("have", [])

@@ -33,7 +33,11 @@ def test_from_a_table_with_groups_to_predictions_on_a_new_file(lab):
 
     press(widget, "Use")
     press(widget, "Keras")
-    expect(widget.get_by_role("status")).to_contain_text("Wrote run-1-r1.keras")
+    expect(widget.locator("#download")).to_contain_text("run-1-model-1.keras was saved")
+    with lab.page.expect_download() as download:
+        press(widget, "Download")
+    assert download.value.suggested_filename == "run-1-model-1.keras"
+    assert download.value.path().read_bytes() == (lab.folder / "run-1-model-1.keras").read_bytes()
     widget.get_by_label("New examples").fill("new.csv")
     press(widget, "Predict")
     expect(widget.locator("#predictions b")).to_have_text(new.risk.tolist())

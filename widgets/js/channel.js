@@ -1,4 +1,5 @@
 // Talks to the kernel, one request at a time: the user's actions first, and else a poll.
+import { download } from "./download.js";
 
 const ACTED = "denser-acted"; // tells the page's other widgets to look again
 const PATIENCE = 10_000; // after this long an answer may have been lost with a connection
@@ -62,7 +63,9 @@ export class Channel {
     }
   }
 
-  receive(reply) {
+  receive(reply, buffers) {
+    // A large file may arrive after its request has been given up, and is still wanted.
+    if (reply.download && reply.id.startsWith(`${this.name}-`)) download(reply.download, buffers);
     if (reply.id !== this.pending?.id) return; // for another view of this widget, or overtaken
     const request = this.pending;
     const { root } = this.view;

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from denser import DenserError, Individual, export
 from denser.exports import free_file
+from denser.wording import encodable
 
 from ..page import Page
 
@@ -78,13 +79,28 @@ class Panel:
         return Rows.of(individuals, self.first_row)
 
     def export(self, subject: Any, stem: str, suffix: str) -> None:
-        """Write a file beside the notebook, under a name that is not taken."""
+        """Write a file beside the notebook, under a free name, and offer it for download."""
 
         def write() -> None:
-            path = export(subject, free_file(stem, suffix))
-            self.workspace.notice = f"Wrote {path}."
+            self.view.exported = export(subject, free_file(stem, suffix)).absolute()
 
-        self.workspace.later(f"Writing {suffix}", write)
+        self.workspace.later(f"Saving {stem}{suffix}", write)
+
+    @action
+    def download(self) -> None:
+        """Send the latest exported file to the browser."""
+        if path := self.view.exported:
+            try:
+                self.view.download = encodable(path.name), path.read_bytes()
+            except OSError as error:
+                self.view.exported = None
+                raise DenserError(
+                    f"{path.name} cannot be downloaded: {error.strerror}. Export it again."
+                ) from None
+
+    @action
+    def close_download(self) -> None:
+        self.view.exported = None
 
     @action
     def turn_to(self, row: int) -> None:

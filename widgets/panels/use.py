@@ -77,11 +77,13 @@ class Using(Panel):
         if tried := self.tried:
             path = free_file(f"{Path(tried.source).stem}-predictions", ".csv")
             write_predictions(tried.found, path, probabilities=True)
-            self.workspace.notice = f"Wrote {path}."
+            self.view.exported = path.absolute()
 
     @action
     def save(self, suffix: str) -> None:
         if trained := self.using:
             members = trained.members
-            stem = "-".join([run_name(self.workspace.the_run), *(f"r{one.id}" for one in members)])
+            kind = "ensemble" if members[1:] else "model"
+            numbers = "-".join(str(one.id) for one in members)
+            stem = f"{run_name(self.workspace.the_run)}-{kind}-{numbers}"
             self.export(trained if members[1:] else members[0], stem, suffix)

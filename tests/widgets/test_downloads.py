@@ -1,0 +1,36 @@
+"""Every exported file can be fetched by the browser, wherever the kernel is."""
+
+from pathlib import Path
+
+import pytest
+from asking import ask, settled
+from denser.widgets import Lab
+
+
+@pytest.fixture
+def lab(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run.step()
+    lab = Lab(run)
+    ask(lab, "explore.save", ".csv")
+    assert "run.csv</b> was saved" in settled(lab)
+    return lab
+
+
+def test_a_click_sends_the_exported_file_once(lab, monkeypatch):
+    content, sent = Path("run.csv").read_bytes(), []
+    monkeypatch.setattr(lab, "send", lambda *message: sent.append(message))
+    monkeypatch.chdir(lab.run.path)  # a cell may change the folder before the click
+    lab.reply_to({"action": "controls.download"})
+    lab.reply_to({})
+    assert [(reply.get("download"), buffers) for reply, buffers in sent] == [
+        ("run.csv", [content]),
+        (None, None),
+    ]
+    assert ">Download<" not in ask(lab, "controls.close_download")
+
+
+def test_a_file_that_was_deleted_is_no_longer_offered(lab):
+    Path("run.csv").unlink()
+    page = ask(lab, "controls.download")
+    assert "run.csv cannot be downloaded" in page and ">Download<" not in page
