@@ -114,7 +114,10 @@ def test_lesson_5_judges_all_networks(judge):
         [("1,4,16]", "1,4,8]"), ("16,512", "8,16")],
         [("> | <pooling>", "> <pooling>"), ("16,512", "16,32")],
     )
-    wrong = [(draft(SAME, ("16,512", "4,8")), "57,450"), (draft(SAME, certain[0]), "fc, 512 neurons")]
+    wrong = [
+        (draft(SAME, ("16,512", "4,8")), "57,450"),
+        (draft(SAME, certain[0]), "fc, 512 neurons"),
+    ]
     wrong.append(
         (draft(SAME, ("{1,5}", "{1,1}"), ("{0,1}", "{0,0}"), ("1,4,16]", "1,4,5]")), "hardly any")
     )

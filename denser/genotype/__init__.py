@@ -1,4 +1,16 @@
-"""The two levels as frozen values, their decoding, and the operators that vary them."""
+"""Genotypes: what evolution works on.
+
+Read the files in this order:
+
+1. `genotype.py` defines genes, units and genotypes.
+2. `sampling.py` makes random genotypes from a grammar.
+3. `decoding.py` turns a genotype into the text of a network.
+4. `mutation.py` and `crossover.py` make children.
+5. `operators.py` finds operators by name, and lets you register your own.
+
+The other files serve these: `derivation.py` reads the genes of a unit as a tree, `editing.py`
+changes one gene, `skips.py` handles skip connections, and `checking.py` validates a genotype.
+"""
 
 from denser.genotype.crossover import CROSSOVERS
 from denser.genotype.decoding import Expansion, Word, decode, expand

@@ -1,4 +1,4 @@
-"""Whether a genotype that somebody's own code has built is one of the grammar's."""
+"""Checking that a genotype which a user's own code has built is allowed by the grammar."""
 
 import json
 
@@ -13,7 +13,7 @@ from denser.wording import counted
 
 
 def check_genotype(grammar: Grammar, genotype: Genotype) -> None:
-    """Raise a `DenserError` that says what the grammar does not allow, if there is anything."""
+    """Raise a `DenserError` with the reason if `grammar` does not allow `genotype`."""
     if not all(isinstance(part, tuple) for part in (genotype.modules, *genotype.modules)):
         raise DenserError("A genotype's modules are tuples of units. Use genotype.with_module().")
     if len(genotype.modules) != len(grammar.modules):
@@ -24,7 +24,7 @@ def check_genotype(grammar: Grammar, genotype: Genotype) -> None:
         if not module.least <= len(units) <= module.most:
             raise DenserError(
                 f"<{module.rule}> has {counted(len(units), 'unit')}, and the grammar allows"
-                f" {module.least} to {module.most}. grammar.modules[n].least and .most say so."
+                f" {module.least} to {module.most}. See grammar.modules[n].least and .most."
             )
         for unit in units:
             if by_id.setdefault(unit.id, unit) != unit:
@@ -35,11 +35,11 @@ def check_genotype(grammar: Grammar, genotype: Genotype) -> None:
             check_unit(grammar, module.rule, unit)
     for source, target in genotype.skips:
         if not -1 <= source < target - 1 < len(genotype.units) - 1:
-            raise DenserError(f"No skip can lead from place {source} to place {target}.")
+            raise DenserError(f"No skip connection can lead from place {source} to place {target}.")
 
 
 def check_unit(grammar: Grammar, start: str, unit: Unit) -> None:
-    """Its genes must be a derivation of the rule `start`, with numbers inside their bounds."""
+    """Check that the genes expand the rule `start` completely, with every number in its range."""
     if len(unit.genes) > MOST_EXPANSIONS:
         raise DenserError(
             f"Unit {unit.id} has {len(unit.genes):,} genes, and the limit is {MOST_EXPANSIONS}."
@@ -55,7 +55,9 @@ def check_unit(grammar: Grammar, start: str, unit: Unit) -> None:
             raise DenserError(f"<{gene.rule}> has no alternative {gene.alternative}.")
         blocks = blocks_of(alternatives[gene.alternative])
         if [len(numbers) for numbers in gene.values] != [block.count for block in blocks]:
-            raise DenserError(f"In unit {unit.id}, the numbers do not fit <{gene.rule}>'s blocks.")
+            raise DenserError(
+                f"In unit {unit.id}, the gene for <{gene.rule}> has too many or too few numbers."
+            )
         for block, numbers in zip(blocks, gene.values, strict=True):
             for number in numbers:
                 if not block.low <= number <= block.high or (block.whole and number % 1):
@@ -66,6 +68,6 @@ def check_unit(grammar: Grammar, start: str, unit: Unit) -> None:
 
 
 def as_stored(grammar: Grammar, genotype: Genotype) -> Genotype:
-    """A user's genotype, checked, and with plain numbers in place of NumPy's."""
+    """Check a user's genotype, and return it with Python's numbers in place of NumPy's."""
     check_genotype(grammar, genotype)
     return Genotype.from_json(json.loads(json.dumps(genotype.to_json(), default=np.generic.item)))

@@ -1,4 +1,9 @@
-"""A unit's genes as a tree: a gene is followed by those of the rules in its alternative."""
+"""Reading the genes of a unit as a derivation tree.
+
+The alternative that a gene has chosen can name further rules, and each of those rules has a gene
+of its own. So the genes form a tree. A unit stores that tree as a flat list, in depth-first order:
+each gene is followed directly by all the genes below it.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,7 +13,10 @@ from denser.grammar import Block, Grammar, NonTerminal, Number, Symbol
 
 
 def with_numbers(grammar: Grammar, gene: Gene) -> Iterator[tuple[Symbol, tuple[Number, ...]]]:
-    """Each symbol of a gene's alternative, with a block's numbers or a rule's number of copies."""
+    """Yield each symbol of the gene's alternative, together with the numbers that belong to it.
+
+    A range comes with its values, a rule with its number of copies, and a fixed word with nothing.
+    """
     values = iter(gene.values)
     for symbol in grammar.rules[gene.rule].alternatives[gene.alternative]:
         if isinstance(symbol, NonTerminal):
@@ -18,19 +26,19 @@ def with_numbers(grammar: Grammar, gene: Gene) -> Iterator[tuple[Symbol, tuple[N
 
 
 def calls(grammar: Grammar, gene: Gene) -> list[tuple[NonTerminal, int]]:
-    """The rules in a gene's alternative, each with its number of copies."""
+    """Return the rules that the gene's alternative names, each with its number of copies."""
     symbols = with_numbers(grammar, gene)
     return [(symbol, int(n[0])) for symbol, n in symbols if isinstance(symbol, NonTerminal)]
 
 
-@lru_cache(maxsize=4096)  # every mutation asks
+@lru_cache(maxsize=4096)  # every mutation needs this, mostly for the same few genes
 def expanded_by(grammar: Grammar, gene: Gene) -> list[str]:
-    """The rules whose genes come next, in their order."""
+    """Return the rules of the genes that lie directly below `gene` in the tree, in order."""
     return [call.name for call, copies in calls(grammar, gene) for _ in range(call.draws(copies))]
 
 
 def reaches(grammar: Grammar, unit: Unit) -> list[range]:
-    """For each gene: itself and the genes that expand the rules in it, which follow it."""
+    """Return, for each gene, the indices of its subtree: the gene and all genes below it."""
     ends = [0] * len(unit.genes)
     for index, gene in reversed(list(enumerate(unit.genes))):
         ends[index] = index + 1
@@ -40,7 +48,10 @@ def reaches(grammar: Grammar, unit: Unit) -> list[range]:
 
 
 def uses(grammar: Grammar, unit: Unit) -> list[int]:
-    """For each gene: how many times its words stand in the unit. Shared copies all count."""
+    """Return how many times each gene is used when the unit is decoded.
+
+    A gene is used more than once if it is in a repetition with shared genes, as in `<cell>*{3}`.
+    """
     found, pending = [], [1]
     for gene in unit.genes:
         found.append(times := pending.pop())

@@ -1,4 +1,4 @@
-"""Setting one gene. The inner mutations do this at random, and people do it by hand."""
+"""Changing one gene. Mutations call these functions at random, and the Inspect tab on request."""
 
 from random import Random
 
@@ -19,7 +19,19 @@ def set_alternative(
     alternative: int,
     rng: Random | None = None,
 ) -> tuple[Genotype, Change]:
-    """Let gene `index` of a unit take `alternative`. Genes that this calls for are drawn."""
+    """Give one gene another alternative of its rule.
+
+    Args:
+        grammar: The grammar of the genotype.
+        genotype: The parent, which is not changed.
+        unit_id: The id of the unit that holds the gene.
+        index: The index of the gene within the unit, counted from 0.
+        alternative: The index of the new alternative within the rule, counted from 0.
+        rng: The source of random genes, if the new alternative needs genes that the unit lacks.
+
+    Returns:
+        The child, and a record of the change.
+    """
     unit, old = find_gene(genotype, unit_id, index)
     options = grammar.rules[old.rule].alternatives
     if not 0 <= alternative < len(options):
@@ -29,8 +41,8 @@ def set_alternative(
     genes = replaced(unit.genes, index, random_gene(grammar, old.rule, alternative, rng))
     child = genotype.with_unit(Unit(unit.id, grow(grammar, unit.rule, rng, genes)))
     sentence = (
-        f"In {describe(grammar, genotype, unit)}, <{old.rule}> went from"
-        f" {spell(options[old.alternative])} to {spell(options[alternative])}."
+        f"In {describe(grammar, genotype, unit)}, <{old.rule}> changed from"
+        f" “{spell(options[old.alternative])}” to “{spell(options[alternative])}”."
     )
     return child, Change("change-alternative", sentence, (unit.id,), index)
 
@@ -45,26 +57,42 @@ def set_value(
     value: Number,
     rng: Random | None = None,
 ) -> tuple[Genotype, Change]:
-    """Set number `item` of block `block` in gene `index` of a unit. New copies are drawn."""
+    """Set one number in one gene.
+
+    Args:
+        grammar: The grammar of the genotype.
+        genotype: The parent, which is not changed.
+        unit_id: The id of the unit that holds the gene.
+        index: The index of the gene within the unit, counted from 0.
+        block: Which range of the gene's alternative to set, such as `[lr,float,1,0.01,0.1]`,
+            counted from 0.
+        item: Which number of that range to set. This is 0 unless the range holds several.
+        value: The new number.
+        rng: The source of random genes, if the number counts copies and more are needed.
+
+    Returns:
+        The child, and a record of the change.
+    """
     unit, old = find_gene(genotype, unit_id, index)
     spec = blocks_of(grammar.rules[old.rule].alternatives[old.alternative])[block]
     whole = spec.whole
     if not spec.low <= value <= spec.high or (whole and value != int(value)):
+        kind = "a whole number" if whole else "a number"
         raise DenserError(
-            f"{spec.key} must be a {'whole ' * whole}number from {spec.low} to {spec.high},"
-            f" not {value:g}. To go further, change line {spec.span.line} of the grammar. A run"
-            " keeps its grammar, so then branch from it."
+            f"{spec.key} must be {kind} from {spec.low} to {spec.high}, not {value:g}."
+            f" To allow other values, change line {spec.span.line} of the grammar and start a"
+            " branch with the changed grammar."
         )
     value = int(value) if whole else float(value)
     new = old.with_number(block, item, value)
     if spec.type == COPIES:
         genes = with_other_copies(grammar, unit, index, new, rng or Random(0))
-        value = genes[index].values[block][item]  # less, where the unit has no room
+        value = genes[index].values[block][item]  # fewer copies, if the unit is at its limit
     else:
         genes = replaced(unit.genes, index, new)
     child = genotype.with_unit(Unit(unit.id, genes))
     sentence = (
-        f"In {describe(grammar, genotype, unit)}, {spec.key} went from"
+        f"In {describe(grammar, genotype, unit)}, {spec.key} changed from"
         f" {spec.write([old.values[block][item]])} to {spec.write([value])}."
     )
     operator = "redraw-integer" if whole else "perturb-float"
@@ -74,7 +102,10 @@ def set_value(
 def with_other_copies(
     grammar: Grammar, unit: Unit, index: int, new: Gene, rng: Random
 ) -> tuple[Gene, ...]:
-    """A unit's genes once gene `index` is `new`. Copies come and go at the end; the others stay."""
+    """Return the genes of `unit` after the gene at `index` has changed its number of copies.
+
+    Copies are added or removed at the end, so the earlier copies keep their genes.
+    """
     below, at = reaches(grammar, unit), index + 1
     genes = [*unit.genes[:index], new]
     changes = zip(calls(grammar, unit.genes[index]), calls(grammar, new), strict=True)
@@ -90,6 +121,7 @@ def with_other_copies(
 
 
 def find_gene(genotype: Genotype, unit_id: int, index: int) -> tuple[Unit, Gene]:
+    """Return a unit and one of its genes, or raise an error that says which exist."""
     units = {unit.id: unit for unit in genotype.units}
     if unit_id not in units:
         raise DenserError(f"There is no unit {unit_id}. The units are {sorted(units)}.")
@@ -100,5 +132,6 @@ def find_gene(genotype: Genotype, unit_id: int, index: int) -> tuple[Unit, Gene]
 
 
 def describe(grammar: Grammar, genotype: Genotype, unit: Unit) -> str:
-    copies = len(genotype.places(unit.id))
-    return name_unit(grammar, unit) + (f", shared by {copies} places" if copies > 1 else "")
+    """Name a unit for a sentence, and say if a change affects several copies of it."""
+    name, copies = name_unit(grammar, unit), len(genotype.places(unit.id))
+    return f"all {copies} copies of {name}" if copies > 1 else name

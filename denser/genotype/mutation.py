@@ -1,7 +1,10 @@
-"""The six mutations: three on the outer level, three on the inner.
+"""Mutation: small random changes to a genotype.
 
-Each takes a genotype and returns a child with a record of the change, or None if it finds nothing
-to work on.
+DENSER has six mutations. Three work on the outer level, where they add, copy or remove a unit.
+Three work on the inner level, where they change one gene of a unit.
+
+Each function returns the child together with a record of the change. It returns None if it cannot
+be applied, for example if it should remove a unit and every module is already as short as allowed.
 """
 
 import math
@@ -17,15 +20,15 @@ from denser.grammar import Block, Grammar, blocks_of
 
 Mutant = tuple[Genotype, Change] | None
 
-# The standard deviation of a float's step, as a share of its range.
+# The standard deviation of the step of a real number, as a fraction of the number's range.
 FLOAT_STEP = 0.15
 
 
-# The outer level: the list of units. `only` confines a mutation to the module of that index.
+# The outer level. If `only` is given, a mutation is limited to the module with that index.
 
 
 def add_unit(grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None) -> Mutant:
-    """Insert a new random unit."""
+    """Insert a new random unit at a random position."""
     growable = modules_with_room(grammar, genotype, only)
     if not growable:
         return None
@@ -39,21 +42,21 @@ def add_unit(grammar: Grammar, genotype: Genotype, rng: Random, only: int | None
 def replicate_unit(
     grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
 ) -> Mutant:
-    """Insert a reference to a unit that is already there. Later mutations change both."""
+    """Insert a copy of an existing unit. A later mutation of its genes changes both copies."""
     growable = [m for m in modules_with_room(grammar, genotype, only) if genotype.modules[m]]
     if not growable:
         return None
     module = rng.choice(growable)
     unit = rng.choice(genotype.modules[module])
     child, place, where = insert(grammar, genotype, module, unit, rng)
-    sentence = f"Replicated {name_unit(grammar, unit)} {where}; the copies share their genes."
+    sentence = f"Inserted a copy of {name_unit(grammar, unit)} {where}. The copies share genes."
     return child, Change("replicate-unit", sentence, (unit.id,), place=place)
 
 
 def remove_unit(
     grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
 ) -> Mutant:
-    """Take one unit out. Its copies at other places stay."""
+    """Remove a random unit. Any copies of it at other places remain."""
     shrinkable = [
         index
         for index, module in enumerate(grammar.modules)
@@ -64,6 +67,7 @@ def remove_unit(
     module = rng.choice(shrinkable)
     units = list(genotype.modules[module])
     unit = units.pop(at := rng.randrange(len(units)))
+    # The units after the removed one move up by one place, and skip connections must follow them.
     gone = genotype.stretch(module)[at]
     moves = {place: place - (place > gone) for place in range(len(genotype.units)) if place != gone}
     child, dropped = carry(genotype.skips, moves, genotype.with_module(module, units))
@@ -72,6 +76,7 @@ def remove_unit(
 
 
 def modules_with_room(grammar: Grammar, genotype: Genotype, only: int | None) -> list[int]:
+    """Return the indices of the modules that the grammar allows to hold another unit."""
     return [
         index
         for index, module in enumerate(grammar.modules)
@@ -82,7 +87,11 @@ def modules_with_room(grammar: Grammar, genotype: Genotype, only: int | None) ->
 def insert(
     grammar: Grammar, genotype: Genotype, module: int, unit: Unit, rng: Random
 ) -> tuple[Genotype, int, str]:
-    """The child, the unit's place in it, and that place in words."""
+    """Insert `unit` at a random position in `module`.
+
+    Returns:
+        The child, the place of the unit in the child, and that place in words.
+    """
     units = list(genotype.modules[module])
     at = rng.randint(0, len(units))
     units.insert(at, unit)
@@ -92,16 +101,17 @@ def insert(
     return child, new, f"at position {at + 1} of <{grammar.modules[module].rule}>"
 
 
-# The inner level: the genes of one unit. `only` confines a mutation to the unit with that id.
+# The inner level. If `only` is given, a mutation is limited to the unit with that id.
 
 
 def change_alternative(
     grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
 ) -> Mutant:
-    """Let one gene choose another alternative of its rule."""
+    """Give one gene a different alternative of its rule."""
     choices = []
     for unit in genotype.distinct_units:
         for index, gene in enumerate(unit.genes):
+            # A grammar may repeat an alternative, and changing to the repeat would do nothing.
             texts = grammar.spellings[gene.rule]
             others = [n for n, text in enumerate(texts) if text != texts[gene.alternative]]
             if others and only in (None, unit.id):
@@ -110,27 +120,35 @@ def change_alternative(
         return None
     unit, index, others = rng.choice(choices)
     child, change = set_alternative(grammar, genotype, unit.id, index, rng.choice(others), rng)
-    return None if child == genotype else (child, change)  # a recursive rule may have no room
+    # The change is undone if it would make the unit larger than the limit on its genes.
+    return None if child == genotype else (child, change)
 
 
 def redraw_integer(
     grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
 ) -> Mutant:
-    """Replace one integer by another from its range. It can be a number of branches or copies."""
+    """Replace one integer by a different random integer from its range."""
     choices = [number for number in numbers(grammar, genotype, only) if number[0].whole]
     if not choices:
         return None
     block, old, address = rng.choice(choices)
+    # Sample from a range that is shorter by one, and then step over the old value.
     new = rng.randint(int(block.low), int(block.high) - 1)
-    new += new >= old  # skip the old value
+    if new >= old:
+        new += 1
     child, change = set_value(grammar, genotype, *address, new, rng)
-    return None if child == genotype else (child, change)  # a unit may have no room for more copies
+    # A larger number of copies is undone if the unit would pass the limit on its genes.
+    return None if child == genotype else (child, change)
 
 
 def perturb_float(
     grammar: Grammar, genotype: Genotype, rng: Random, only: int | None = None
 ) -> Mutant:
-    """Move one float by a Gaussian step. A logfloat moves by a factor."""
+    """Add a small random step, from a normal distribution, to one real number.
+
+    The new value is `old + step * (high - low)`, limited to the range. For a `logfloat`, the same
+    is done to the logarithms, so the value is multiplied by a factor.
+    """
     choices = [number for number in numbers(grammar, genotype, only) if not number[0].whole]
     if not choices:
         return None
@@ -148,7 +166,10 @@ def perturb_float(
 def numbers(
     grammar: Grammar, genotype: Genotype, only: int | None
 ) -> Iterator[tuple[Block, float, tuple[int, int, int, int]]]:
-    """Each number that has room to change: its block, its value, and where it is."""
+    """Yield each number that can change, as its range in the grammar, its value and its address.
+
+    The address is what `set_value` needs: the unit's id, and the indices of gene, range and item.
+    """
     for unit in genotype.distinct_units:
         for index, gene in enumerate(unit.genes):
             blocks = blocks_of(grammar.rules[gene.rule].alternatives[gene.alternative])

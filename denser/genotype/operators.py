@@ -1,4 +1,4 @@
-"""All operators by name: the shipped ones, and those that a user registers."""
+"""The registry of operators: the mutations and crossovers of denser, and those of the user."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -28,14 +28,16 @@ class Operator:
 
     @property
     def summary(self) -> str:
+        """The first line of the function's docstring."""
         return first_line(self.function.__doc__)
 
     @property
     def shipped(self) -> bool:
+        """Whether the operator comes with denser."""
         return is_shipped(self.function)
 
     def __call__(self, grammar: Grammar, parents: Sequence[Genotype], rng: Random) -> list[Child]:
-        """Its children, each with the record of its change. None if it has nothing to work on."""
+        """Return the children with their records. The list is empty if nothing can be changed."""
         if self.shipped:
             answer = self.function(grammar, *parents, rng)
             return [] if answer is None else list(answer) if self.parents == 2 else [answer]
@@ -49,14 +51,14 @@ class Operator:
             return [self.child(grammar, one) for one in children[: self.parents]]
 
     def child(self, grammar: Grammar, answer: Any) -> Child:
-        """One child, from any of the forms in which a function may return it."""
+        """Check one child that a user's function returned, and complete its record."""
         match answer:
             case Genotype() as genotype:
-                change = Change(self.name, f"The operator {self.name} changed it.")
+                change = Change(self.name, f"The operator {self.name} changed the genotype.")
             case Genotype() as genotype, str() as sentence:
                 change = Change(self.name, sentence)
             case Genotype() as genotype, Change() as given:
-                change = replace(given, operator=self.name)
+                change = replace(given, operator=self.name, cuts=())
             case _:
                 raise DenserError(
                     f"It returned {answer!r:.80}. Return a genotype and a sentence, or None."
@@ -82,17 +84,19 @@ TITLES = {
 
 
 def register_operator(name: str, function: Callable[..., Any], *, parents: int = 1) -> None:
-    """Make a function a mutation or a crossover: `Run(path, operators={name: chance})`.
+    """Register your own mutation or crossover under a name.
 
-    Registering a name again replaces it.
+    A run uses the operator if its settings give it a probability, as in
+    `Run(path, operators={"reverse": 0.2})`. Registering the same name again replaces the operator.
 
     Args:
-        name: What settings, sentences and the sandbox call it.
-        function: A mutation is `function(grammar, genotype, rng)`, and a crossover is
+        name: The name of the operator in settings and in the Lab.
+        function: A mutation is called as `function(grammar, genotype, rng)`, and a crossover as
             `function(grammar, first, second, rng)`. It returns the child's genotype and a sentence
-            on what it did, or None if it finds nothing to work on. A crossover may return two
-            such pairs. `rng` is a `random.Random` that follows from the run's seed.
-        parents: 1 for a mutation, and 2 for a crossover.
+            that says what it did, or None if it cannot be applied. A crossover may return two
+            such pairs. Take all random numbers from `rng`, a `random.Random` that follows from the
+            run's seed.
+        parents: 1 for a mutation, or 2 for a crossover.
 
     Example:
         >>> def reverse(grammar, genotype, rng):
@@ -115,7 +119,7 @@ def register_operator(name: str, function: Callable[..., Any], *, parents: int =
 
 
 def find_operator(name: str) -> Operator:
-    """The operator of that name, or a message that says how to register it."""
+    """Return the operator with this `name`, or raise an error that says how to register it."""
     if not isinstance(name, str):
         raise DenserError('An operator is given by its name: register_operator("mine", function).')
     if name not in OPERATORS:
@@ -127,23 +131,24 @@ def find_operator(name: str) -> Operator:
 
 
 def operator_title(name: str) -> str:
-    """The name of an operator in plain words. A user's own operator keeps its name."""
+    """Return the `name` of an operator in plain words. A user's own operator keeps its name."""
     return TITLES.get(name, name)
 
 
 def vary(
     grammar: Grammar, operator: str, parents: Sequence[Genotype], seed: int = 0
 ) -> list[Child]:
-    """Try an operator out.
+    """Apply one operator outside a run, to see what it does.
 
     Args:
         grammar: The grammar of the parents.
         operator: The name of a mutation or a crossover.
         parents: One genotype for a mutation, and two for a crossover.
-        seed: Another seed gives another draw.
+        seed: The seed of the random choices. Another seed gives other children.
 
     Returns:
-        Each child's genotype with its `Change`; none if the operator has nothing to work on.
+        A list with the genotype and the `Change` of each child. The list is empty if the operator
+        cannot be applied to these parents.
     """
     found = find_operator(operator)
     if len(parents) != found.parents:

@@ -1,4 +1,4 @@
-"""Random genes, units and genotypes."""
+"""Sampling random genes, units and genotypes from a grammar."""
 
 import math
 from collections import deque
@@ -11,21 +11,27 @@ from denser.genotype.genotype import Gene, Genotype, Unit
 from denser.grammar import Block, Grammar, Module, Number, blocks_of
 from denser.grammar.structure import MOST_EXPANSIONS, shortest
 
-# How long random networks are: short, of any length, or for each module one of these lengths.
+# How many units a random genotype has in each module: "short" means only a few, and "full" means
+# any number that the grammar allows. A dictionary lists the possible numbers for each module.
 Lengths = Literal["short", "full"] | dict[str, tuple[int, ...]]
 
 
 def stream(seed: int, *purpose: int | str) -> Random:
-    """Random numbers that depend on the seed and the purpose alone, not on what ran before."""
+    """Return a random number generator that depends only on `seed` and `purpose`.
+
+    Each part of a search has its own generator, so its random numbers do not depend on what ran
+    before it. That is why a run gives the same result when it is stopped and resumed.
+    """
     return Random("/".join(str(part) for part in (seed, *purpose)))
 
 
 def within(block: Block, number: float) -> float:
-    """Four significant digits keep phenotypes readable."""
+    """Round `number` to four significant digits, for readability, and limit it to its range."""
     return min(max(float(f"{number:.4g}"), block.low), block.high)
 
 
 def random_number(block: Block, rng: Random) -> Number:
+    """Sample a number uniformly from its range, or on a logarithmic scale for a `logfloat`."""
     if block.whole:
         return rng.randint(int(block.low), int(block.high))
     if block.type == "logfloat":
@@ -34,21 +40,25 @@ def random_number(block: Block, rng: Random) -> Number:
 
 
 def random_gene(grammar: Grammar, rule: str, alternative: int, rng: Random) -> Gene:
-    """A gene that takes `alternative`, with random numbers for its blocks."""
+    """Make a gene that chooses `alternative` of `rule`, with a random number for each range."""
     blocks = blocks_of(grammar.rules[rule].alternatives[alternative])
     values = tuple(tuple(random_number(b, rng) for _ in range(b.count)) for b in blocks)
     return Gene(rule, alternative, values)
 
 
-@lru_cache(maxsize=4096)  # every mutation asks
+@lru_cache(maxsize=4096)  # every mutation needs this
 def extra_expansions(grammar: Grammar, rule: str) -> list[int]:
-    """How many expansions each alternative needs beyond those of the rule's shortest."""
+    """Return how many more genes each alternative needs than the rule's shortest alternative."""
     fewest = grammar.fewest_expansions
     return [shortest(option, fewest) - fewest[rule] for option in grammar.rules[rule].alternatives]
 
 
 def with_affordable_copies(grammar: Grammar, gene: Gene, spare: int) -> tuple[Gene, int]:
-    """The gene with no more copies of its rules than `spare` expansions allow, and what is left."""
+    """Reduce the gene's numbers of copies until they need at most `spare` extra genes.
+
+    Returns:
+        The gene, and the number of spare genes that are left.
+    """
     for call, copies in calls(grammar, gene) if gene.values else ():
         if call.counter:
             each, fewest_draws = grammar.fewest_expansions[call.name], call.draws(call.least)
@@ -60,13 +70,17 @@ def with_affordable_copies(grammar: Grammar, gene: Gene, spare: int) -> tuple[Ge
 
 
 def grow(grammar: Grammar, start: str, rng: Random, old: tuple[Gene, ...] = ()) -> tuple[Gene, ...]:
-    """Derive `start`, reading each rule's `old` genes in order, and drawing new ones after them.
+    """Make the genes of one unit, by expanding the rule `start` until no rule is left.
 
-    This is DSGE's repair. With no old genes it makes a random unit. After a mutation it keeps all
-    that still applies: a convolution that becomes a pooling keeps its `<padding>` gene.
+    Without `old` genes, every choice is random. After a mutation, `old` holds the unit's previous
+    genes, and each rule reuses its own old genes before any new gene is sampled. This is the repair
+    step of DSGE. For example, a convolution that mutates into a pooling layer keeps its `<padding>`
+    gene, because both use that rule.
     """
     unread = {gene.rule: deque(g for g in old if g.rule == gene.rule) for gene in old}
-    spare = MOST_EXPANSIONS - grammar.fewest_expansions[start]  # what ends a recursive rule
+    # A recursive rule could expand for ever, so a unit has a limit on its genes. An alternative is
+    # only chosen if the unit can still be completed within that limit.
+    spare = MOST_EXPANSIONS - grammar.fewest_expansions[start]
     genes: list[Gene] = []
     pending = [start]
     while pending:
@@ -83,7 +97,11 @@ def grow(grammar: Grammar, start: str, rng: Random, old: tuple[Gene, ...] = ()) 
 
 
 def first_length(module: Module, rng: Random, lengths: Lengths) -> int:
-    """Evolution starts small, as in Fast-DENSER: 1 classification unit, and 2 to 4 of others."""
+    """Choose how many units a random genotype has in `module`.
+
+    By default evolution starts from small networks, as in Fast-DENSER: one unit in the module
+    `<classification>`, and 2 to 4 units in any other module, as far as the grammar allows.
+    """
     if lengths == "full":
         return rng.randint(module.least, module.most)
     if isinstance(lengths, dict) and lengths.get(module.rule):
@@ -94,6 +112,11 @@ def first_length(module: Module, rng: Random, lengths: Lengths) -> int:
 
 
 def random_genotype(grammar: Grammar, rng: Random, lengths: Lengths = "short") -> Genotype:
+    """Sample a genotype of `grammar`, with the random numbers of `rng`.
+
+    With `lengths="short"` each module has only a few units. With "full" it has any number of units
+    that the grammar allows.
+    """
     modules, made = [], 0
     for module in grammar.modules:
         ids = range(made + 1, made + 1 + first_length(module, rng, lengths))

@@ -1,4 +1,8 @@
-"""Fast-DENSER's skip connections: their two mutations, and how they survive the other operators."""
+"""Skip connections, which Fast-DENSER added to DENSER.
+
+This file has the two mutations that add and remove a skip connection, and the function that keeps
+skip connections attached to their units when another operator moves those units.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -7,13 +11,17 @@ from random import Random
 from denser.genotype.genotype import Change, Genotype, Skip
 from denser.grammar import Grammar
 
-# How many units back a unit may look for inputs, in all modules or in each. 1 means no skips.
+# How many places back a unit's inputs may come from, as one number or as one for each module.
+# With 1, a unit only has its direct predecessor as input, so there are no skip connections.
 LevelsBack = int | dict[str, int]
 DEFAULT_LEVELS_BACK = 3
 
 
 def possible_skips(grammar: Grammar, genotype: Genotype, levels_back: LevelsBack) -> list[Skip]:
-    """Those that stay inside a module. The first of its units can be skipped as well."""
+    """Return all skip connections that `genotype` may have.
+
+    A skip connection bypasses units of one module only. It may start at the module's input.
+    """
     found = []
     for index, module in enumerate(grammar.modules):
         reach = levels_back.get(module.rule, 1) if isinstance(levels_back, dict) else levels_back
@@ -31,7 +39,7 @@ def add_skip(
     target: int | None = None,
     levels_back: LevelsBack = DEFAULT_LEVELS_BACK,
 ) -> tuple[Genotype, Change] | None:
-    """Give a unit one more input, from an earlier unit of its module."""
+    """Give a unit an extra input, from an earlier unit of its module."""
     possible = possible_skips(grammar, genotype, levels_back)
     choices = [s for s in possible if s not in genotype.skips and target in (None, s.target)]
     if not choices:
@@ -44,7 +52,7 @@ def add_skip(
 def remove_skip(
     grammar: Grammar, genotype: Genotype, rng: Random, target: int | None = None
 ) -> tuple[Genotype, Change] | None:
-    """Take one skip connection out."""
+    """Remove a random skip connection."""
     choices = [skip for skip in sorted(genotype.skips) if target in (None, skip.target)]
     if not choices:
         return None
@@ -54,9 +62,17 @@ def remove_skip(
 
 
 def carry(skips: Iterable[Skip], moves: Mapping[int, int], child: Genotype) -> tuple[Genotype, str]:
-    """Give `child` these skips, between the same units at the places that they have moved to.
+    """Give `child` its parent's skip connections, after an operator has moved the units.
 
-    A skip is dropped if it has lost an end, or no longer skips anything. The sentence says so.
+    A skip connection is lost if one of its two units is gone, or if no unit lies between them.
+
+    Args:
+        skips: The skip connections of the parent.
+        moves: For each place in the parent, the place of the same unit in the child.
+        child: The new genotype.
+
+    Returns:
+        The child with its skip connections, and a sentence that names those that were lost.
     """
     if not (skips := sorted(skips)):
         return child, ""
@@ -67,7 +83,7 @@ def carry(skips: Iterable[Skip], moves: Mapping[int, int], child: Genotype) -> t
             kept.add(Skip(moves[skip.source], moves[skip.target]))
         else:
             dropped.append(str(skip))
-    sentence = f" That dropped {' and '.join(dropped)}." if dropped else ""
+    sentence = f" This also removed {' and '.join(dropped)}." if dropped else ""
     return replace(child, skips=frozenset(kept)), sentence
 
 

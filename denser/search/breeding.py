@@ -1,4 +1,7 @@
-"""The steps that strategies breed with: selection, crossover and mutation, each with its record."""
+"""The three steps of breeding: selection, crossover and mutation.
+
+Strategies are built from these steps. Each step adds what it did to the child's `Origin`.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +19,11 @@ from denser.search.settings import Settings
 def tournament(
     members: Sequence[Member], size: int, rng: Random, key: Callable[[Member], Any] | None = None
 ) -> Member:
-    """A few members meet at random. The fittest wins, or the one with the highest `key`."""
+    """Tournament selection: pick `size` members at random, and return the best of them.
+
+    The best is the fittest member, or the one with the highest `key(member)` if `key` is given.
+    A larger tournament favours fit members more strongly. With a size of 1, fitness plays no part.
+    """
     entrants = rng.sample(
         members if isinstance(members, Sequence) else list(members), min(size, len(members))
     )
@@ -25,7 +32,7 @@ def tournament(
 
 
 def require_members(parents: Sequence[Member]) -> None:
-    """A child has no result and no id yet, so it cannot be crossed, kept or named as a parent."""
+    """Raise an error unless all `parents` are members. A new child has no id or fitness yet."""
     if not isinstance(parents, Sequence):
         raise DenserError("Give the parents as a list, such as [member].")
     for parent in parents:
@@ -35,13 +42,13 @@ def require_members(parents: Sequence[Member]) -> None:
 
 
 def bred_from(parents: Sequence[Member]) -> Origin:
-    """The origin of a child of these parents, with the tournaments that chose them."""
+    """Start the record of a child of these `parents`, with the tournaments that selected them."""
     tournaments = tuple(parent.won for parent in parents if parent.won)
     return Origin("bred", tuple(parent.id for parent in parents), tournaments)
 
 
 def copy_of(parent: Member | Candidate) -> Candidate:
-    """A child that is still the same as its parent."""
+    """Return a child that is identical to `parent`, as the starting point for mutation."""
     if isinstance(parent, Member):
         return Candidate(parent.genotype, bred_from([parent]))
     if not isinstance(parent, Candidate):
@@ -59,7 +66,7 @@ def cross(
     rng: Random,
     crossover: Operator | None = None,
 ) -> Candidate:
-    """A child of both; or a copy of the first, if the crossover finds nothing to exchange."""
+    """Return a child of both parents, or a copy of `first` if they have nothing to exchange."""
     crossover = crossover or choose_crossover(settings, rng)
     if crossover and crossover.parents != 2:
         raise DenserError(f"{crossover.name} is a mutation, and has one parent.")
@@ -70,7 +77,11 @@ def cross(
 
 
 def choose_crossover(settings: Settings, rng: Random) -> Operator | None:
-    """Each that the settings name has its chance. Otherwise it is one of DENSER's two."""
+    """Choose which crossover to apply.
+
+    Each crossover in the setting `operators` is tried with its own probability. If none is chosen,
+    one of DENSER's crossovers is picked at random, from those that the setting does not name.
+    """
     for name, chance in named(settings, parents=2).items():
         if rng.random() < chance:
             return find_operator(name)
@@ -79,13 +90,13 @@ def choose_crossover(settings: Settings, rng: Random) -> Operator | None:
 
 
 def named(settings: Settings, parents: int = 1) -> dict[str, float]:
-    """The mutations in the setting `operators`, or the crossovers, each with its chance."""
+    """Return the probabilities in the setting `operators`, for operators with so many `parents`."""
     chances = sorted(settings.operators.items())
     return {name: chance for name, chance in chances if find_operator(name).parents == parents}
 
 
 def mutated(grammar: Grammar, child: Candidate, mutation: Operator, rng: Random) -> Candidate:
-    """The child after one more mutation; or the same child, if that has nothing to work on."""
+    """Apply one `mutation` to `child`. If it cannot be applied, return the child unchanged."""
     for genotype, change in mutation(grammar, [child.genotype], rng):
         return Candidate(
             genotype, replace(child.origin, mutations=(*child.origin.mutations, change))
@@ -96,7 +107,7 @@ def mutated(grammar: Grammar, child: Candidate, mutation: Operator, rng: Random)
 def mutate_by_chance(
     grammar: Grammar, child: Candidate, chances: Mapping[str, float], rng: Random
 ) -> Candidate:
-    """Give each of these mutations its chance."""
+    """Apply each mutation in `chances` with its probability, so a child can get none or several."""
     for name, chance in chances.items():
         if rng.random() < chance:
             child = mutated(grammar, child, find_operator(name), rng)
@@ -104,7 +115,11 @@ def mutate_by_chance(
 
 
 def mutate_once(grammar: Grammar, settings: Settings, child: Candidate, rng: Random) -> Candidate:
-    """One of DENSER's mutations. Those that the settings name then have their own chances."""
+    """Apply one of DENSER's mutations, chosen at random from those that can be applied.
+
+    Mutations in the setting `operators` are not among the choices. Each of them is applied
+    afterwards, with its own probability.
+    """
     usual, mutant = [name for name in MUTATIONS if name not in settings.operators], child
     for name in rng.sample(usual, len(usual)):
         if (mutant := mutated(grammar, child, find_operator(name), rng)) is not child:

@@ -1,4 +1,8 @@
-"""What a strategy is told (members), and what it answers when asked (candidates)."""
+"""What goes into a strategy and what comes out of it.
+
+A strategy receives members, which are networks that have been evaluated. It returns candidates,
+which are the networks of the next generation. Each candidate has a record of its origin.
+"""
 
 import math
 from collections.abc import Mapping
@@ -11,7 +15,7 @@ LOSS = "log-loss"  # the name of the score that settles ties
 
 
 class Tournament(NamedTuple):
-    """The ids of those who met, and of the one who won."""
+    """The ids of the networks that took part in a tournament, and the id of its winner."""
 
     entrants: tuple[int, ...]
     winner: int
@@ -19,26 +23,43 @@ class Tournament(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Member:
-    """An individual that has a result, as a strategy sees it."""
+    """An evaluated network, as a strategy sees it.
+
+    Attributes:
+        id: The number of the network in the run.
+        genotype: Its genes.
+        score: Its fitness, with the sign changed if necessary so that higher is always better.
+        effort: How many training budgets it has received.
+        generation: The generation that it belongs to.
+        age: How many generations ago it was made. An unchanged copy has the age of its original.
+        phenotype: The network as text.
+        layers: Its number of layers.
+        parameters: Its number of parameters.
+        flops: The operations that it needs for one prediction.
+        fitness: Its fitness as it was measured.
+        scores: All its scores by name, as they were measured.
+        objectives: Its values for the run's objectives, with signs such that higher is better.
+        parents: The ids of its parents.
+        is_repeat: Whether its result was cached from an identical, earlier network.
+        won: The tournament that has just selected it, if any.
+    """
 
     id: int
     genotype: Genotype
-    score: float  # its fitness, turned so that higher is always better
-    effort: int = 1  # how many budgets of training stand behind the score
+    score: float
+    effort: int = 1
     generation: int = 0
-    age: int = 0  # 1 in the generation after its birth. A kept copy has its original's age.
+    age: int = 0
     phenotype: str = ""
     layers: int = 0
     parameters: int = 0
     flops: int = 0
-    fitness: float = 0.0  # as it was measured
-    scores: Mapping[str, float] = field(
-        default_factory=dict
-    )  # all named scores, as they were measured
-    objectives: tuple[float, ...] = ()  # the run's objectives, turned so that higher is better
+    fitness: float = 0.0
+    scores: Mapping[str, float] = field(default_factory=dict)
+    objectives: tuple[float, ...] = ()
     parents: tuple[int, ...] = ()
-    is_repeat: bool = False  # whether it took over the result of an equal, earlier network
-    won: Tournament | None = None  # the tournament that has just chosen it
+    is_repeat: bool = False
+    won: Tournament | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Member) and other.id == self.id
@@ -51,21 +72,36 @@ class Member:
 
 
 def tie_break(loss: float | None, parameters: int) -> tuple[float, int]:
-    """Of equally fit networks, that with the lower loss is better, and then the smaller.
+    """Return a sort key for networks of equal fitness: the lower loss wins, then the smaller size.
 
-    Where no loss was measured, as on a landscape, they stay equal.
+    If no loss was measured, as on a landscape, the networks remain tied.
     """
     return (math.inf, 0) if loss is None else (loss, parameters)
 
 
 def rank(member: Member) -> tuple[float, ...]:
-    """Sorts the best first: by score, then by `tie_break`, and then the older first."""
+    """Return a sort key that puts the best `member` first. A complete tie goes to the older one."""
     return -member.score, *tie_break(member.scores.get(LOSS), member.parameters), member.id
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Provenance: how an individual came to be."""
+    """A record of how a network was made. The Lab's One child view is drawn from it.
+
+    Attributes:
+        kind: The way in which it was made, such as "random", "bred" or "elite".
+        parents: The ids of its parents.
+        tournaments: The tournaments that selected the parents.
+        crossover: The record of its crossover, if it had one.
+        mutations: The records of its mutations, in the order in which they were applied.
+        redraws: How many earlier attempts were discarded as invalid or too large.
+        rejections: The reasons why the first few of those attempts were discarded.
+        source: For a network that was copied into a branch, where it came from.
+        effort: How many training budgets it is to receive.
+        resumes: Whether its training continues from its parent's weights.
+        note: A sentence in which the strategy explains its choice.
+        expected: The `score` that the strategy predicted for it.
+    """
 
     kind: Literal[
         "random", "initial", "elite", "parent", "bred", "built", "by-hand", "carried", "imported"
@@ -74,29 +110,31 @@ class Origin:
     tournaments: tuple[Tournament, ...] = ()
     crossover: Change | None = None
     mutations: tuple[Change, ...] = ()
-    redraws: int = 0  # earlier draws for this place that were invalid or too large
-    rejections: tuple[str, ...] = ()  # the reasons for the first few of them
-    source: str = ""  # for one carried into a branch: where from
-    effort: int = 1  # how many budgets of training it is due
-    resumes: bool = False  # whether it goes on from its parent's weights
-    note: str = ""  # a sentence from the strategy on why it is here
-    expected: float | None = None  # the `score` that the strategy expects of it
+    redraws: int = 0
+    rejections: tuple[str, ...] = ()
+    source: str = ""
+    effort: int = 1
+    resumes: bool = False
+    note: str = ""
+    expected: float | None = None
 
     @property
     def changes(self) -> tuple[Change, ...]:
+        """The crossover, if there was one, followed by the mutations."""
         return (self.crossover, *self.mutations) if self.crossover else self.mutations
 
     def to_json(self) -> dict[str, Any]:
-        """Plain data for the store."""
+        """Return the record as plain data that can be saved."""
         crossover = self.crossover and vars(self.crossover)
         return vars(self) | {"crossover": crossover, "mutations": list(map(vars, self.mutations))}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Origin":
-        """The inverse of `to_json`, after a trip through JSON."""
+        """Rebuild a record from the `stored` result of `to_json`."""
 
         def change(fields: dict[str, Any]) -> Change:
-            return replace(Change(**fields), units=tuple(fields["units"]))
+            cuts = tuple(map(tuple, fields.get("cuts", ())))
+            return replace(Change(**fields), units=tuple(fields["units"]), cuts=cuts)
 
         return cls(
             kind=stored["kind"],
@@ -115,7 +153,7 @@ class Origin:
 
 
 class Candidate(NamedTuple):
-    """A network for the next generation, with the record of how it came to be."""
+    """A network for the next generation: its genotype, and the record of how it was made."""
 
     genotype: Genotype
     origin: Origin

@@ -87,7 +87,7 @@ def test_a_replicated_unit_mutates_in_all_its_places_also_after_json():
     stored = Genotype.from_json(json.loads(json.dumps(child.to_json())))
     mutant, change = set_value(GRAMMAR, stored, 1, 1, 0, 0, 7)
     assert (filters(stored), filters(mutant)) == ([2, 2], [7, 7])
-    assert "shared by 2 places" in change.sentence
+    assert "all 2 copies of unit" in change.sentence
     assert Network.decode(GRAMMAR, mutant, (8, 8, 1), 3).sharing == {0: [1], 1: [0]}
 
 

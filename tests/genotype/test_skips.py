@@ -29,10 +29,10 @@ def test_a_skip_joins_the_same_units_as_before_or_is_dropped_on_the_record(opera
         for child, change in vary(RICH_GRAMMAR, operator, parents, seed):
             assert ends(child) <= set.union(*map(ends, parents))
             assert all(target - source > 1 for source, target in child.skips)
-            dropped += "That dropped the skip" in change.sentence
+            dropped += "This also removed the skip" in change.sentence
             if len(parents) == 1:
                 lost = len(parents[0].skips) - len(child.skips)
-                assert lost == change.sentence.count("the skip from")
+                assert lost == change.sentence.count("the skip connection from")
     assert bool(dropped) == (operator not in ("add-unit", "replicate-unit"))
 
 

@@ -106,7 +106,7 @@ def test_another_number_of_paths_leaves_all_other_genes_as_they_are():
     parent, _ = set_value(grammar, one_unit(grammar), 1, 0, 0, 0, 2)
     a, b, last = filters(grammar, parent)
     wider, change = set_value(grammar, parent, 1, 0, 0, 0, 3, Random(5))
-    assert change.sentence == "In unit 1 (concat, conv), number of <conv> went from 2 to 3."
+    assert change.sentence == "In unit 1 (concat, conv), number of <conv> changed from 2 to 3."
     assert [filters(grammar, wider)[n] for n in (0, 1, 3)] == [a, b, last]
     assert filters(grammar, set_value(grammar, parent, 1, 0, 0, 0, 1)[0]) == [a, last]
     rows = compare(*(Network.decode(grammar, one, (4, 4, 1), 2) for one in (parent, wider)))
@@ -128,7 +128,9 @@ def test_a_skip_connection_feeds_all_paths_of_a_unit():
 
 def test_the_survey_counts_repetitions_and_blames_the_join():
     found = survey(Space(grammar_of("sum (<conv>) (layer:identity)"), (4, 4, 1), 2), 20)
-    assert "join parallel paths of different shapes, mostly at <body>, line 2" in str(found.blames[0])
+    assert "join parallel paths of different shapes, mostly at <body>, line 2" in str(
+        found.blames[0]
+    )
     sizes = {"<a>{1,2}": 6, "<a>*{1,2}": 4, "sum (<a>){2}": 4}
     for body, each in sizes.items():
         grammar = grammar_of(body, "<a> ::= layer:identity | layer:batch-norm")
