@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from denser import Data, DenserError, Grammar, Individual, Run, compare
+from denser.data import Ambiguous
 from denser.evaluation import EvaluatorSource
 from denser.runs import study
 from denser.wording import suggest
@@ -55,8 +56,9 @@ class Lab(View):
             raise DenserError(f"There is no tab {unknown[0]}. {suggest(unknown[0], titles)}")
         self.kinds = tuple(k for k in self.kinds if k.title in (tabs or titles) or k is Evolve)
         if run is None:
+            can_ask = DataSet in self.kinds
             super().__init__(
-                Workspace.blank(grammar, data, Path(folder), settings, True, evaluator)
+                Workspace.blank(grammar, data, Path(folder), settings, True, evaluator, can_ask)
             )
             self.return_to_last_run()
         elif grammar or data or evaluator or settings:
@@ -67,6 +69,8 @@ class Lab(View):
             super().__init__(Workspace.of(run))
         if self.workspace.run:
             self.tab = Evolve.name
+        if self.workspace.question:
+            self.tab = DataSet.name
         self.where = workers, device
         self.home.train_on(workers, device)
         self.workspace.train_on(workers, device)
@@ -88,7 +92,11 @@ class DataPanel(View):
         if isinstance(data, Run):
             super().__init__(Workspace.of(data))
             return
-        given = Data.load(data) if data else None
+        try:
+            given = Data.load(data) if data else None
+        except Ambiguous:
+            super().__init__(Workspace.blank(None, data, can_ask=True))
+            return
         super().__init__(Workspace.blank(None, given))
         if given:
             self.workspace.forget_loaded_data(given)

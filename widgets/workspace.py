@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from denser import Data, DenserError, Grammar, Individual, Network, Run, Settings, Space
-from denser.data import DEFAULT_DATA, DataInfo
+from denser.data import DEFAULT_DATA, Ambiguous, DataInfo, Options
 from denser.evaluation import EvaluatorSource, find_evaluator
 from denser.evaluation.defaults import default_grammar
 from denser.evaluation.training import TrainingEvaluator
@@ -26,6 +26,7 @@ from .buffers import Document
 from .cells import Call, carry_over
 from .draft import Draft
 from .page import digest
+from .question import Question
 
 _workspaces: WeakValueDictionary[tuple[Path, str], "Workspace"] = WeakValueDictionary()
 
@@ -68,6 +69,7 @@ class Workspace:
         self.run: Run | None = None
         self.data: Data | None = None  # for the run to come
         self.evaluator: EvaluatorSource | None = None  # or this, in place of data
+        self.question: Question | None = None  # on data that is not loaded yet
         self.grammar_follows_data = False
         self._compute = Compute()  # for the run to come
         self.chosen: Specimen | None = None  # None follows the best
@@ -98,18 +100,27 @@ class Workspace:
         settings: dict[str, Any] | None = None,
         follow_cell: bool = False,
         evaluator: EvaluatorSource | None = None,
+        can_ask: bool = False,
     ) -> "Workspace":
         """One without a run. The same arguments give the same workspace, with its edits.
 
         With `follow_cell`, so do other arguments in the same cell, as far as they allow.
+        With `can_ask`, a file that can be read in several ways opens a question. The default data
+        stands in for the file until the question is answered.
         """
         settings = settings or {}
         Settings.read(settings)
         if data and evaluator:
             raise DenserError("An evaluator takes the place of training, so it needs no data.")
-        given, examples = bool(data), None if evaluator else Data.load(data or DEFAULT_DATA)
+        given, question = bool(data), None
+        try:
+            examples = None if evaluator else Data.load(data or DEFAULT_DATA)
+        except Ambiguous as doubt:
+            if not can_ask:
+                raise
+            examples, question = Data.load(DEFAULT_DATA), Question(str(data), Options(), doubt)
         judge = TrainingEvaluator(examples.info) if examples else find_evaluator(evaluator or "")
-        fingerprint = judge.data.fingerprint
+        fingerprint = question.version if question else judge.data.fingerprint
         suited = examples and default_grammar(examples.info)
         source = grammar or suited or judge.default_grammar()
         original = Document.of(source, Path.cwd())  # it may have faults
@@ -136,6 +147,8 @@ class Workspace:
             except DenserError as error:
                 workspace.errors.append(str(error))
             _workspaces[Path.cwd(), key] = workspace
+        if question and workspace.info.source == DEFAULT_DATA:  # It has not been answered before.
+            workspace.question = question
         workspace.evaluator = evaluator
         workspace.grammar_follows_data = grammar is None and not evaluator
         workspace.suit_grammar()

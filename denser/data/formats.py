@@ -16,7 +16,7 @@ from denser.data.columns import read_table, with_dates_as_column
 from denser.data.delimited import Cells, Row, read_delimited
 from denser.data.options import Options, ask
 from denser.data.raw import Raw, check_unpacking
-from denser.data.spreadsheet import read_rows
+from denser.data.spreadsheet import read_rows, table_in
 from denser.errors import DenserError
 from denser.wording import suggest
 
@@ -30,6 +30,15 @@ def read_table_file(path: Path, options: Options) -> Raw:
         return read_table(read_parquet(path), options)
     rows, separator, _ = read_cells(path, options.sheet)
     return read_rows(rows, options, separator)
+
+
+def column_names(path: Path, options: Options) -> list[str]:
+    """The names of the columns in a table's file, as `target=` takes them."""
+    if path.suffix.lower() == ".parquet":
+        frame = read_parquet(path)
+    else:
+        frame, _, _ = table_in(read_cells(path, options.sheet).rows, options)
+    return [str(name).strip() for name in frame.columns]
 
 
 def read_cells(path: Path, sheet: str | None, insist: bool = True) -> Cells:

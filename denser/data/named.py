@@ -99,3 +99,26 @@ NAMED: dict[str, Callable[[int], Named]] = {
     "cifar100": lambda seed: cifar("cifar100", "fine_label_names.txt", 1, seed),
     "cifar100-coarse": lambda seed: cifar("cifar100", "coarse_label_names.txt", 0, seed),
 }
+SHIPPED = ("mnist1d", "fashion-mini")  # These need no download.
+
+CLOTHES = "The task is to recognise which of 10 kinds of clothing a grey photo shows."
+PHOTOS = "Each photo has 32×32 pixels."
+PROBLEMS = {  # what a network must learn, for the Lab
+    "mnist1d": (
+        "The task is to recognise which digit, from 0 to 9, is hidden in a noisy signal. A signal"
+        " is a row of 40 numbers. It holds a pattern that stands for its digit, but the pattern is"
+        " shifted, stretched and mixed with noise."
+    ),
+    "fashion-mini": f"{CLOTHES} The photos are from Fashion-MNIST, shrunk to 14×14 pixels.",
+    "fashion-mnist": f"{CLOTHES} Each photo has 28×28 pixels.",
+    "mnist": "The task is to read a handwritten digit, from 0 to 9, in an image of 28×28 pixels.",
+    "cifar10": (
+        "The task is to recognise which of 10 kinds of animal or vehicle a colour photo shows."
+        f" {PHOTOS}"
+    ),
+    "cifar100": f"The task is to recognise which of 100 things a colour photo shows. {PHOTOS}",
+    "cifar100-coarse": (
+        "The task is to recognise which of 20 broad groups, such as fish or trees, a colour photo"
+        f" belongs to. {PHOTOS}"
+    ),
+}

@@ -25,7 +25,18 @@ LONGEST_FOOTER = 10  # rows
 
 
 def read_rows(rows: list[Row], options: Options, separator: str) -> Raw:
-    """`rows` are those that are not empty."""
+    """The inputs and the target in the `rows` of a file. Empty rows are not among them."""
+    frame, has_header, notes = table_in(rows, options)
+    if not has_header and options.target is None and not options.ignore:
+        ask_where_labels_are(frame)
+    raw = read_table(frame, options, separator=separator)
+    raw.layout["header"] = has_header
+    raw.notes += notes
+    return raw
+
+
+def table_in(rows: list[Row], options: Options) -> tuple[pd.DataFrame, bool, list[str]]:
+    """The table in these `rows` as text, whether it has a header, and notes on what is left out."""
     (top, head), body, width = find_table(rows)
     notes: list[str] = []
     for _ in range(footer_length(body)):
@@ -53,16 +64,11 @@ def read_rows(rows: list[Row], options: Options, separator: str) -> Raw:
 
     frame = pd.DataFrame([cells for _, cells in body], [line for line, _ in body], head, object)
     frame = frame.loc[:, [bool(name) for name in head]]  # an unnamed one is an index, or empty
-    if not has_header and options.target is None and not options.ignore:
-        ask_where_labels_are(frame)
-    raw = read_table(frame, options, separator=separator)
-    raw.layout["header"] = has_header
-    raw.notes += notes
-    raw.notes += [f"Row {line} is left out: it repeats the header." for line in repeated[:3]]
+    notes += [f"Row {line} is left out: it repeats the header." for line in repeated[:3]]
     for n in range(1, width):
         if not head[n] and any(cells[n] for _, cells in body):
-            raw.notes.append(f"Column {n + 1} is left out: it has no name.")
-    return raw
+            notes.append(f"Column {n + 1} is left out: it has no name.")
+    return frame, has_header, notes
 
 
 def ask_where_labels_are(frame: pd.DataFrame) -> None:

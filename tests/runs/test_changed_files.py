@@ -89,10 +89,7 @@ def test_one_files_column_roles_do_not_follow_to_the_next():
     FRAME.drop(columns="a").to_csv("next.csv", index=False)
     panel = DataPanel(Data.load("lab.csv", target="y", ignore="a"))
     ask(panel, "data.set", "source", "next.csv"), ask(panel, "data.load"), settled(panel)
-    assert (panel.workspace.info.name, panel.workspace.info.options.given) == (
-        "next.csv",
-        {"target": "y"},
-    )
+    assert (panel.workspace.info.name, panel.workspace.info.options.given) == ("next.csv", {})
 
 
 def test_after_revert_the_runs_own_grammar_does_not_pose_as_her_file(workers, tmp_path):

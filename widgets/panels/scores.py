@@ -4,6 +4,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from denser.data.named import PROBLEMS
+
 from ..page import Page
 from .panel import Panel
 
@@ -14,4 +16,6 @@ class Scores(Panel):
     name, title = "data", "Scores"
 
     def draw(self, page: Page, **more: Any) -> Markup:
-        return page.render("scores", ws=self.workspace, info=self.workspace.evaluator_info)
+        info = self.workspace.evaluator_info
+        problem = PROBLEMS.get(info.data or "")
+        return page.render("scores", ws=self.workspace, info=info, problem=problem)
