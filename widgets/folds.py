@@ -1,16 +1,21 @@
-"""Which blocks of branches are folded, in the graphs of one widget."""
+"""Which blocks are folded in the graphs of one widget."""
 
 from collections import defaultdict
 
 from denser import Network
-from denser.figures.network import Marks, members
+from denser.figures.network import Marks, members, working_paths
+from denser.network import Layer
 from denser.network.wiring import outermost
 
 LONG = 24  # layers. A longer network begins with its blocks folded.
+WIDE = 2  # paths side by side. A wider block does not fit into a card, and begins folded.
 
 
 class Folds:
-    """Networks with the same branches fold alike, so a changed gene leaves the picture as it is."""
+    """The blocks that the user has folded or unfolded.
+
+    Networks with the same blocks fold alike, so changing a gene leaves the picture as it is.
+    """
 
     def __init__(self) -> None:
         self.clicked: dict[int, set[int]] = defaultdict(set)  # by `structure`
@@ -19,13 +24,21 @@ class Folds:
         self.clicked[structure] ^= {block}
 
     def folded(self, network: Network, marks: Marks) -> set[int]:
-        """At first, a block with a difference or a fault in it is open."""
+        """The joins of the folded blocks. A block with a difference or an error begins open."""
         layers, notable = network.layers, {*marks, network.fault and network.fault.layer}
-        chain = outermost(network.phenotype.layers, range(len(layers))) if layers[LONG:] else []
-        plain = {n for n in chain if layers[n].is_join and notable.isdisjoint(members(layers[n]))}
+        chain = outermost(network.phenotype.layers, range(len(layers)))
+        blocks = [layers[index] for index in chain if layers[index].is_join]
+        large = [join for join in blocks if len(layers) > LONG or is_wide(network, join)]
+        plain = {join.index for join in large if notable.isdisjoint(members(join))}
         return plain ^ self.clicked.get(structure(network), set())
 
 
+def is_wide(network: Network, join: Layer) -> bool:
+    """Whether a block, or a block inside it, has too many parallel paths for a card."""
+    inside = (network.layers[index] for index in members(join))
+    return any(one.is_join and len(working_paths(network, one)) > WIDE for one in inside)
+
+
 def structure(network: Network) -> int:
-    """Equal for networks whose branches lie alike. It is small enough for JavaScript."""
+    """A number that is equal for networks with the same blocks, and small enough for JavaScript."""
     return hash(tuple(part.paths for part in network.phenotype.layers)) % 2**50

@@ -1,6 +1,10 @@
-"""The look that all charts share, and their way into a page. No pyplot: any thread may draw."""
+"""The layout and the style that all charts share.
+
+The charts do not use pyplot, so any thread may draw them.
+"""
 
 import io
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,22 +13,34 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from denser.figures.palette import COLOURS
+from denser.runs import Run
 from denser.store.individual import Individual
 from denser.store.objective import Objective
 from denser.wording import compact
 
 Size = tuple[int, int]  # in pixels
 DEFAULT_SIZE = (520, 260)
-COSTS = {"parameters": "Weights", "flops": "FLOPs"}
+COSTS = {"parameters": "parameters", "flops": "FLOPs"}
+LINE = 16  # the height of one line of a title or a legend, in pixels
+LEGEND_MARK = 32  # the width that a legend needs beside each of its texts, in pixels
 TEXT = {"fontsize": 11, "color": COLOURS["muted"], "parse_math": False}
 
 
 @dataclass
 class Chart:
-    """A matplotlib figure that knows where its individuals are. It displays itself in a cell."""
+    """A chart, which displays itself in a notebook.
+
+    Attributes:
+        figure: The matplotlib figure.
+        axes: The figure's only axes.
+        place: For a chart with a dot for each network, a function that gives a network's x and y.
+        individuals: The networks whose dots can be seen.
+    """
 
     figure: Figure
     axes: Axes
@@ -32,13 +48,13 @@ class Chart:
     individuals: Sequence[Individual] = field(default_factory=list, repr=False)
 
     def pixels(self, individuals: Sequence[Individual]) -> np.ndarray:
-        """Where these are drawn, from the top left."""
+        """The positions of these `individuals`, in pixels from the top left corner."""
         places = [self.place(one) for one in individuals] if self.place else []
         points = self.axes.transData.transform(np.reshape(places, (-1, 2)))
         return points * (1, -1) + (0, self.figure.bbox.height)
 
     def scatter(self, individuals: Sequence[Individual]) -> None:
-        """Draw individuals as dots. Of those that would hide each other, the last is drawn."""
+        """Draw the `individuals` as dots. Where dots hide each other, only the last is drawn."""
         assert self.place
         if not individuals:
             return
@@ -50,24 +66,49 @@ class Chart:
         visible = list({tuple(cell): n for n, cell in enumerate(cells)}.values())
         self.individuals = [individuals[n] for n in visible]
         x, y = places[visible].T
-        self.axes.scatter(x, y, 9 if crowded else 26, COLOURS["edge"], alpha=0.6, linewidths=0)
+        area = 9 if crowded else 26
+        self.axes.scatter(x, y, area, COLOURS["edge"], alpha=0.6, lw=0, label="one network")
 
-    def legend(self, columns: int = 3) -> None:
+    def legend(self) -> None:
+        """Add the legend beside the title, or below the title if there is no room beside it."""
+        labels = self.axes.get_legend_handles_labels()[1]
+        if not labels:
+            return
+        width, height = self.figure.bbox.size
+        entries = [text_width(label) + LEGEND_MARK for label in labels]
+        title = text_width(self.figure.texts[0].get_text(), "bold")
+        is_beside = title + sum(entries) < width
+        columns = len(labels) if sum(entries) < width else max(int(width // max(entries)), 1)
+        rows = 0 if is_beside else math.ceil(len(labels) / columns)
+        self.make_room(top=rows * LINE)
         legend = self.axes.legend(
-            loc="lower right",
-            bbox_to_anchor=(1, 1),
+            loc="upper right" if is_beside else "upper left",
+            bbox_to_anchor=(1 - 6 / width, 1 - 4 / height)
+            if is_beside
+            else (2 / width, 1 - (4 + LINE) / height),
+            bbox_transform=self.figure.transFigure,
             ncols=columns,
+            fontsize=TEXT["fontsize"],
             frameon=False,
             borderaxespad=0,
-            borderpad=0.2,
-            handlelength=1.6,
-            columnspacing=1.2,
+            borderpad=0.1,
+            handlelength=1.4,
+            handletextpad=0.4,
+            columnspacing=1,
+            labelspacing=0.35,
         )
         for text in legend.get_texts():
             text.set(**TEXT)
 
+    def make_room(self, top: float = 0, right: float = 0) -> None:
+        """Shrink the axes by so many pixels at the `top` and on the `right`."""
+        x, y, width, height = self.axes.bbox.bounds
+        across, up = self.figure.bbox.size
+        width, height = max(width - right, 10), max(height - top, 10)
+        self.axes.set_position((x / across, y / up, width / across, height / up))
+
     def svg(self) -> str:
-        """An `<svg>` element with real text, a pixel to a point."""
+        """The chart as an `<svg>` element, in which the labels are text and not outlines."""
         file, before = io.StringIO(), matplotlib.rcParams["svg.fonttype"]
         matplotlib.rcParams["svg.fonttype"] = "none"  # savefig has no argument for it
         try:
@@ -83,7 +124,15 @@ class Chart:
         return self.svg()
 
 
+def text_width(text: str, weight: str = "normal") -> float:
+    """The width in pixels of a label, or of its longest line."""
+    font = FontProperties(size=TEXT["fontsize"], weight=weight)  # type: ignore[arg-type]
+    measure = text_to_path.get_text_width_height_descent
+    return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
+
+
 def new_chart(size: Size, title: str, x_label: str, left: int = 42, right: int = 12) -> Chart:
+    """An empty chart. The `title` names the y axis, and `left` and `right` are the margins."""
     width, height = max(size[0], 120), max(size[1], 70)
     figure = Figure((width / 72, height / 72), dpi=72)
     figure.set_layout_engine("none")
@@ -97,15 +146,29 @@ def new_chart(size: Size, title: str, x_label: str, left: int = 42, right: int =
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color(COLOURS["edge"])
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_locator(MaxNLocator(max(height // 55, 3), steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(max(height // 45, 5), steps=[1, 2, 5, 10]))
     return Chart(figure, axes)
 
 
+def fitness_title(run: Run) -> str:
+    """What the fitness of a `run` is, such as "Fitness (validation accuracy)"."""
+    objective, remarks = run.objective, []
+    if run.description.evaluator.kind != "function":
+        remarks.append(f"validation {objective.title}")
+    elif objective.name != "fitness":
+        remarks.append(objective.title)
+    if not objective.maximise:
+        remarks.append("lower is better")
+    return f"Fitness ({', '.join(remarks)})" if remarks else "Fitness"
+
+
 def percent_axis(axes: Axes) -> None:
+    """Label the y axis with percentages."""
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 2):g}%"))
 
 
 def score_axis(chart: Chart, objective: Objective) -> None:
+    """Label the y axis as the scores of the `objective` are written."""
     if objective.is_share:
         percent_axis(chart.axes)
     else:
@@ -115,9 +178,11 @@ def score_axis(chart: Chart, objective: Objective) -> None:
 
 
 def log_axis(axes: Axes, values: Sequence[float]) -> None:
+    """Make the x axis logarithmic, with ticks that suit the range of the `values`."""
     axes.set_xscale("log")
     ticks = max(int(axes.bbox.width // 40), 3)
     wide = not values or max(values) > 60 * min(values)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5), numticks=ticks))
+    steps = (1,) if wide else (1, 2, 5) if ticks > 4 else (1, 3)
+    axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=ticks))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda v, _: compact(v) if v >= 1 else f"{v:g}"))

@@ -6,67 +6,103 @@ from collections.abc import Callable, Sequence
 from itertools import cycle
 
 import numpy as np
+from matplotlib.lines import Line2D
 
 from denser.analysis import Comparison
+from denser.figures.alternatives import alternative_labels
 from denser.figures.canvas import (
     COSTS,
     DEFAULT_SIZE,
+    LINE,
     TEXT,
     Chart,
     Size,
+    fitness_title,
     log_axis,
     new_chart,
     percent_axis,
     score_axis,
+    text_width,
 )
 from denser.figures.front import front_chart
 from denser.figures.palette import COLOURS, SERIES
+from denser.genotype import operator_title
 from denser.retraining import Retraining
 from denser.runs import Run
 from denser.search import Survey
 from denser.store.individual import Individual
 from denser.store.objective import Objective
+from denser.wording import counted
 
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
-MOST_EXPECTATIONS = 400  # that the fitness chart marks: the latest
+MOST_EXPECTATIONS = 400  # the fitness chart marks the expected fitness of the latest networks only
+MARGINS = {"left": 66, "right": 26}  # room for "65.9% or worse", and for the label "selected"
 
 
 def trained(run: Run) -> list[Individual]:
+    """The networks of a `run` that have a fitness."""
     return [one for one in run.individuals if one.fitness is not None]
 
 
-def zoom_on_the_fit(
+def zoom_on_the_best(
     chart: Chart, everyone: Sequence[Individual], objective: Objective
 ) -> Callable[[Individual], float]:
-    """A few hopeless networks would squeeze the rest into a line, so they sit on a floor.
+    """Set the limits of the y axis, and return a function that gives each network's y.
 
-    Gives each individual's height.
+    A few very bad networks would squeeze all others into a line. So they are drawn on a floor,
+    which has a label such as "65.9% or worse".
     """
     turn = objective.score  # is its own inverse
     scores = np.array([turn(one.fitness or 0) for one in everyone] or [0, turn(1)])
     quartile, top = np.quantile(scores, 0.25), scores.max()
     scale = 1 if objective.is_share else abs(top) or 1
     floor = float(max(scores.min(), quartile - max(2 * (top - quartile), 0.05 * scale)))
-    margin = max(top - floor, 0.02 * scale) * 0.06
-    chart.axes.set_ylim(*sorted([turn(floor - margin), turn(top + margin)]))
+    extent = max(top - floor, 0.02 * scale)
+    # The label of the selected network stands above its dot, and needs this much room.
+    headroom = extent * LINE / max(chart.axes.bbox.height - 2 * LINE, LINE)
+    bottom, ceiling = sorted([turn(floor), turn(top)])
+    chart.axes.set_ylim(bottom - 0.08 * extent, ceiling + headroom)
     score_axis(chart, objective)
     if floor > scores.min():
-        chart.axes.axhline(turn(floor), color=COLOURS["edge"], linewidth=0.7, linestyle=":")
-        along, side = chart.axes.get_yaxis_transform(), "bottom" if objective.maximise else "top"
-        label = f"{objective.show(turn(floor))} or worse"
-        chart.axes.text(1, turn(floor), label, TEXT, transform=along, ha="right", va=side)
+        mark_floor(chart, turn(floor), objective)
     return lambda one: turn(max(turn(one.fitness or 0), floor))
 
 
+def mark_floor(chart: Chart, floor: float, objective: Objective) -> None:
+    """Draw the line on which the worst networks lie, and name it on the y axis."""
+    axes = chart.axes
+    low, high = axes.get_ylim()
+    clearance = 2 * LINE * (high - low) / axes.bbox.height
+    axes.set_yticks(
+        [y for y in axes.get_yticks() if low <= y <= high and abs(y - floor) > clearance]
+    )
+    axes.axhline(floor, color=COLOURS["edge"], linewidth=0.7, linestyle=":")
+    axes.annotate(
+        f"{objective.show(floor)}\nor worse",
+        (0, floor),
+        xytext=(-5, -5 if objective.maximise else 5),
+        xycoords=axes.get_yaxis_transform(),
+        textcoords="offset points",
+        ha="right",
+        va="bottom" if objective.maximise else "top",
+        **TEXT,  # type: ignore[arg-type]
+    )
+
+
 def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
-    low = size[1] < 180  # no room for a label below
-    metric = "" if run.objective.name == "accuracy" else f" ({run.objective.title})"
-    title = f"Search fitness{metric}" + " by generation" * low
-    if metric and size[0] < 400:  # the legend needs the room
-        title = run.objective.title[0].upper() + run.objective.title[1:]
-    chart = new_chart(size, title, "" if low else "generation")
+    """Draw each network's fitness by generation, with the best so far and the median.
+
+    Args:
+        run: The run.
+        size: The width and the height, in pixels.
+    """
+    is_low = size[1] < 180
+    chart = new_chart(size, fitness_title(run), "" if is_low else "generation", **MARGINS)
+    if is_low:  # there is no room below the ticks, so the label stands beside them
+        width, height = chart.figure.bbox.size
+        chart.figure.text(2 / width, 8.5 / height, "generation", TEXT)
     everyone, rows = trained(run), run.statistics.fitness()
-    height = zoom_on_the_fit(chart, everyone, run.objective)
+    height = zoom_on_the_best(chart, everyone, run.objective)
     spread = 0.4 / max(run.settings.population, len(run.population()))
 
     def place(one: Individual) -> tuple[float, float]:
@@ -77,7 +113,9 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     chart.scatter(everyone)
     generations, best, median = np.reshape(rows, (-1, 3)).T
     marker = "o" if len(rows) < 30 else ""
-    chart.axes.plot(generations, best, marker=marker, ms=4, color=COLOURS["accent"], label="best")
+    chart.axes.plot(
+        generations, best, marker=marker, ms=4, color=COLOURS["accent"], label="best so far"
+    )
     chart.axes.plot(generations, median, "--", color=COLOURS["warn"], label="median")
     if foreseen := [one for one in everyone[-MOST_EXPECTATIONS:] if one.expected is not None]:
         x, got = np.transpose([place(one) for one in foreseen])
@@ -85,67 +123,101 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
         expected = np.clip([one.expected or 0 for one in foreseen], bottom, top)
         muted = COLOURS["muted"]
         chart.axes.vlines(x, expected, got, muted, linewidth=0.5, zorder=0)
-        chart.axes.plot(x, expected, "_", ms=5, color=muted, label="expected")
+        chart.axes.plot(x, expected, "_", ms=5, color=muted, label="expected fitness")
     chart.legend()
     return chart
 
 
 def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") -> Chart:
-    """Fitness against "parameters" or "flops"; or, with several objectives, the run's front."""
+    """Draw each network's fitness against its size, with the Pareto front.
+
+    For a run with several objectives, the chart shows the Pareto front of those objectives.
+
+    Args:
+        run: The run.
+        size: The width and the height, in pixels.
+        cost: The measure of a network's size: "parameters" or "flops".
+    """
     if run.description.has_several_objectives:
         return front_chart(run, size)
-    metric = run.objective.title
-    chart = new_chart(size, f"{metric[0].upper()}{metric[1:]} and size", COSTS[cost])
+    chart = new_chart(size, fitness_title(run), COSTS[cost], **MARGINS)
     everyone = [one for one in trained(run) if one.evaluation.repeats is None]
-    height = zoom_on_the_fit(chart, everyone, run.objective)
+    height = zoom_on_the_best(chart, everyone, run.objective)
     log_axis(chart.axes, [getattr(one, cost) for one in everyone])
     place = chart.place = lambda one: (getattr(one, cost), height(one))
     front = run.statistics.pareto_front(cost)
     chart.scatter([*everyone, *front])
     x, y = np.reshape([place(one) for one in front], (-1, 2)).T
-    chart.axes.step(x, y, "D-", where="post", ms=4, color=COLOURS["accent"], label="Pareto front")
+    name = "Pareto front (best for its size)"
+    chart.axes.step(x, y, "D-", where="post", ms=4, color=COLOURS["accent"], label=name)
     chart.legend()
     return chart
 
 
 def production_chart(run: Run, rule: str, size: Size = DEFAULT_SIZE) -> Chart:
-    chart = new_chart(size, "Share of the rule's uses", "generation", right=min(size[0] // 3, 170))
+    """Draw how often each alternative of a rule is chosen, by generation.
+
+    Args:
+        run: The run.
+        rule: The name of the rule, without the angle brackets.
+        size: The width and the height, in pixels.
+    """
+    chart = new_chart(size, f"How often each alternative of <{rule}> is chosen", "generation")
+    labels = alternative_labels(run.grammar.rules[rule])
     series: dict[str, list[tuple[int, float]]] = {}
-    for generation, alternative, share in run.statistics.productions(rule):
-        series.setdefault(alternative, []).append((generation, share))
+    for generation, alternative, fraction in run.statistics.productions(rule):
+        series.setdefault(labels[alternative], []).append((generation, fraction))
     chart.axes.set_ylim(-0.04, 1.04)
     percent_axis(chart.axes)
-    names = {textwrap.shorten(name, 60, placeholder=" …"): line for name, line in series.items()}
-    draw_lines(chart, [(name[:28], line) for name, line in names.items()])
+    draw_lines(chart, list(series.items()))
     return chart
 
 
 def diversity_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
-    chart = new_chart(size, "Diversity", "generation", right=104)
+    """Draw how different the networks of each generation are from each other.
+
+    Args:
+        run: The run.
+        size: The width and the height, in pixels.
+    """
+    chart = new_chart(size, "Diversity within each generation", "generation")
     rows = run.statistics.diversity()
     chart.axes.set_ylim(-0.04, 1.04)
     percent_axis(chart.axes)
     distinct = [(row.generation, row.distinct) for row in rows]
     distance = [(row.generation, row.distance) for row in rows]
-    draw_lines(chart, [("distinct networks", distinct), ("unshared layers", distance)])
+    lines = {
+        "distinct networks in the population": distinct,
+        "layers that differ between two networks": distance,
+    }
+    draw_lines(chart, list(lines.items()))
     return chart
 
 
 def operator_chart(runs: Sequence[Run], size: Size = DEFAULT_SIZE) -> Chart:
-    """For each operator, the share of its children that beat their parents, over all the runs."""
+    """Draw for each operator how many of its children were fitter than their parents.
+
+    Args:
+        runs: The runs, whose children are counted together.
+        size: The width and the height, in pixels.
+    """
     children, improved = Counter[str](), Counter[str]()
     for record in (record for run in runs for record in run.statistics.operators()):
         children[record.operator] += record.children
         improved[record.operator] += record.improved
     names = list(+children)[::-1]
-    chart = new_chart(size, "Children fitter than their parents", "", left=120, right=70)
-    chart.axes.set_yticks(range(len(names)), names)
+    titles = [operator_title(name) for name in names]
+    left = round(max(map(text_width, titles), default=0)) + 16
+    chart = new_chart(size, "Children that were fitter than their parents", "", left, right=110)
+    chart.axes.set_yticks(range(len(names)), titles, parse_math=False)
     chart.axes.set_xticks([])
     chart.axes.grid(False)
+    chart.axes.spines["bottom"].set_visible(False)
     for row, name in enumerate(names):
-        share = improved[name] / children[name]
-        chart.axes.barh(row, share, height=0.6, color=COLOURS["accent"])
-        chart.axes.text(share, row, f" {improved[name]} of {children[name]}", TEXT, va="center")
+        fraction = improved[name] / children[name]
+        chart.axes.barh(row, fraction, height=0.6, color=COLOURS["accent"])
+        label = f" {fraction:.0%} ({improved[name]} of {children[name]})"
+        chart.axes.text(fraction, row, label, TEXT, va="center")
     return chart
 
 
@@ -154,9 +226,15 @@ def curves_chart(
     measure: str = "validation",
     size: Size = DEFAULT_SIZE,
 ) -> Chart:
-    """Learning curves together: the "validation" score, or the training "loss".
+    """Draw the learning curves of several models together.
 
-    One chart holds one data set: that of the last of the `retrainings`. Its title names it.
+    Scores on different data cannot be compared, so the chart shows only the models that were
+    trained on the same data as the last one. The title names that data.
+
+    Args:
+        retrainings: The models.
+        measure: "validation" for the validation score, or "loss" for the training loss.
+        size: The width and the height, in pixels.
     """
     latest = retrainings[-1].record if retrainings else None
     objective = latest.objective if latest else Objective()
@@ -166,7 +244,7 @@ def curves_chart(
     title += f" on {latest.data.name[:24]}" if latest else ""
     if left_out := len(retrainings) - len(shown):
         title += f" (without {left_out} on other data)"
-    chart = new_chart(size, title, "epoch", left=46, right=76)
+    chart = new_chart(size, title, "epoch", left=46)
     if measure == "validation":
         score_axis(chart, objective)
     lines, rings = [], []
@@ -194,10 +272,15 @@ def curves_chart(
 def comparison_chart(
     comparison: Comparison, size: Size = DEFAULT_SIZE, measure: str = "fitness"
 ) -> Chart:
-    """Each group's mean "fitness" or "hypervolume", with its 95% interval.
+    """Draw the progress of each group of runs: the mean, with its 95% confidence interval.
 
-    Of many groups, the best have a colour and a name, and the others are grey. Groups on other data
-    than most are left out, and the chart says how many.
+    If there are many groups, the best ones have a colour and a name, and the others are grey. A
+    group on other data than most groups is left out, and the chart says so.
+
+    Args:
+        comparison: The result of `denser.compare`.
+        size: The width and the height, in pixels.
+        measure: "fitness" or "hypervolume".
     """
     groups, by = comparison.measured(measure), comparison.measures[measure]
     objective, left_out = by.objective, len(comparison.groups) - len(groups)
@@ -208,15 +291,21 @@ def comparison_chart(
         }
         groups = sorted(groups, key=lambda group: -ends[group.name])
     groups, grey = groups[: len(SERIES)], groups[len(SERIES) :]
-    what = f"Best {objective.title}" if measure == "fitness" else "Hypervolume of the front"
-    trains = not groups or groups[0].runs[0].description.evaluator.trains
-    across = "networks trained" if trains else "networks evaluated"
-    remarks = [f"{len(grey)} more groups in grey"] * bool(grey)
-    remarks += [f"{left_out} on other data or objectives not shown"] * bool(left_out)
+    what = fitness_title(groups[0].runs[0]) if groups else "Fitness"
+    title = f"{what} of the best network so far"
+    if measure != "fitness":
+        title = "Hypervolume of the Pareto front so far"
+    across, remarks = "evaluations in each run", []
+    if grey:
+        remarks.append(f"{counted(len(grey), 'more group')} in grey")
+    if left_out:
+        remarks.append(f"{left_out} on other data or objectives not shown")
     across += f" ({'; '.join(remarks)})" if remarks else ""
-    chart = new_chart(
-        size, f"{what} so far, with 95% intervals", across, right=min(size[0] // 4, 150)
-    )
+    chart = new_chart(size, title, across, left=46)
+    if any(group.runs[1:] for group in groups):  # these two only name the marks in the legend
+        chart.axes.add_line(Line2D([], [], color=COLOURS["edge"], label="mean of the runs"))
+        chart.axes.fill_between([], [], [], color=COLOURS["line"], label="95% confidence interval")
+        chart.legend()
     score_axis(chart, objective)
     lines, later = [], []
     for group in grey:
@@ -227,9 +316,8 @@ def comparison_chart(
         band = group.band(by)
         x = np.arange(1, len(band.mean) + 1)
         chart.axes.fill_between(x, band.low, band.high, color=COLOURS[colour], alpha=0.15, lw=0)
-        lines.append(
-            (f"{cut_to(18, group.name)} ({len(group.runs)})", list(enumerate(band.mean, start=1)))
-        )
+        name = f"{group.name} ({counted(len(group.runs), 'run')})"
+        lines.append((name, list(enumerate(band.mean, start=1))))
         later += [*band.low[len(x) // 5 :], *band.high[len(x) // 5 :]]
     if np.isfinite(later).any():  # the first few networks would squeeze the rest
         low, high = np.nanmin(later), np.nanmax(later)
@@ -239,35 +327,44 @@ def comparison_chart(
     return chart
 
 
-def cut_to(length: int, name: str) -> str:
-    return name if len(name) <= length else f"{name[: length - 1]}…"
-
-
 def draw_lines(chart: Chart, lines: Sequence[tuple[str, Sequence[tuple[float, float]]]]) -> None:
-    """Each line is named at its right, in the order of their ends, with the names kept apart."""
+    """Draw named lines. Each name stands to the right of its line, and is wrapped, never cut."""
+    letters = max(int(chart.figure.bbox.width // 22), 12)
     ends = []
     for (name, points), colour, dashes in zip(lines, cycle(SERIES), cycle(DASHES)):
         if points:
             marker = "o" if len(points) < 16 else ""
             x, y = np.transpose(points)
             chart.axes.plot(x, y, linestyle=dashes, marker=marker, ms=3, color=COLOURS[colour])
-            ends.append((y[-1], name, colour))
+            ends.append((y[-1], textwrap.fill(name, letters, break_on_hyphens=False), colour))
+    chart.make_room(right=4 + max((text_width(name) for _, name, _ in ends), default=0))
+
+    # From the top down, each name goes as near to its line's end as the other names allow.
     low, high = chart.axes.get_ylim()
-    gap, ceiling = 13 / chart.axes.bbox.height, 1.0
-    beside = 1 + 8 / chart.axes.bbox.width
-    for below, (end, name, colour) in reversed(list(enumerate(sorted(ends)))):
-        height = max(min((end - low) / (high - low), ceiling), below * gap)
-        ceiling = height - gap
-        style = {**TEXT, "color": COLOURS[colour]}
-        chart.axes.text(beside, height, name, style, transform=chart.axes.transAxes, va="center")
+    ends.sort(reverse=True)
+    heights = [(13 * len(name.splitlines()) + 3) / chart.axes.bbox.height for _, name, _ in ends]
+    beside, ceiling = 1 + 8 / chart.axes.bbox.width, 1.05
+    for index, (end, name, colour) in enumerate(ends):
+        wanted = (end - low) / (high - low) + heights[index] / 2
+        top = min(max(wanted, sum(heights[index:]) - 0.05), ceiling)
+        ceiling = top - heights[index]
+        style = {**TEXT, "color": COLOURS[colour], "va": "center"}
+        chart.axes.text(beside, (top + ceiling) / 2, name, style, transform=chart.axes.transAxes)
 
 
 def spread_chart(survey: Survey, cost: str, size: Size = DEFAULT_SIZE) -> Chart:
-    """A histogram of the valid samples' "parameters" or "flops"."""
-    chart = new_chart(size, COSTS[cost], "", left=10, right=16)
+    """Draw a histogram of the sizes of a survey's valid networks.
+
+    Args:
+        survey: The result of `denser.survey`.
+        cost: The measure of a network's size: "parameters" or "flops".
+        size: The width and the height, in pixels.
+    """
+    chart = new_chart(size, "Number of networks", COSTS[cost], left=28, right=16)
     values = [getattr(sample.network, cost) for sample in survey.valid] or [1]
     edges = np.geomspace(min(values) / 1.1, max(values) * 1.1, 22)
-    chart.axes.stairs(np.histogram(values, edges)[0], edges, fill=True, color=COLOURS["accent"])
+    counts = np.histogram(values, edges)[0]
+    chart.axes.stairs(counts, edges, fill=True, color=COLOURS["accent"])
     log_axis(chart.axes, values)
-    chart.axes.set_yticks([])
+    chart.axes.set_yticks([0, counts.max()])
     return chart

@@ -27,7 +27,6 @@ class Line(NamedTuple):
     size: float = 11
     bold: bool = False
     port: str = ""
-    aside: str = ""  # small and grey, after the text
 
 
 def new_graph(direction: str, **attributes: str) -> graphviz.Digraph:
@@ -39,7 +38,7 @@ def new_graph(direction: str, **attributes: str) -> graphviz.Digraph:
 
 
 def escape(text: str) -> str:
-    """Text stays text: neither markup nor one of Graphviz's backslash codes."""
+    """Escape a `text`, so that Graphviz reads it neither as markup nor as a backslash code."""
     return html.escape(printable(text).replace("\\", "\\\\"))
 
 
@@ -48,16 +47,13 @@ def label(lines: list[Line], width: int = 0) -> str:
     for line in lines:
         text = f"<B>{escape(line.text)}</B>" if line.bold else escape(line.text)
         font = f'<FONT COLOR="{COLOURS[line.colour]}" POINT-SIZE="{line.size}">{text}</FONT>'
-        if line.aside:
-            aside = escape(f"  {line.aside}")
-            font += f'<FONT COLOR="{COLOURS["muted"]}" POINT-SIZE="10">{aside}</FONT>'
         if line.text:
             rows.append(f'<TR><TD ALIGN="LEFT" WIDTH="{width}" PORT="{line.port}">{font}</TD></TR>')
     return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">{"".join(rows)}</TABLE>>'
 
 
 def lay_out(source: str, format: str) -> bytes:
-    """The DOT as the content of an svg, pdf or png file."""
+    """Draw the DOT `source`, and return the content of a file in the `format` svg, pdf or png."""
     with _graphviz_lock:
         load_fonts()
         graph = pygraphviz.AGraph(string=source)
@@ -67,7 +63,7 @@ def lay_out(source: str, format: str) -> bytes:
 
 @lru_cache(maxsize=256)
 def render(source: str) -> str:
-    """The DOT as an `<svg>` element, a pixel to a point."""
+    """Draw the DOT `source` as an `<svg>` element, with one pixel for each point."""
     svg = lay_out(source, "svg").decode()
     svg = re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
     return re.sub(r'width="(\d+)pt" height="(\d+)pt"', r'width="\1" height="\2"', svg, count=1)
@@ -75,9 +71,10 @@ def render(source: str) -> str:
 
 @cache
 def load_fonts() -> None:
-    """The Fontconfig in pygraphviz's wheel warns of newer systems' files when it first reads them.
+    """Let Graphviz load its fonts, and hide the warnings that this causes.
 
-    It writes to the process's standard error, which a notebook would show in red.
+    The Fontconfig in pygraphviz's wheel warns about the font files of newer systems. It writes to
+    the standard error of the process, which a notebook would show in red.
     """
     standard_error = os.dup(2)
     try:

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from denser.figures.canvas import COSTS, DEFAULT_SIZE, Chart, Size, log_axis, new_chart, score_axis
+from denser.figures.canvas import (
+    COSTS,
+    DEFAULT_SIZE,
+    Chart,
+    Size,
+    fitness_title,
+    log_axis,
+    new_chart,
+    score_axis,
+)
 from denser.figures.palette import COLOURS
 from denser.runs import Run
 from denser.store.individual import Individual
@@ -11,22 +20,24 @@ EARLIER_FRONTS = 4
 
 
 def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = None) -> Chart:
-    """The front after a `generation` of `run`, by default the latest, with some earlier fronts.
+    """Draw the Pareto front of a run with several objectives, and some earlier Pareto fronts.
 
-    It shows the fitness against the first other objective. The axes are those of the whole run, so
-    that the fronts of two generations can be compared.
+    The chart shows the fitness against the first of the other objectives. Its axes cover the whole
+    run, so that the charts of two generations can be compared.
+
+    Args:
+        run: The run.
+        size: The width and the height, in pixels.
+        generation: The last generation to include. By default it is the latest.
     """
     up, objectives = run.objective, run.description.trade_off
     across = next(objective for objective in objectives if objective != up)
     last = run.latest_generation if generation is None else generation
-    title = up.title[0].upper() + up.title[1:] + ", lower is better" * (not up.maximise)
-    label = (
-        COSTS.get(across.name)
-        or f"{across.title}, {'higher' if across.maximise else 'lower'} is better"
-    )
+    label = f"{across.title}, {'higher' if across.maximise else 'lower'} is better"
     if others := [one.title for one in objectives if one not in (up, across)]:
         label += f" (not drawn: {', '.join(others)})"
-    chart = new_chart(size, title, label)
+    chart = new_chart(size, fitness_title(run), label, right=26)
+    chart.axes.margins(y=0.2)  # room for the label of the selected network
 
     def place(one: Individual) -> tuple[float, float]:
         return one.value(across) or 0, one.fitness or 0
@@ -44,14 +55,14 @@ def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = No
 
     def draw(members: list[Individual], marker: str, **style: object) -> None:
         x, y = np.reshape(sorted(map(place, members)), (-1, 2)).T
-        line = "-" if len(objectives) == 2 else ""  # with more, it is no line in these two
+        line = "-" if len(objectives) == 2 else ""  # with more objectives, it is a surface
         where = "pre" if across.maximise else "post"
         chart.axes.step(x, y, marker + line, where=where, **style)  # type: ignore[arg-type]
 
     if len(objectives) == 2:
         earlier = sorted({last * n // EARLIER_FRONTS for n in range(EARLIER_FRONTS)} - {last})
         for number in earlier:
-            name = "earlier" if number == 0 else None
+            name = "earlier Pareto fronts" if number == 0 else None
             draw(
                 run.statistics.front(number),
                 "",
@@ -60,6 +71,6 @@ def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = No
                 lw=1,
                 label=name,
             )
-    draw(front, "D", ms=4, color=COLOURS["accent"], label="front")
+    draw(front, "D", ms=4, color=COLOURS["accent"], label="Pareto front")
     chart.legend()
     return chart

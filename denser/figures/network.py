@@ -10,18 +10,20 @@ from denser.figures.dot import Line, label, new_graph, render
 from denser.figures.palette import COLOURS
 from denser.genotype import Change
 from denser.network import IMAGE, Difference, Layer, Network, compare
+from denser.network.part import Part
 from denser.network.wiring import outermost
 from denser.wording import compact, counted, dimensions
 
-WIDTH = 196
-LETTERS, LETTERS_IN_A_BRANCH = 39, 27  # of a line
+WIDTH = 196  # of a box in the main column, in pixels
+LETTERS, LETTERS_IN_A_PATH = 37, 21  # the longest line of a box
 GLUE = "\N{NO-BREAK SPACE}"
-# Each difference has a sign and a word beside its colour.
+# A difference is shown by a word, and not only by a colour.
 MARKS = {
     "added": ("+ new", "good"),
     "removed": ("− removed", "bad"),
-    "changed": ("~ changed", "warn"),
+    "changed": ("changed", "warn"),
 }
+AXES = {1: "numbers", 2: "steps × channels", 3: "height × width × channels"}
 
 Marks = Mapping[int, Difference]
 
@@ -29,22 +31,28 @@ Marks = Mapping[int, Difference]
 def draw_network(
     network: Network, marks: Marks | None = None, folded: Collection[int] | None = None
 ) -> str:
-    """SVG. Part n has the class `part-n`; the learning part is numbered after the layers.
+    """Draw a network as SVG.
 
-    A block of branches has the index of its join. Those in `folded` are drawn as one box. If that
-    is given, each block has a handle with the class `fold-n`.
+    The box of part n has the class `part-n`. The training settings are numbered after the layers.
+
+    Args:
+        network: The network.
+        marks: The differences to mark, as `differences` gives them.
+        folded: The blocks to draw as one box, each by the index of its join. If this is given,
+            every block has a handle with the class `fold-n`.
     """
     return render(network_source(network, marks or {}, folded))
 
 
 def network_source(network: Network, marks: Marks, folded: Collection[int] | None = None) -> str:
+    """The same picture as `draw_network` gives, in Graphviz's DOT language."""
     return Drawing(network, marks, folded).dot.source
 
 
 def differences(
     before: Network, after: Network, changes: Sequence[Change] = ()
 ) -> tuple[Marks, Marks]:
-    """Marks for both: the first shows what goes or changes, the second what comes or changed."""
+    """The marks for the network `before` some `changes`, and for the network `after` them."""
     rows = [row for row in compare(before, after, changes) if row.status != "same"]
     return (
         {row.before: row for row in rows if row.before is not None},
@@ -53,25 +61,62 @@ def differences(
 
 
 def members(layer: Layer) -> range:
-    """The indices of a join and of all in its branches; for any other layer, its own."""
+    """For a join, the indices of all layers of its block. For any other layer, its own index."""
     return range(layer.part.first(layer.index), layer.index + 1)
 
 
 def colour_of(layer: Layer) -> str:
-    """The name of its colour. Joins, users' own layers and those that do not fit have none."""
+    """The name of a layer's colour. Joins, users' own layers and invalid layers are "plain"."""
     return layer.family if layer.shape and layer.family in COLOURS else "plain"
 
 
+def working_paths(network: Network, join: Layer) -> list[range]:
+    """The paths of a block, without its shortcuts, which only pass their input on."""
+    return [
+        path
+        for path in join.part.stretches(join.index)
+        if any(network.layers[index].kind != "identity" for index in path)
+    ]
+
+
+def name_layers(indices: Sequence[int]) -> str:
+    """Layers by their numbers, which begin at 1: "layer 3", or "layers 3, 5 and 9"."""
+    *others, last = (str(index + 1) for index in indices)
+    return f"layers {', '.join(others)} and {last}" if others else f"layer {last}"
+
+
+def name_stretch(stretch: range) -> str:
+    """Layers that follow each other: "layers 3–7"."""
+    return f"layers {stretch.start + 1}–{stretch.stop}"
+
+
+def training_settings(learning: Part) -> str:
+    """The settings of the learning unit in words, such as "learning rate 0.001 · batch size 64"."""
+    settings, values = [], learning.properties
+    for key, text in learning.given.items():
+        name, value = "learning rate" if key == "lr" else key.replace("_", " "), values.get(key)
+        if isinstance(value, bool):
+            text = "on" if value else "off"
+        settings.append(f"{name} {text}")
+    return " · ".join(settings)
+
+
 class Drawing:
-    """The DOT of one network."""
+    """The picture of one network, in Graphviz's DOT language."""
 
     def __init__(self, network: Network, marks: Marks, folded: Collection[int] | None) -> None:
         self.network, self.marks = network, marks
         self.foldable, self.folded = folded is not None, folded or ()
-        self.dot = new_graph("TB", ranksep="0.2", nodesep="0.25")
+        self.dot = new_graph("TB", ranksep="0.2", nodesep="0.12")
         self.ends = {IMAGE: "in"}  # the node from which each layer's output leaves
 
-        title = label([Line(f"input {dimensions(network.input_shape)}", "muted", 12)])
+        shape = network.input_shape
+        title = label(
+            [
+                Line(f"Input: {dimensions(shape)}", size=12),
+                Line(AXES.get(len(shape), ""), "muted", 10),
+            ]
+        )
         self.dot.node(
             "in",
             title,
@@ -88,15 +133,18 @@ class Drawing:
             return
         learning, last = network.phenotype.learning, len(network.layers)
         self.add_chain(self.dot, range(last), "main")
-        keys = " · ".join(f"{key}:{value}" for key, value in learning.given.items())
-        lines = [Line(f"learning: {learning.kind}", size=12, bold=True), *wrapped(keys, "muted")]
+        lines = [
+            self.caption("Training settings", last),
+            *heading(f"{learning.kind} optimiser"),
+            *wrapped(training_settings(learning), "ink"),
+        ]
         self.add_box(self.dot, [last], lines, "paper", "main")
         self.dot.edge(self.ends[last - 1], str(last), style="invis")
 
     def add_chain(
         self, graph: graphviz.Digraph, stretch: range, column: str, fed_by: str = ""
     ) -> None:
-        """Layers that follow each other in one `column`. A branch is `fed_by` its block's head."""
+        """Draw layers that follow each other in a `column`. A path is `fed_by` its block's head."""
         for index in outermost(self.network.phenotype.layers, stretch):
             layer, sources = self.network.layers[index], self.network.wires[index].entry
             first = (
@@ -117,25 +165,35 @@ class Drawing:
                 self.ends[index] = self.add_merge(graph, layer, column, start)
             fed_by = ""
 
+    def caption(self, text: str, part: int) -> Line:
+        """The small first line of a box. Outside a block, it names the unit that built the part."""
+        unit, wires = self.network.units[part], self.network.wires
+        is_in_a_block = part < len(wires) and wires[part].within is not None
+        if unit is not None and not is_in_a_block:
+            text += f", built by unit {unit}"
+        return Line(text, "muted", 10)
+
     def add_layer(self, graph: graphviz.Digraph, layer: Layer, column: str) -> str:
+        """Draw one layer, and return its node."""
         title, detail = layer.label
-        lines = [
-            Line(f"{layer.index + 1}  {title}", size=12, bold=True),
-            *wrapped(detail, "ink", column),
-        ]
-        if layer.kind != "identity" or column == "main":
+        lines = [self.caption(f"Layer {layer.index + 1}", layer.index)]
+        if layer.kind == "identity" and column != "main":  # a shortcut stays narrow
+            lines.append(Line(title, size=10))
+        else:
+            lines += heading(title, column) + wrapped(detail, "ink", column)
             lines += self.result(layer, layer.cost.parameters, column) + self.remarks(layer, column)
         self.ends[layer.index] = self.add_box(graph, [layer.index], lines, colour_of(layer), column)
         return self.ends[layer.index]
 
     def add_block(self, graph: graphviz.Digraph, join: Layer, column: str) -> str:
-        """Draw a join with its branches, and return the node at which its input arrives."""
+        """Draw a join with its paths, and return the node at which its input arrives."""
         index, inside = join.index, self.network.layers[members(join).start : join.index]
+        caption = self.caption(name_stretch(members(join)).capitalize(), index)
         if index in self.folded:
-            title = f"▸ {inside[0].index + 1}–{index + 1}  {join.label[0]}"
             kinds = Counter(one.kind for one in inside if not one.is_join)
             content = ", ".join(kind if n == 1 else f"{n} {kind}" for kind, n in kinds.items())
-            lines = [Line(title, "accent", 12, bold=True), *wrapped(content, "ink", column)]
+            lines = [caption, *heading(f"▸ {join.label[0]}", column, "accent")]
+            lines += wrapped(f"contains {content}", "ink", column)
             lines += self.result(join, sum(one.cost.parameters for one in inside), column)
             parts = [index, *members(join)[:-1]]
             box = self.add_box(
@@ -146,9 +204,9 @@ class Drawing:
 
         head, outline = f"head{index}", COLOURS["edge"]
         frame = graphviz.Digraph(f"cluster{index}")
-        frame.attr(style="rounded,dashed", color=outline, margin="7")
+        frame.attr(style="rounded,dashed", color=outline, margin="5")
         title = ("▾ " if self.foldable else "") + join.label[0]
-        lines = [Line(title, "accent", 12, bold=True), *self.remarks(join, column)]
+        lines = [caption, *heading(title, column, "accent"), *self.remarks(join, column)]
         look = {"class": f"fold-{index}"} if self.foldable else {}
         frame.node(
             head,
@@ -159,39 +217,56 @@ class Drawing:
             group=column,
             **look,
         )
-        branches = join.part.stretches(index)
-        working = [one for one in branches if self.network.layers[one[-1]].kind != "identity"]
-        for branch in branches:  # a lone working branch stays in line, and the shortcut passes it
-            own_column = column if working == [branch] else f"branch{index}-{branch.start}"
-            self.add_chain(frame, branch, own_column, head)
-        title = f"{index + 1}  {join.kind if branches[1:] else 'end of the ' + join.kind}"
-        lines = [Line(title, size=12, bold=True), *self.result(join, 0, column)]
+        paths, working = join.part.stretches(index), working_paths(self.network, join)
+        # A lone working path stays in the column, and every shortcut passes it on the right.
+        for number, path in enumerate(sorted(paths, key=lambda path: path not in working)):
+            if working[1:] and number == (len(working) + 1) // 2:
+                self.add_spine(frame, head, str(index))
+            own_column = column if working == [path] else f"path{index}-{path.start}"
+            self.add_chain(frame, path, own_column, head)
+        title = f"{join.kind} of the paths" if paths[1:] else f"end of the {join.kind}"
+        lines = [Line(f"Layer {index + 1}", "muted", 10), *heading(title, column)]
+        lines += self.result(join, 0, column)
         self.ends[index] = self.add_box(frame, [index], lines, "plain", column, wide=False)
         self.dot.edges((self.ends[source], self.ends[index]) for source in join.inputs)
         graph.subgraph(frame)
         return head
 
+    def add_spine(self, frame: graphviz.Digraph, head: str, join: str) -> None:
+        """Keep a block's `join` below its `head`, by an invisible line between its paths.
+
+        Without the line, each copy of a repeated block stands further aside than the one before.
+        """
+        spine = f"spine{join}"
+        frame.node(spine, shape="point", width="0", style="invis")
+        for source, target in ((head, spine), (spine, join)):
+            self.dot.edge(source, target, style="invis", weight="1000")
+
     def result(self, layer: Layer, parameters: int, column: str) -> list[Line]:
-        """Its output's shape and its weights; or why it does not fit."""
+        """The shape of a layer's output and its `parameters`, or why the layer is invalid."""
         fault = self.network.fault
         if layer.shape:
-            weights = f" · {compact(parameters)} weights" if parameters else ""
-            return [Line(f"→ {dimensions(layer.shape)}{weights}", "muted")]
+            size = f" · {compact(parameters)} parameters" if parameters else ""
+            return wrapped(f"output {dimensions(layer.shape)}{size}", "muted", column)
         shown_here = members(layer) if layer.index in self.folded else [layer.index]
         if fault and fault.layer in shown_here:
             return wrapped(f"× {fault.reason.partition(': ')[2]}", "bad", column)
         return []
 
     def remarks(self, layer: Layer, column: str) -> list[Line]:
-        """On its skip connections and its shared genes. A block speaks for all that is in it."""
+        """A layer's skip connections and shared genes. In a block, only the block shows them."""
         wires, sharing, lines = self.network.wires[layer.index], self.network.sharing, []
         if wires.entry[1:] and wires.within is None:
             sources = (f"layer {n + 1}" if n != IMAGE else "the input" for n in sorted(wires.entry))
-            lines += wrapped(f"joins {', '.join(sources)}", "teal")
+            lines += wrapped(f"receives {' and '.join(sources)}", "teal")
         twins = sharing.get(layer.index, [])
         if twins and (wires.within is None or len(twins) > len(sharing.get(wires.within, []))):
-            others = ", ".join(str(index + 1) for index in twins)
-            lines += wrapped(f"= shares its genes with layer {others}", "violet", column)
+            if layer.is_join:
+                blocks = (name_stretch(members(self.network.layers[twin])) for twin in twins)
+                others = ", ".join(blocks).replace(", layers", ",")
+            else:
+                others = name_layers(twins)
+            lines += wrapped(f"same genes as {others}", "violet", column)
         return lines
 
     def add_box(
@@ -204,15 +279,13 @@ class Drawing:
         unfolds: int | None = None,
         wide: bool = True,
     ) -> str:
-        """The box for one or more `parts`, with their marks. It is named after the first."""
+        """Draw one box for the `parts`, with their marks, and return its node."""
         outline = {"color": COLOURS["line"]}
         classes = [f"part-{part}" for part in parts]
-        if column == "main" and (unit := self.network.units[parts[0]]) is not None:
-            lines = [lines[0]._replace(aside=f"unit {unit}"), *lines[1:]]  # as sentences call it
         if marks := [self.marks[part] for part in parts if part in self.marks]:
             whole = len(marks) == len(parts) and len({mark.status for mark in marks}) == 1
             word, colour = MARKS[marks[0].status if whole else "changed"]
-            changes = [f"~ {key}" for key in marks[0].keys] or [word]
+            changes = [f"changed: {key}" for key in marks[0].keys] or [word]
             if parts[1:] and colour == MARKS["changed"][1]:
                 changes = [f"{word} in {counted(len(marks), 'layer')}"]
             lines = lines + [line for text in changes for line in wrapped(text, colour, column)]
@@ -232,11 +305,14 @@ class Drawing:
         return str(parts[0])
 
     def add_merge(self, graph: graphviz.Digraph, layer: Layer, column: str, start: str) -> str:
-        """The sum of a layer's output and its input, which passes it by from the node `start`."""
-        name = f"merge{layer.index}"
+        """Draw the sum of a layer's output and its input, which comes from the node `start`."""
+        name, activation = f"merge{layer.index}", layer.properties["act"]
+        text = f"add the input of layer {layer.index + 1}"
+        if activation != "linear":
+            text += f", then {activation}"
         graph.node(
             name,
-            label([Line(f"+ merge, then {layer.properties['act']}")]),
+            label([line._replace(size=10) for line in wrapped(text, "ink", column)]),
             fillcolor=COLOURS["convolution"],
             color=COLOURS["line"],
             margin="0.08,0.02",
@@ -248,10 +324,17 @@ class Drawing:
         return name
 
 
+def heading(text: str, column: str = "main", colour: str = "ink") -> list[Line]:
+    """The bold title of a box. In a narrow box, it is broken after a comma."""
+    pieces = [text] if column == "main" else text.replace(", ", ",\n").split("\n")
+    return [Line(piece, colour, 12, bold=True) for piece in pieces]
+
+
 def wrapped(text: str, colour: str, column: str = "main") -> list[Line]:
-    """Lines that fit a box. A list of details is broken only between its items."""
-    letters = LETTERS if column == "main" else LETTERS_IN_A_BRANCH
+    """Break a `text` into lines for a box. A list of details is broken between its items."""
+    letters = LETTERS if column == "main" else LETTERS_IN_A_PATH
     if " · " in text:
-        text = " ".join(item.replace(" ", GLUE) for item in text.replace(" · ", " ·|").split("|"))
+        items = text.replace(" · ", f"{GLUE}·\n").split("\n")
+        text = " ".join(one.replace(" ", GLUE) if len(one) <= letters else one for one in items)
     lines = textwrap.wrap(text, letters, break_on_hyphens=False)
     return [Line(line.replace(GLUE, " ").removesuffix(" ·"), colour) for line in lines]

@@ -1,4 +1,4 @@
-"""The colours of all figures: for paper as they are, and by name for a page with a theme."""
+"""The colours of all pictures. In a widget, the light or dark theme replaces them by name."""
 
 import re
 

@@ -12,9 +12,9 @@ SKETCH = 128  # pixels
 
 
 def picture(values: np.ndarray, limits: tuple[float, float] | None = None) -> Image.Image:
-    """Three channels are colours; any other number is averaged.
+    """Turn `values` into an image. Three channels are colours, and other channels are averaged.
 
-    `limits` are the values for black and white; by default the picture's own least and greatest.
+    `limits` are the values for black and white. By default they are the minimum and the maximum.
     """
     values = np.asarray(values, dtype=float)
     if values.ndim == 3 and values.shape[-1] != 3:
@@ -25,7 +25,7 @@ def picture(values: np.ndarray, limits: tuple[float, float] | None = None) -> Im
 
 
 def sketch(example: np.ndarray, limits: tuple[float, float] | None = None) -> Image.Image:
-    """An image as a `picture`. A signal, or a table's row, as lines."""
+    """Draw an `example`: an image as a `picture`, and a signal or a table's row as lines."""
     if example.ndim == 3:
         return picture(example, limits)
     channels = np.asarray(example, dtype=float).reshape(len(example), -1).T

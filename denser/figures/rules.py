@@ -3,14 +3,15 @@
 import textwrap
 from collections import Counter
 
+from denser.figures.alternatives import symbol_text
 from denser.figures.dot import Line, label, new_graph, render
 from denser.figures.palette import COLOURS
-from denser.grammar import Alternative, Block, Grammar, rules_of, spell
+from denser.grammar import Grammar, rules_of, spell
 from denser.grammar.structure import OUTER_RULE, used_rules
 
 
 def draw_rules(grammar: Grammar) -> str:
-    """SVG: a box for each rule in use, with an arrow to each rule that it mentions."""
+    """Draw a `grammar` as SVG: a box for each rule, with arrows to the rules that it uses."""
     dot = new_graph("LR", ranksep="0.4", nodesep="0.12")
     used = used_rules(grammar.rules, grammar.modules) - {OUTER_RULE}
     nodes = {name: f"rule{n}" for n, name in enumerate(grammar.rules) if name in used}
@@ -25,10 +26,10 @@ def draw_rules(grammar: Grammar) -> str:
 
     for name, node in nodes.items():
         rule = grammar.rules[name]
-        weights = Counter(summarise(alternative) for alternative in rule.alternatives)
+        weights = Counter(spell(map(symbol_text, option)) for option in rule.alternatives)
         lines = [Line(f"<{name}>", size=12, bold=True)]
         for text, weight in weights.items():
-            chance = f"{weight / weights.total():.0%}  " if len(weights) > 1 else ""
+            chance = f"{weight / weights.total():.0%} chance: " if len(weights) > 1 else ""
             lines += [
                 Line(part) for part in textwrap.wrap(chance + text, 30, break_on_hyphens=False)
             ]
@@ -36,10 +37,3 @@ def draw_rules(grammar: Grammar) -> str:
         mentioned = dict.fromkeys(n for option in rule.alternatives for n in rules_of(option))
         dot.edges((node, nodes[other]) for other in mentioned)
     return render(dot.source)
-
-
-def summarise(alternative: Alternative) -> str:
-    return spell(
-        f"{one.key}:{one.low}…{one.high}{one.suffix}" if isinstance(one, Block) else one
-        for one in alternative
-    )

@@ -16,7 +16,7 @@ def words(svg):
 
 def test_a_graph_shows_shapes_and_merges():
     text = words(draw_network(Network(TALK.read_text("utf-8"), (32, 32, 3))))
-    assert "1×1×218" in text and "+ merge" in text
+    assert "1×1×218" in text and "add the input of layer" in text
 
 
 def test_a_difference_is_told_in_words_too():

@@ -88,7 +88,7 @@ def test_samples_follow_an_edit_before_the_first_run(workers, action):
     ask(lab, *action)
     lab.text = edited("learning:adam", "learning:rmsprop")
     for tab in ("inspect", "operators"):
-        assert "learning: rmsprop" in "".join(
+        assert "rmsprop optimiser" in "".join(
             lab.answer({"action": "controls.open_tab", "args": [tab]})["blobs"].values()
         )
 

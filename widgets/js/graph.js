@@ -1,6 +1,6 @@
 // Graphviz pictures: pan by dragging or scrolling, zoom, light up parts, and fold blocks.
 
-const SMALLEST_READABLE = 0.8;
+const SMALLEST_READABLE = 0.7;
 
 const naturalSize = (svg) => svg.viewBox.baseVal;
 
@@ -50,12 +50,13 @@ export function drawGraphs(root) {
     if (wanted && signature !== canvas.followed) {
       const [box, node] = [canvas, wanted].map((element) => element.getBoundingClientRect());
       if (node.top < box.top || node.bottom > box.bottom) canvas.scrollTop += node.top - box.top - box.height / 3;
+      if (node.left < box.left || node.right > box.right) canvas.scrollLeft += (node.left + node.right - box.left - box.right) / 2;
     }
     canvas.followed = signature;
   }
 }
 
-// Branches make a graph wider than its canvas. When its width changes, show the main line.
+// Parallel paths can make a graph wider than its canvas. When its width changes, show the main column.
 function centre(canvas) {
   const { width } = naturalSize(canvas.firstElementChild);
   const input = canvas.querySelector("[data-structure] .input");
