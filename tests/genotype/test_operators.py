@@ -143,7 +143,7 @@ def test_an_operator_with_nothing_to_work_on_gives_no_child():
 @pytest.mark.parametrize(
     ("edit", "arguments", "message"),
     [
-        (set_value, (1, 1, 0, 0, 9), "from 2 to 8, not 9. To go further, change line 3"),
+        (set_value, (1, 1, 0, 0, 9), "from 2 to 8, not 9. To allow other values, change line 3"),
         (set_value, (1, 1, 0, 0, 2.5), "whole number"),
         (set_value, (5, 1, 0, 0, 4), "no unit 5"),
         (set_alternative, (1, 9, 0), "genes 0 to 3"),
