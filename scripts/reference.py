@@ -1,4 +1,4 @@
-"""Write the docs' tables that come from the code: python -m scripts.reference"""
+"""Write the parts of the docs that come from the code: python -m scripts.reference"""
 
 import html
 import re
@@ -8,13 +8,22 @@ from typing import Any
 
 import typer
 
-from denser import Settings, glossary
+from denser import Grammar, Settings, Space, glossary
 from denser.cli import app
+from denser.figures.network import draw_network
 from denser.layers import OPTIMISERS, Key, Kind
 from denser.layers.registry import SHIPPED
 from denser.search import STRATEGIES
 
 DOCS = Path(__file__).parent.parent / "docs"
+README = DOCS.parent / "README.md"
+PICTURE = DOCS / "pictures" / "first-network.svg"
+PICTURED_NETWORK = """
+layer:conv num-filters:16 filter-shape:5 act:relu
+layer:pool-max kernel-size:2
+layer:conv num-filters:32 filter-shape:3 act:relu
+layer:fc
+"""
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -25,23 +34,21 @@ def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 
 def spelled(key: Key) -> str:
     default = key.default[0] if isinstance(key.default, tuple) else key.default
-    return (
-        f"**`{key.name}`**"
-        if key.required
-        else f"`{key.name}`" + f" ({default})" * (default is not None)
-    )
+    if key.required:
+        return f"**`{key.name}`**"
+    return f"`{key.name}`" if default is None else f"`{key.name}` ({default})"
 
 
 def kinds(opener: str, found: Iterable[Kind]) -> str:
     rows = [(f"`{opener}:{k.name}`", k.summary, ", ".join(map(spelled, k.keys))) for k in found]
-    return table(["Word", "Is", "Keys (default)"], rows)
+    return table(["Word", "Meaning", "Keys (default)"], rows)
 
 
 def keys() -> str:
     every = [key for kind in reversed([*SHIPPED, *OPTIMISERS.values()]) for key in kind.keys]
     found = {key.name: key for key in sorted(every, key=lambda key: len(key.options))}
     rows = [(f"`{name}`", key.summary, key.accepts) for name, key in sorted(found.items())]
-    return table(["Key", "Means", "Takes"], rows)
+    return table(["Key", "Meaning", "Allowed values"], rows)
 
 
 def settings() -> str:
@@ -50,7 +57,7 @@ def settings() -> str:
         (f"`{name}`", "" if f.default in (None, (), {}) else f.default, f.description)
         for name, f in fields.items()
     ]
-    return table(["Setting", "Default", "Means"], rows)
+    return table(["Setting", "Default", "Meaning"], rows)
 
 
 def strategies() -> str:
@@ -64,8 +71,8 @@ def strategies() -> str:
         for one in shipped
         for name, setting in one.settings.items()
     ]
-    first = table(["Strategy", "Is", "Other defaults"], rows)
-    return first + "\n" + table(["Strategy", "Its own setting", "Default", "Means"], own)
+    first = table(["Strategy", "Description", "Defaults that it changes"], rows)
+    return first + "\n" + table(["Strategy", "Its own setting", "Default", "Meaning"], own)
 
 
 def commands() -> str:
@@ -76,7 +83,7 @@ def commands() -> str:
         options = [f"`{p.opts[0]}`" for p in command.params if p.param_type_name == "option"]
         usage = " ".join([name, *arguments])
         rows.append((f"`{usage}`", command.help.partition("\n")[0], " ".join(options)))
-    return table(["Command", "Does", "Options"], rows)
+    return table(["Command", "What it does", "Options"], rows)
 
 
 def terms() -> str:
@@ -107,6 +114,15 @@ def refreshed(text: str) -> str:
     return re.sub(pattern, lambda match: match[1] + TABLES[match[2]]() + match[3], text)
 
 
+def first_network() -> str:
+    """Draw one network of the README's grammar as SVG. `encode` refuses any other network."""
+    [text] = re.findall(r"(?s)first\.grammar\n(.*?)```", README.read_text("utf-8"))
+    grammar = Grammar.parse(text)
+    space = Space(grammar, input_shape=(28, 28, 1), outputs=10)
+    return draw_network(space.network(grammar.encode(PICTURED_NETWORK)))
+
+
 if __name__ == "__main__":
+    PICTURE.write_text(first_network(), "utf-8")
     for page in DOCS.glob("*.md"):
         page.write_text(refreshed(page.read_text("utf-8")), "utf-8")

@@ -1,5 +1,10 @@
-"""Each page's examples run, in order, in one folder. Searches are on fake workers, and retrainings
-are real but short. A block after `<!-- not run -->` needs a download, a GPU or a cluster."""
+"""Each page's examples run, in order, in one folder.
+
+Searches are on fake workers, and retrainings are real but short. A block after `<!-- not run -->`
+needs a download, a GPU or a cluster.
+
+`zensical build --strict`, which CI runs, also checks the anchors of the links.
+"""
 
 import re
 import shlex
@@ -11,14 +16,24 @@ import pytest
 from fakes import FakeWorkers
 from sklearn.datasets import load_wine
 
+import denser
+import denser.widgets
 from denser.cli import main
+from denser.data import NAMED
 from denser.layers import LAYERS
 from denser.training import METRICS, Train
-from scripts.reference import DOCS, refreshed
+from scripts.reference import DOCS, PICTURE, README, first_network, refreshed
 
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
-BLOCK = r"(?ms)(<!-- not run -->\n)?^```(python|sh|toml)( [\w.]+)?\n(.*?)^```"
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
+PAGES = [README, *sorted(DOCS.rglob("*.md"))]
+BLOCK = r"(?ms)(<!-- not run -->\n)?^```(\w+)( [\w.]+)?\n(.*?)^```"
+
+
+def name_of(page):
+    return page.relative_to(README.parent).as_posix()
+
+
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=name_of)
 
 
 class Hurried:
@@ -36,7 +51,24 @@ class Hurried:
         return self.pool.submit(task, data)
 
 
-@each_page
+@pytest.fixture
+def few_images(monkeypatch):
+    """Testing a model on all of fashion-mini takes seconds, and the pages test many models.
+
+    With under 200 validation examples, the defaults for small data would apply.
+    """
+    load = NAMED["fashion-mini"]
+
+    def load_a_part(seed):
+        whole = load(seed)
+        return whole._replace(
+            train=whole.train[:500], validation=whole.validation[:200], test=whole.test[:50]
+        )
+
+    monkeypatch.setitem(NAMED, "fashion-mini", load_a_part)
+
+
+@each(PAGES)
 def test_a_pages_tables_are_current_and_its_links_lead_somewhere(page):
     text = page.read_text("utf-8")
     assert text == refreshed(text), "python -m scripts.reference"
@@ -44,7 +76,26 @@ def test_a_pages_tables_are_current_and_its_links_lead_somewhere(page):
         assert (page.parent / link).exists(), link
 
 
-@each_page
+def test_the_sites_navigation_has_every_page():
+    listed = re.findall(r'"([\w/-]+\.md)"', (README.parent / "zensical.toml").read_text("utf-8"))
+    assert set(listed) == {"CHANGELOG.md", *map(name_of, PAGES)}
+
+
+def test_the_api_pages_have_every_public_name():
+    text = "".join(page.read_text("utf-8") for page in DOCS.glob("api/*.md"))
+    public = {f"denser.{name}" for name in denser.__all__}
+    public |= {f"widgets.{name}" for name in denser.widgets.__all__}
+    assert public <= set(re.findall(r"(?m)^::: (.+)", text))
+
+
+def test_the_readmes_picture_is_drawn_from_its_grammar():
+    words = re.compile(r">([^<]+)</text>")  # the positions depend on the machine's fonts
+    stored = words.findall(PICTURE.read_text("utf-8"))
+    assert stored and stored == words.findall(first_network()), "python -m scripts.reference"
+
+
+@each([page for page in PAGES if "```" in page.read_text("utf-8")])
+@pytest.mark.usefixtures("few_images", "forget")
 def test_a_pages_examples_run(page, tmp_path, monkeypatch, pool, train_everything_on):
     workers, names = Hurried(pool), {}
     monkeypatch.chdir(tmp_path)
@@ -60,7 +111,7 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch, pool, train_everythin
                 (tmp_path / file.strip()).write_text(code, "utf-8")
             elif language == "python" and not skipped:
                 exec(code, names)
-            elif not skipped:
+            elif language == "sh" and not skipped:
                 for line in re.findall(r"(?m)^denser (?!lab)(.*)", code):
                     monkeypatch.setattr(sys, "argv", ["denser", *shlex.split(line, comments=True)])
                     with pytest.raises(SystemExit) as exit:
