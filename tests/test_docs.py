@@ -62,7 +62,7 @@ def few_images(monkeypatch):
     def load_a_part(seed):
         whole = load(seed)
         return whole._replace(
-            train=whole.train[:500], validation=whole.validation[:200], test=whole.test[:50]
+            train=whole.train[:1600], validation=whole.validation[:200], test=whole.test[:50]
         )
 
     monkeypatch.setitem(NAMED, "fashion-mini", load_a_part)
