@@ -17,7 +17,7 @@ from fakes import FakeWorkers
 from sklearn.datasets import load_wine
 
 import denser
-import denser.widgets
+from denser import widgets
 from denser.cli import main
 from denser.data import NAMED
 from denser.layers import LAYERS
@@ -84,7 +84,7 @@ def test_the_sites_navigation_has_every_page():
 def test_the_api_pages_have_every_public_name():
     text = "".join(page.read_text("utf-8") for page in DOCS.glob("api/*.md"))
     public = {f"denser.{name}" for name in denser.__all__}
-    public |= {f"widgets.{name}" for name in denser.widgets.__all__}
+    public |= {f"widgets.{name}" for name in widgets.__all__}
     assert public <= set(re.findall(r"(?m)^::: (.+)", text))
 
 
