@@ -9,5 +9,8 @@ RECORDED = Path(str(resources.files("denser.notebooks") / "recorded"))
 
 
 def recorded_run(strategy: str = "ga", seed: int = 0) -> Run:
-    """A real search on fashion-mini, by `ga` or `random`, from a seed of 0 to 5. Read-only."""
+    """Open a recorded search on fashion-mini. It can be explored, but not continued.
+
+    The `strategy` is "ga" or "random", and the `seed` is a number from 0 to 5.
+    """
     return Run.open(RECORDED / strategy / f"seed-{seed}.zip")

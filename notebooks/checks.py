@@ -1,12 +1,19 @@
-"""The checks of the lessons' exercises. Each gives a hint where an answer is not right."""
+"""The checks of the lessons' exercises.
+
+Each function here returns a hint for a wrong answer, and None for a right one. The decorator
+`exercise` turns it into the check that a lesson calls, which prints the hint or a tick.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import product
+from numbers import Integral, Real
 from random import Random
-from statistics import fmean
+from statistics import fmean, pstdev
 from tempfile import TemporaryDirectory
 from typing import Any
+
+import numpy as np
 
 from denser import Data, Grammar, Network, Run, Space, compare, register_strategy, survey
 from denser.genotype import Genotype, Unit, random_genotype
@@ -16,32 +23,38 @@ from denser.retraining import Retraining
 from denser.search import STRATEGIES
 from denser.search.extremes import extremes
 
-from .judging import NOT_BEGUN, exercise, near
+from .judging import call, exercise, near
+
+NETWORK_NUMBER = "the number of a network, such as 5"
+FUNCTION = "a function. Give its name without brackets"
 
 # 1. Watch a network evolve
 
 
-@exercise("a network's number, such as 5")
+@exercise(NETWORK_NUMBER, Integral)
 def best_of_first_generation(answer: int, run: Run) -> str | None:
-    if run[answer].generation:
-        return f"#{answer} is of generation {run[answer].generation}. Pull the slider back to 0."
-    if run[answer].fitness != min(run.population(0), key=run.rank).fitness:
-        return f"#{answer} has {run[answer].shown}, and another has more."
+    """Check that network `answer` has the best fitness of generation 0."""
+    chosen = run[answer]
+    if chosen.generation:
+        return f"Network #{answer} is in generation {chosen.generation}. Move the slider back to 0."
+    if chosen.fitness != min(run.population(0), key=run.rank).fitness:
+        return f"Network #{answer} scored {chosen.shown}, but another one has a higher fitness."
     return None
 
 
 @exercise()
 def trainings(answer: int, run: Run) -> str | None:
+    """Check that `answer` is the number of networks that the run has really trained."""
     trained = len(run.statistics.progress())
     if answer == trained:
         return None
     if run.playing:
         return "The run is still going, so the number changes. Press Stop, and count again."
     if run.pending and answer == trained + len(run.pending):
-        return f"That also counts {len(run.pending)} that are still pending."
+        return "That includes the networks whose status is pending. They are not trained yet."
     if answer == len(run.individuals):
-        return "That counts all individuals. Those marked 'known' took an earlier result over."
-    return "Count the rows of run.table() in which `repeats` is empty, and that are not pending."
+        return "That counts all networks, but those with a cached result were not trained."
+    return "Count the rows of the table in which `repeats` is empty and `status` is not pending."
 
 
 # 2. From genes to a network
@@ -49,32 +62,43 @@ def trainings(answer: int, run: Run) -> str | None:
 
 @exercise()
 def output_size(answer: int) -> str | None:
-    hints = {
-        6: "That would be so with padding:valid. Which padding did the last gene choose?",
-        14: "The window moves two pixels at a time.",
-        7: None,
-    }
-    return hints.get(answer, "With padding:same, only the stride shrinks the image.")
+    """Check the width of a 14×14 image after a pooling with stride 2 and padding:same."""
+    if answer == 7:
+        return None
+    if answer == 6:
+        return "That would be right for padding:valid. Which padding did the last gene choose?"
+    if answer == 14:
+        return "The stride is 2, so the window moves two pixels at a time."
+    return "With padding:same, the width of the output is the input's width divided by the stride."
 
 
-@exercise("a Unit. Each block is a tuple, with a comma even for one number: (4,)", Unit)
+@exercise("a Unit", Unit)
 def decodes_to(answer: Unit, grammar: Grammar, text: str) -> str | None:
+    """Check that the unit `answer` decodes to the layer that `text` describes."""
     try:
         found = " ".join(map(str, decode_unit(grammar, answer)))
+    except TypeError:
+        return "Write each number of a gene in brackets, with a comma after it: ((4,), (2,))."
     except (LookupError, StopIteration):
         return (
-            "These genes do not fit the rules. Alternatives count from 0, and blocks need numbers."
+            "These genes are not valid in the grammar. Alternatives are numbered from 0,"
+            " and the gene for <pooling> needs two numbers."
         )
     return None if found == text else f"Your unit decodes to: {found}"
 
 
 @exercise()
 def weights(answer: int, network: Network) -> str | None:
+    """Check that `answer` is the number of parameters of the first layer, a convolution."""
     layer = network.layers[0]
+    if answer == layer.cost.parameters:
+        return None
     if answer == layer.cost.parameters - layer.properties["num-filters"]:
-        return "Nearly: each filter also has a bias."
-    hint = "Each filter has height × width × input channels weights, wherever it is on the image."
-    return None if answer == layer.cost.parameters else hint
+        return "You are close. Each filter also has one bias."
+    return (
+        "One filter has height × width × input channels weights, and one bias."
+        " It uses the same weights wherever it is on the image."
+    )
 
 
 # 3. Mutation and crossover
@@ -82,161 +106,215 @@ def weights(answer: int, network: Network) -> str | None:
 
 @exercise()
 def layers_changed(answer: int) -> str | None:
-    return None if answer == 2 else "A replica is no copy: both places hold one and the same unit."
+    """Check how many layers change when a unit is mutated after it was replicated once."""
+    if answer == 2:
+        return None
+    return "After replicate-unit, the two positions share one unit, and so they share its genes."
 
 
 @exercise()
 def child_length(answer: int, second: Genotype) -> str | None:
-    hint = "The cut is at the same point in both. What follows it, to the end, is the second's."
-    return None if answer == len(second.modules[0]) else hint
+    """Check the length of a child's first module, after a one-point crossover with `second`."""
+    if answer == len(second.modules[0]):
+        return None
+    return (
+        "The cut is at the same position in both parents."
+        " The child gets all the units that the second parent has after the cut."
+    )
 
 
 @exercise()
 def untouched_share(answer: float, rate: float) -> str | None:
+    """Check the fraction of children that get none of six mutations, each of probability `rate`."""
     if near(answer, (1 - rate) ** 6, 0.006):
         return None
-    return "Each of the six has its own chance. A child must escape all six, one after another."
+    return (
+        f"A child escapes one mutation with the probability 1 - {rate}."
+        " It must escape all six, and independent probabilities are multiplied."
+    )
 
 
 # 4. Selection and lineage
 
 
-@exercise("a network's id, such as 5")
+@exercise(NETWORK_NUMBER, Integral)
 def tournament_winner(answer: int, run: Run, entrants: list[int]) -> str | None:
-    winner = min(map(run.__getitem__, entrants), key=run.rank)
-    return None if answer == winner.id else "The fittest entrant wins. Look their fitnesses up."
+    """Check that network `answer` wins the tournament of these `entrants`."""
+    winner = min((run[id] for id in entrants), key=run.rank)
+    if answer == winner.id:
+        return None
+    return "The network with the highest fitness wins. Its number is in the column `id`."
 
 
 @exercise()
 def never_parents(answer: int, size: int) -> str | None:
-    hint = f"To win, a network must be the fittest of {size} different ones. Who never can be?"
-    return None if answer == size - 1 else hint
+    """Check how many networks of a population can never win a tournament of this `size`."""
+    if answer == size - 1:
+        return None
+    return (
+        f"To win, a network must beat {size - 1} other networks."
+        " Can the worst network do that? Can the second worst, or the third worst?"
+    )
 
 
-@exercise("a list of ids, such as [3, 7]. Each individual has an .id and a .generation", object)
-def founders(answer: list[int], run: Run) -> str | None:
-    expected = {one.id for one in run.statistics.ancestors(run.best) if not one.generation}
-    named = set(map(int, answer))
-    if wrong := named - expected:
-        return f"#{min(wrong)} is not an ancestor from generation 0."
-    return f"There are {len(expected)}. Follow every bold line." if expected - named else None
+@exercise("a list of network numbers, such as [3, 7]", Collection)
+def founders(answer: Collection[int], run: Run) -> str | None:
+    """Check that `answer` lists the networks of generation 0 that are ancestors of the best."""
+    if not all(isinstance(id, Integral) for id in answer):
+        return "The list should hold only numbers, such as [3, 7]. A network's number is its `.id`."
+    expected = {one.id for one in run.statistics.ancestors(run.best) if one.generation == 0}
+    if wrong := set(answer) - expected:
+        return f"Network #{min(wrong)} is not an ancestor from generation 0."
+    if expected - set(answer):
+        return f"There are {len(expected)} such ancestors. Follow every bold line to the left."
+    return None
 
 
 # 5. Design a grammar
 
-
-TOO_WIDE = "It has too many kinds of unit for the check to go through. Keep it closer to the draft."
+TOO_WIDE = (
+    "Your grammar allows too many different units for the check to go through all its networks."
+    " Keep it closer to the draft."
+)
 
 
 def space_of(editor: Any) -> Space:
+    """The networks of the editor's grammar, for the images of fashion-mini."""
     return Space(editor.grammar, (14, 14, 1), 10)
 
 
 @exercise("the editor", object)
 def always_valid(answer: Any) -> str | None:
+    """Check that the editor's grammar has convolution and pooling, and only valid networks."""
     if not (worst := extremes(space_of(answer))):
         return TOO_WIDE
     if worst.invalid and worst.invalid.fault:
         kinds = ", ".join(layer.kind for layer in worst.invalid.layers)
-        return f"A network with the layers {kinds} can still fail. {worst.invalid.fault.reason}"
-    found = survey(space_of(answer), 200, "full").samples
-    used = {layer.kind for sample in found for layer in sample.network.layers}
-    has_both = "conv" in used and used & {"pool-max", "pool-avg"}
-    return None if has_both else "Keep both convolution and pooling in it."
+        reason = worst.invalid.fault.reason
+        return f"A network with the layers {kinds} can still be invalid. {reason}"
+    samples = survey(space_of(answer), 200, "full").samples
+    used = {layer.kind for sample in samples for layer in sample.network.layers}
+    if "conv" in used and used & {"pool-max", "pool-avg"}:
+        return None
+    return "Keep both convolution and pooling in the grammar."
 
 
 @exercise("the editor", object)
 def small_and_varied(answer: Any, most: int) -> str | None:
+    """Check that the editor's grammar has many networks, and none with over `most` parameters."""
     if not (worst := extremes(space_of(answer))):
         return TOO_WIDE
     if not worst.largest:
-        return "None of its networks fits the images."
-    if (weights := worst.largest.parameters) > most:
-        heaviest = max(worst.largest.layers, key=lambda layer: layer.cost.parameters)
+        return "None of the grammar's networks is valid for these images."
+    if worst.largest.parameters > most:
+        layer = max(worst.largest.layers, key=lambda layer: layer.cost.parameters)
         return (
-            f"The largest network has {weights:,} weights. {heaviest.cost.parameters:,} of them are"
-            f" in its layer {heaviest.index + 1}: {heaviest.label[0]}."
+            f"The largest network has {worst.largest.parameters:,} parameters. Its layer"
+            f" {layer.index + 1} ({layer.label[0]}) has {layer.cost.parameters:,} of them."
         )
     networks = [sample.network for sample in survey(space_of(answer), 200, "full").valid]
-    varied = len({str(network.phenotype).partition("learning")[0] for network in networks}) >= 50
-    return None if varied else "It is small, but leaves evolution hardly any choice."
+    designs = {str(network.phenotype).partition("learning")[0] for network in networks}
+    if len(designs) < 50:
+        return "The networks are small enough, but evolution has hardly any choice left."
+    return None
 
 
 @exercise("the editor", object)
 def dropped_a_harmful_choice(answer: Any, run: Run) -> str | None:
-    evidence, kept = run.evidence(), answer.grammar.spellings
-    gone = [
+    """Check that the editor's grammar lacks an alternative that did harm in the `run`."""
+    kept = answer.grammar.spellings
+    removed = [
         row
-        for row in evidence.itertuples()
+        for row in run.evidence().itertuples()
         if row.choice in run.grammar.spellings[row.rule]
         and row.choice not in kept.get(row.rule, ())
     ]
-    for row in gone:
+    for row in removed:
         if row.verdict != "worse" and row.rule in kept:
             return (
-                f"The evidence on {row.choice} is: {row.verdict}. Press Revert, and drop a red one."
+                f"You removed {row.choice}, but the evidence on it says: {row.verdict}."
+                " Press Revert, and remove an alternative that has a red label."
             )
-    dropped = any(row.verdict == "worse" for row in gone)
-    return None if dropped else "All alternatives are still there. Drop one that has a red label."
+    if any(row.verdict == "worse" for row in removed):
+        return None
+    return "All alternatives are still there. Click a red label, and then press Accept."
 
 
 # 6. Evolution and random search
 
+# The expected maximum of so many samples of the standard normal distribution.
+EXPECTED_MAXIMUM = {1: 0.0, 10: 1.539, 100: 2.508}
 
-@exercise("a function that returns one number", object)
+
+@exercise(FUNCTION, Callable)
 def lucky_maximum(answer: Callable[[int], float]) -> str | None:
-    if answer(1) is ...:
-        return NOT_BEGUN
-    few, many = (fmean(answer(count) for _ in range(200)) for count in (1, 100))
-    if not near(few, 0.85, 0.02):
-        return "For one network, the result should scatter around its true accuracy, 0.85 or 85%."
-    if len({answer(1) for _ in range(50)}) == 1:
-        return "Each call should draw new noise."
-    hint = "Return the largest of `count` measurements, each of them gauss(0.85, 0.007)."
-    return None if near(many, 0.8676, 0.003) else hint
+    """Check that `answer(count)` is the largest of `count` samples of gauss(0.85, 0.007)."""
+    results = {
+        count: [call(answer, count, returns=Real, wanted="one number") for _ in range(400)]
+        for count in EXPECTED_MAXIMUM
+    }
+    if pstdev(map(float, results[1])) == 0:
+        return "Your function returns the same number each time. Each call should sample new noise."
+    for count, maximum in EXPECTED_MAXIMUM.items():
+        mean, expected = fmean(results[count]), 0.85 + 0.007 * maximum
+        if not near(mean, expected, 0.002):
+            return (
+                f"With count={count}, your function returns {mean:.3f} on average, but it should"
+                f" return about {expected:.3f}. Make `count` measurements, and return the largest."
+            )
+    return None
 
 
 @exercise()
 def sample_size(answer: int, runs: list[Run]) -> str | None:
+    """Check that `answer` is the number of runs of each of the two strategies."""
+    if answer == len(runs) // 2:
+        return None
     if answer == len(runs):
-        return "That is for both strategies together."
-    hint = "Networks of one run are relatives. Count what is independent."
-    return None if answer == len(runs) // 2 else hint
+        return "That is the number for both strategies together."
+    return "The networks of one run are relatives, so they are not independent. What is?"
 
 
 @exercise()
 def honest_lead(answer: float, runs: Any) -> str | None:
+    """Check that `answer` is the difference between the two groups' mean test accuracies."""
     comparison = compare(runs)
     test, fitness = (comparison.contrasts(by)[0].difference for by in ("test", "fitness"))
     if near(answer, test, 0.0006):
         return None
     if near(answer, fitness, 0.0015):
-        return "That is the lead in fitness, which selection has flattered."
-    return "Read the sentence on the test accuracy."
+        return "That is the difference in fitness, which includes the luck of the winners."
+    return "Find the mean test accuracy of each strategy, and subtract that of random from ga's."
 
 
 # 7. Retrain, and test once
 
 
-@exercise("one of trained.members itself", Retraining)
+@exercise("one of the models in the list, such as models[0]", Retraining)
 def chosen_by_validation(answer: Retraining, candidates: list[Retraining]) -> str | None:
+    """Check that the model `answer` has the best validation score of the `candidates`."""
     if answer.status != "ok":
-        return f"R{answer.id} is {answer.status}, so it has no score."
-    best = max(one.validation or 0 for one in candidates)
-    return None if answer.validation == best else "Another has a higher `.validation`."
+        return f"The training of Model {answer.id} is {answer.status}, so it has no score."
+    if answer not in candidates:
+        return f"Model {answer.id} is not in the list. Choose one of the models that are."
+    if answer.validation != max(one.validation or 0 for one in candidates):
+        return f"You chose Model {answer.id}, but another model has a higher validation accuracy."
+    return None
 
 
 @exercise()
 def margin_of_error(answer: float, accuracy: float, examples: int) -> str | None:
+    """Check the 95% margin of error of an `accuracy` that was measured on so many `examples`."""
     error = math.sqrt(accuracy * (1 - accuracy) / examples)
     if near(answer, error, 0.0004):
-        return "That is one standard error. A 95% margin is 1.96 of them."
+        return "That is one standard error. Multiply it by 1.96 to get the 95% margin."
     if any(math.isclose(answer, factor * error**2, rel_tol=0.05) for factor in (1, 1.96, 196)):
         return "The square root is missing."
     if near(answer, 2 * 1.96 * error, 0.0008):
-        return "That is the whole width of the interval. The margin is half of it."
-    hint = f"Put a = {accuracy:.4f} and n = {examples:,} into the formula."
-    return None if near(answer, 1.96 * error, 0.0005) else hint
+        return "That is the whole width of the confidence interval. The margin is half of it."
+    if near(answer, 1.96 * error, 0.0005):
+        return None
+    return f"Put a = {accuracy:.4f} and n = {examples:,} into the formula."
 
 
 # 8. Your own data and your own layer
@@ -244,26 +322,36 @@ def margin_of_error(answer: float, accuracy: float, examples: int) -> str | None
 
 @exercise()
 def mean_baseline(answer: float, data: Data) -> str | None:
+    """Check the test RMSE of always predicting the mean of the training targets."""
     expected = float(((data.test.y - data.train.y.mean()) ** 2).mean() ** 0.5)
+    if math.isclose(answer, expected, rel_tol=0.002):
+        return None
     if math.isclose(answer, expected**2, rel_tol=0.01):
-        return "That is the mean squared error. Take its root."
-    hint = "Predict data.train.y.mean() for all, and compare with data.test.y."
-    return None if math.isclose(answer, expected, rel_tol=0.002) else hint
+        return "That is the mean squared error. Take its square root."
+    return "Square the errors, take the mean of the squares, and then take the square root."
 
 
-@exercise("a function that returns one number", object)
+@exercise(FUNCTION, Callable)
 def layer_norm(answer: Callable, name: str) -> str | None:
-    if [answer(shape, {}) for shape in ((10,), (64,), (7, 3))] != [20, 128, 6]:
-        return "It learns two numbers, a scale and an offset, for each of the shape[-1] inputs."
-    registered = any(kind.name == name for kind in own_layers())
-    return None if registered else f"Register it under the name {name}."
+    """Check that `answer` counts a layer normalisation's parameters, and `name` is registered."""
+    for shape in ((10,), (64,), (7, 3)):
+        found = call(answer, shape, {}, returns=Real, wanted="one number")
+        if found != 2 * shape[-1]:
+            return (
+                f"For the shape {shape}, your function returns {found}. The layer learns two"
+                " numbers, a scale and an offset, for each of its shape[-1] inputs."
+            )
+    if not any(kind.name == name for kind in own_layers()):
+        return f"Register the layer under the name {name}."
+    return None
 
 
 # 9. Your own strategy and operator
 
 
-@exercise("a function", object)
+@exercise(FUNCTION, Callable)
 def hill_climber(answer: Callable) -> str | None:
+    """Check that the strategy `answer` makes four mutated children of the best network so far."""
     register_strategy("yours", answer)
     try:
         with TemporaryDirectory() as folder:
@@ -279,51 +367,68 @@ def hill_climber(answer: Callable) -> str | None:
         if not all(child.origin.mutations for child in children):
             return "Each child should come from search.mutate."
         if len({child.phenotype for child in children}) == 1:
-            return "All four are the same network. Call search.mutate once for each."
+            return "All four children are the same network. Call search.mutate once for each child."
         if any([run[id].fitness for id in child.parents] != [best.fitness] for child in children):
-            return f"In generation {generation}, a child's parent was not the best so far."
+            return f"In generation {generation}, a child's parent was not the best network so far."
     return None
 
 
-@exercise("a function that returns a genotype and a sentence", object)
+@exercise(FUNCTION, Callable)
 def swaps_neighbours(answer: Callable) -> str | None:
-    grammar, places = Grammar.load("mnist1d"), set()
-    for seed in range(200):
+    """Check that the operator `answer` swaps two neighbouring units, at a random position."""
+    grammar, wanted = Grammar.load("mnist1d"), "a genotype and a sentence"
+    varies = False
+    for seed in range(20):
         parent = random_genotype(grammar, Random(seed), "full")
-        before, result = parent.modules[0], answer(grammar, parent, Random(-seed * 7))
+        before = parent.modules[0]
+        results = [
+            call(answer, grammar, parent, Random(n), returns=tuple | list | None, wanted=wanted)
+            for n in range(10)
+        ]
         if len(before) < 2:
-            if result is not None:
-                return "With one unit there is nothing to swap. Return None."
+            if any(results):
+                return "With only one unit there is nothing to swap, so return None."
             continue
-        after = result[0].modules[0]
-        if sorted(unit.id for unit in after) != sorted(unit.id for unit in before):
-            return "A unit was lost, or stands twice. Swap both in one assignment: a, b = b, a."
-        moved = [at for at in range(len(before)) if before[at] != after[at]]
-        if len(moved) != 2 or moved[1] != moved[0] + 1:
-            where = ", ".join(str(at + 1) for at in moved) or "none"
-            return (
-                f"Two neighbours should move. Of {len(before)} positions, these changed: {where}."
-            )
-        places.add(moved[0])
-    return None if len(places) > 1 else "It always swaps the same two. Let rng choose."
+        for result in results:
+            if not (result and len(result) == 2 and isinstance(result[0], Genotype)):
+                return f"For a parent with {len(before)} units, return {wanted}."
+            if hint := hint_on_swap(before, result[0].modules[0]):
+                return hint
+        varies = varies or len({child.modules[0] for child, _ in results}) > 1
+    return None if varies else "Your function always swaps the same two units. Let rng choose them."
+
+
+def hint_on_swap(before: tuple[Unit, ...], after: tuple[Unit, ...]) -> str | None:
+    """A hint, unless `after` is `before` with two neighbouring units swapped."""
+    if sorted(unit.id for unit in after) != sorted(unit.id for unit in before):
+        return "A unit was lost, or appears twice. Swap both in one assignment: a, b = b, a."
+    moved = [at for at in range(len(before)) if before[at] != after[at]]
+    if len(moved) != 2 or moved[1] != moved[0] + 1:
+        where = ", ".join(str(at + 1) for at in moved) or "none"
+        return f"Two neighbours should move. Of {len(before)} positions, these changed: {where}."
+    return None
 
 
 # 10. Accuracy against cost
 
 
-@exercise("a function that returns True or False", object)
+@exercise(FUNCTION, Callable)
 def dominance(answer: Callable) -> str | None:
+    """Check that `answer(a, b)` says whether one (accuracy, parameters) pair dominates another."""
     for a, b in product(product((0.8, 0.9), (100, 200)), repeat=2):
-        if (found := answer(a, b)) is ...:
-            return NOT_BEGUN
-        if bool(found) != (expected := a[0] >= b[0] and a[1] <= b[1] and a != b):
-            return f"dominates({a}, {b}) should be {expected}."
+        found = call(answer, a, b, returns=bool | np.bool_, wanted="True or False")
+        expected = a[0] >= b[0] and a[1] <= b[1] and a != b
+        if found != expected:
+            return f"dominates({a}, {b}) should be {expected}, but your function returns {found}."
     return None
 
 
-@exercise("a network's id, such as 5")
+@exercise(NETWORK_NUMBER, Integral)
 def best_within(answer: int, run: Run, most: int) -> str | None:
-    if (chosen := run[answer]).parameters > most:
-        return f"#{answer} has {chosen.parameters} weights."
-    best = max(one.fitness or 0 for one in run.front if one.parameters <= most)
-    return None if chosen.fitness == best else "It fits, but so does a more accurate one."
+    """Check that network `answer` is the most accurate one with at most `most` parameters."""
+    chosen = run[answer]
+    if chosen.parameters > most:
+        return f"Network #{answer} has {chosen.parameters} parameters, which is too many."
+    if chosen.fitness != max(one.fitness or 0 for one in run.front if one.parameters <= most):
+        return f"Network #{answer} is small enough, but so is a more accurate network."
+    return None

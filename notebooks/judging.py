@@ -1,51 +1,99 @@
-"""What makes a check: it prints a hint or a tick, and never stops a notebook."""
+"""How a check works: it prints a tick for a right answer, and a hint for any other.
+
+A check does not stop the notebook, so the rest of a lesson can be read before an exercise is done.
+"""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, update_wrapper
 from numbers import Real
-from traceback import walk_tb
 from typing import Any
 
 from denser import DenserError
+from denser.user_code import users_line
 
-NOT_BEGUN = "Put your answer in place of the dots."
+NOT_BEGUN = "Replace the three dots (...) with your answer, and run the cell again."
 
-verdicts: list[bool] = []  # of all checks so far
+verdicts: list[bool] = []  # whether each check so far has passed
+
+FindHint = Callable[..., str | None]
 
 
-def exercise(wanted: str = "one number", kind: type = Real) -> Callable:
-    """Makes a check of a function that finds a hint, or none, for an answer of this kind.
+class ExerciseNotDone(Exception):
+    """Stops a cell that needs the result of an earlier exercise."""
 
-    An exercise that is not done yet never stops a notebook.
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback."""
+        return [str(self)]
+
+
+class Check:
+    """The check of one exercise.
+
+    Args:
+        find_hint: Gets the answer and any further arguments. Returns None if the answer is right,
+            and a hint otherwise.
+        wanted: What an answer looks like, in words, such as "one number".
+        kind: The type of an answer, as for `isinstance`.
     """
-    wrong_kind = f"The answer should be {wanted}."
 
-    def judge(find_hint: Callable[..., str | None], answer: Any, *given: Any) -> str | None:
-        if answer is ...:
-            return NOT_BEGUN
-        try:
-            return find_hint(answer, *given) if isinstance(answer, kind) else wrong_kind
-        except DenserError as error:
-            return str(error)
-        except Exception as error:
-            *_, (frame, _) = walk_tb(error.__traceback__)
-            is_hers = frame.f_code is getattr(answer, "__code__", None)
-            return (
-                f"Your function failed. {type(error).__name__}: {error}" if is_hers else wrong_kind
+    def __init__(self, find_hint: FindHint, wanted: str, kind: Any) -> None:
+        self.find_hint, self.wanted, self.kind = find_hint, wanted, kind
+        update_wrapper(self, find_hint)
+
+    def __call__(self, answer: Any, *given: Any) -> None:
+        """Print whether the `answer` is right, with a hint if it is not."""
+        hint = self.hint(answer, *given)
+        verdicts.append(not hint)
+        print(f"Not yet. {hint}" if hint else "✓ Right.")
+
+    def require(self, answer: Any, *given: Any) -> None:
+        """Stop the cell unless the `answer` is right. This guards a step that cannot be undone."""
+        if self.hint(answer, *given):
+            raise ExerciseNotDone(
+                "This cell has done nothing, because it needs an exercise above."
+                " Work on that exercise until it says “✓ Right”, and then run this cell again."
             )
 
-    def as_check(find_hint: Callable[..., str | None]) -> Callable[..., None]:
-        @wraps(find_hint)
-        def check(answer: Any, *given: Any) -> None:
-            hint = judge(find_hint, answer, *given)
-            verdicts.append(not hint)
-            print(f"Not yet. {hint}" if hint else "✓ Right.")
+    def hint(self, answer: Any, *given: Any) -> str | None:
+        """The hint for this `answer`, or None if the answer is right."""
+        if answer is ...:
+            return NOT_BEGUN
+        if not isinstance(answer, self.kind):
+            return f"The answer should be {self.wanted}."
+        try:
+            return self.find_hint(answer, *given)
+        except DenserError as error:
+            return str(error)
 
-        return check
 
-    return as_check
+def exercise(wanted: str = "one number", kind: Any = Real) -> Callable[[FindHint], Check]:
+    """Turn a function that finds a hint into a `Check`."""
+    return partial(Check, wanted=wanted, kind=kind)
+
+
+def call(function: Callable, *arguments: Any, returns: Any, wanted: str) -> Any:
+    """Call a student's `function`, and return its result.
+
+    Raises:
+        DenserError: If the function raises an error, which is quoted with the student's line. Also
+            if the result is not of the type `returns`, which `wanted` describes in words.
+    """
+    try:
+        result = function(*arguments)
+    except Exception as error:
+        # The first frame of the traceback is this function, which is not the student's.
+        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+        place = users_line(error, function)
+        raise DenserError(
+            f"Your function raised an error{place}\n{type(error).__name__}: {error}"
+        ) from error
+    if result is ...:
+        raise DenserError(NOT_BEGUN)
+    if not isinstance(result, returns):
+        raise DenserError(f"Your function should return {wanted}, but it returned {result!r:.60}.")
+    return result
 
 
 def near(answer: float, expected: float, within: float = 0.002) -> bool:
-    """A share may be given in percent."""
+    """Whether the `answer` is close to a fraction. It may also be given as a percentage."""
     return any(abs(value - expected) <= within for value in (answer, answer / 100))

@@ -29,6 +29,7 @@ ALL_RIGHT = (
 
 
 def code_line(line: str, edition: str) -> str:
+    """One line of a code cell, as this `edition` has it."""
     match = re.fullmatch(r"(\s*)(.*?)\s*(#[>~]) ?(.*)", line)
     if not match:
         return line
@@ -36,6 +37,7 @@ def code_line(line: str, edition: str) -> str:
 
 
 def build(source: Path, edition: str) -> NotebookNode:
+    """The notebook of a lesson, in the `edition` "student", "solved" or "reduced"."""
     _, *parts = re.split(r"^# %%( \[markdown\])?\n", source.read_text("utf-8"), flags=re.MULTILINE)
     cells = []
     for number, (markdown, text) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
@@ -47,7 +49,7 @@ def build(source: Path, edition: str) -> NotebookNode:
 
 
 def execute(source: Path, edition: str, folder: Path) -> NotebookNode:
-    """Raises if a cell fails, or if a solution does not pass its check."""
+    """Run a lesson in `folder`. Raises if a cell fails, or a solution does not pass its check."""
     notebook = build(source, edition)
     if edition != "student":
         notebook.cells.append(v4.new_code_cell(ALL_RIGHT))
@@ -64,8 +66,8 @@ def main(command: str, folder: str | Path = NOTEBOOKS) -> None:
         else:
             Path(folder).mkdir(exist_ok=True)
             edition = {"build": "student", "solutions": "solved"}[command]
-            name = f"{source.stem}{'-solved' * (edition == 'solved')}.ipynb"
-            nbformat.write(build(source, edition), Path(folder) / name)
+            name = f"{source.stem}-solved" if edition == "solved" else source.stem
+            nbformat.write(build(source, edition), Path(folder) / f"{name}.ipynb")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ RIGHT = "✓ Right"
 def judge(capsys):
     def judge(check, *given, right=(), wrong=()):
         """`wrong` has each answer with a part of its hint."""
-        for answer, expected in [*((one, RIGHT) for one in right), *wrong, (..., "the dots")]:
+        for answer, expected in [*((one, RIGHT) for one in right), *wrong, (..., "three dots")]:
             check(answer, *given)
             assert expected in capsys.readouterr().out, (answer, expected)
 
@@ -37,11 +37,11 @@ def test_lesson_1_also_after_play_and_stop(judge, run, workers):
     model = (table.repeats.isna() & (table.status != "pending")).sum()
     wrong = [
         (table.repeats.isna().sum(), "pending"),
-        (len(table), "all individuals"),
+        (len(table), "all networks"),
         ("9", "number"),
     ]
     judge(checks.trainings, run, right=[model, run.evaluations], wrong=wrong)
-    wrong = [((best + 1) % 6, "another has more"), (7, "generation 1"), (999, "no individual")]
+    wrong = [((best + 1) % 6, "higher fitness"), (7, "generation 1"), (999, "There is no")]
     judge(checks.best_of_first_generation, run, right=[best, np.int64(best)], wrong=wrong)
 
 
@@ -62,25 +62,27 @@ def test_lessons_2_to_4(judge):
     )
     network = Network("layer:conv num-filters:8 filter-shape:3 layer:fc", (14, 14, 1), 10)
     judge(checks.weights, network, right=[80], wrong=[(72, "bias"), (80 * 144, "wherever")])
-    judge(checks.layers_changed, right=[2], wrong=[(1, "no copy")])
+    judge(checks.layers_changed, right=[2], wrong=[(1, "share one unit")])
     judge(
         checks.untouched_share,
         0.3,
         right=[0.7**6, 0.12, 11.8],
         wrong=[(0.7, "all six"), (0.3**6, "all six")],
     )
-    judge(checks.never_parents, 3, right=[2], wrong=[(1, "Who never"), (3, "Who never")])
+    judge(checks.never_parents, 3, right=[2], wrong=[(1, "the worst"), (3, "the worst")])
     run = recorded_run()
     second = run[3].genotype
     judge(checks.child_length, second, right=[len(second.modules[0])], wrong=[(99, "The cut")])
     winner, loser, _ = sorted([0, 1, 2], key=lambda id: run.rank(run[id]))
-    judge(checks.tournament_winner, run, [0, 1, 2], right=[winner], wrong=[(loser, "fittest")])
+    judge(
+        checks.tournament_winner, run, [0, 1, 2], right=[winner], wrong=[(loser, "highest fitness")]
+    )
     ids = [one.id for one in run.statistics.ancestors(run.best) if not one.generation]
     judge(
         checks.founders,
         run,
         right=[ids, set(ids), ids[::-1]],
-        wrong=[(ids[1:], "There are"), ([*ids, 40], "#40")],
+        wrong=[(ids[1:], "There are"), ([*ids, 40], "#40"), ([run[0]], ".id"), (3, "a list")],
     )
 
 
@@ -99,8 +101,8 @@ SAME = " | padding:valid", ""
 def test_lesson_5_judges_all_networks(judge):
     rarely = "padding:same |", "padding:same | " * 30
     wrong = [
-        (draft(), "can still fail"),
-        (draft(rarely), "can still fail"),
+        (draft(), "can still be invalid"),
+        (draft(rarely), "can still be invalid"),
         (draft(SAME, (" | <pooling>", "")), "Keep both"),
     ]
     short = ("{1,5}", "{1,2}"), ("1,2,5]", "1,2,3]")
@@ -138,7 +140,7 @@ def test_lesson_5_on_evidence(judge, tmp_path):
         checks.dropped_a_harmful_choice,
         run,
         right=drops,
-        wrong=[(run, "still there"), (good, "is: better")],
+        wrong=[(run, "still there"), (good, "says: better")],
     )
     assert len(drops) > 1
 
@@ -149,6 +151,8 @@ def test_lesson_6(judge, tmp_path):
 
     wrong = [(lambda n, pick=pick: winner(n, pick), "the largest") for pick in (min, np.mean)]
     wrong += [(lambda n: 0.85, "new noise"), (lambda n: winner(n, np.mean, 100), "the largest")]
+    wrong += [(lambda n: winner(100), "count=1,"), (lambda n: winner(1), "count=10,")]
+    wrong += [(lambda n: ..., "three dots"), (lambda n: None, "returned None"), (0.87, "function")]
     judge(checks.lucky_maximum, right=[winner, lambda n: winner(n, unit=100)], wrong=wrong)
     runs = [
         run
@@ -157,7 +161,7 @@ def test_lesson_6(judge, tmp_path):
         if run.test()
     ]
     judge(checks.sample_size, runs, right=[5], wrong=[(10, "both"), (300, "relatives")])
-    wrong = [(1.45, "flattered"), (85.6, "Read the sentence"), (-0.48, "Read the sentence")]
+    wrong = [(1.45, "luck"), (85.6, "mean test accuracy"), (-0.48, "mean test accuracy")]
     judge(checks.honest_lead, RECORDED, right=[0.48, 0.5, 0.0048], wrong=wrong)
 
 
@@ -166,7 +170,7 @@ def test_lesson_7_also_after_a_cancel(judge, run, workers):
     worse, better = sorted(run.retrain_many(seeds=2).members, key=lambda one: one.validation)
     workers.hold()
     (cancelled := run.retrain(seed=9, wait=False)).cancel()
-    wrong = [(worse, "higher"), (cancelled, "cancelled"), (better.id, "members itself")]
+    wrong = [(worse, "higher"), (cancelled, "cancelled"), (better.id, "models[0]")]
     judge(checks.chosen_by_validation, run.retrainings, right=[better], wrong=wrong)
     variance = 0.86 * 0.14 / 5000
     margin = 1.96 * variance**0.5
@@ -183,7 +187,7 @@ def test_lesson_8(judge):
     data = Data.from_arrays(np.random.default_rng(0).random((50, 2)), np.arange(50) * 1.5)
     errors = data.test.y - data.train.y.mean()
     error = np.sqrt(np.mean(errors**2))
-    wrong = [(error**2, "root"), (np.abs(errors).mean(), "Predict")]
+    wrong = [(error**2, "root"), (np.abs(errors).mean(), "Square the errors")]
     judge(checks.mean_baseline, data, right=[error, round(float(error), 2)], wrong=wrong)
     counts = [
         lambda shape, layer: 20,
@@ -234,8 +238,36 @@ def test_lesson_9(judge):
         (operator(lambda a, b: (b, b)), "twice"),
     ]
     wrong.append((operator(lambda a, b: (b, a), lambda rng, n: 0), "the same two"))
-    wrong.append((lambda grammar, genotype, rng: 1 / 0, "ZeroDivisionError"))
+    wrong.append((operator(lambda a, b: (b, a), lambda rng, n: n - 2), "the same two"))
+    wrong.append((lambda grammar, genotype, rng: None, "return a genotype"))
+    wrong.append((lambda grammar, genotype, rng: genotype, "and a sentence"))
     judge(checks.swaps_neighbours, right=[operator(lambda a, b: (b, a))], wrong=wrong)
+
+
+@pytest.mark.parametrize(
+    ("check", "given"),
+    [
+        (checks.lucky_maximum, ()),
+        (checks.layer_norm, ("layer-norm",)),
+        (checks.hill_climber, ()),
+        (checks.swaps_neighbours, ()),
+        (checks.dominance, ()),
+    ],
+)
+def test_a_check_shows_the_error_in_a_students_function(judge, check, given):
+    def misspelt(*arguments):
+        return max(gaus(0.85, 0.007) for _ in arguments)  # noqa: F821
+
+    def helper():
+        return 1 / 0
+
+    wrong = [
+        (misspelt, "NameError: name 'gaus' is not defined"),
+        (misspelt, "return max(gaus("),
+        (lambda *arguments: helper(), "ZeroDivisionError"),
+        (lambda: 1, "TypeError"),
+    ]
+    judge(check, *given, wrong=wrong)
 
 
 def test_lesson_10(judge, tmp_path):
@@ -244,6 +276,7 @@ def test_lesson_10(judge, tmp_path):
         lambda a, b: a[0] > b[0] and a[1] < b[1],
         lambda a, b: a[0] >= b[0] and a[1] <= b[1],
         lambda a, b: a > b,
+        lambda a, b: False,
     ]
     judge(checks.dominance, right=right, wrong=[(one, "should be") for one in wrong])
     run = Run(tmp_path / "run", evaluator="mnist1d", strategy="nsga2")
@@ -254,5 +287,5 @@ def test_lesson_10(judge, tmp_path):
         run,
         300,
         right=[best],
-        wrong=[(smallest, "more accurate"), (run.best.id, "weights")],
+        wrong=[(smallest, "more accurate"), (run.best.id, "too many")],
     )
