@@ -8,8 +8,10 @@ import threading
 from importlib import resources
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import anywidget
+from traitlets import Unicode
 
 from denser import DenserError, Grammar, Individual, Run
 
@@ -29,11 +31,14 @@ class View(anywidget.AnyWidget):
     _esm = (STATIC / "view.js").read_text("utf-8")
     _css = (STATIC / "view.css").read_text("utf-8")
 
+    _comm_id = Unicode().tag(sync=True)  # for `listenDirectly` in js/channel.js
+
     kinds: tuple[type[Panel], ...] = ()
     uses_the_grammar = True
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        comm_id = uuid4().hex
+        super().__init__(model_id=comm_id, _comm_id=comm_id)
         self.home = workspace  # the one that the cell asked for
         self.tab = "editor" if Editor in self.kinds else self.kinds[0].name
         self.error = ""

@@ -67,8 +67,8 @@ class Lab(View):
             )
         else:
             super().__init__(Workspace.of(run))
-        if self.workspace.run:
-            self.tab = Evolve.name
+        if self.workspace.run or not (grammar or self.workspace.draft.buffer.edited):
+            self.tab = Evolve.name  # it tells a newcomer how a run goes, and what to press
         if self.workspace.question:
             self.tab = DataSet.name
         self.where = workers, device

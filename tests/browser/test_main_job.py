@@ -14,9 +14,14 @@ from scripts.browser import press
 
 def test_edit_step_twice_select_and_retrain(lab):
     lab.open()
-    widget = lab.widget()
+    widget = lab.widget(1)
     status = widget.get_by_role("status")
+    expect(widget.locator(".dn-primer")).to_contain_text("How a run goes")
+    for end in ("header", "footer"):
+        expect(widget.locator(end)).to_be_in_viewport(ratio=1)
+    expect(lab.page.locator(".jp-FileBrowser").first).not_to_be_in_viewport()
 
+    press(widget, "Grammar", "tab")
     widget.locator(".cm-line", has_text="<pooling> ::=").click()
     lab.page.keyboard.press("End")
     lab.page.keyboard.type("|layer:pool-mx1d")

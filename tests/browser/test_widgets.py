@@ -172,9 +172,27 @@ def test_nothing_essential_is_cut_off_at_1024_pixels_and_the_window_can_be_fille
         for tab in ("Data", "Evolve", "Explore", "Retrain"):
             press(widget, tab, "tab")
             assert frame.evaluate(CUT_OFF) == [], tab
+        press(widget, "Evolve", "tab")
+        expect(widget.locator(".dn-card .node").first).to_be_in_viewport()
+
         press(widget, "Full window")
         assert frame.bounding_box() == {"x": 0, "y": 0, "width": 1024, "height": 768}
+        cell = lab.page.locator(".jp-Notebook .jp-Cell")
+        for move_focus in (widget.locator("tbody td:last-child").first.click, cell.focus):
+            move_focus()
+            lab.page.keyboard.press("b")  # in the notebook, this key adds a cell
+        lab.page.set_viewport_size({"width": 1920, "height": 1080})
+        assert frame.bounding_box() == {"x": 0, "y": 0, "width": 1920, "height": 1080}
+        assert widget.locator("footer").bounding_box()["height"] == 30 * 1.5
+        cell.focus()
         lab.page.keyboard.press("Escape")
-        assert frame.bounding_box()["width"] < 1024
+        assert frame.bounding_box()["width"] < 1920 and cell.count() == 1
     finally:
         lab.page.set_viewport_size({"width": 1280, "height": 800})
+
+
+def test_a_widget_recovers_when_anywidget_has_given_up_on_it(lab):
+    lab.open('from denser.widgets import Inspector\nInspector(data="mnist1d")')
+    # As on a busy machine, the widget's script takes longer to load than anywidget waits for it.
+    lab.page.evaluate("() => { AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 0) }")
+    expect(lab.widget().locator(".node").first).to_be_visible()

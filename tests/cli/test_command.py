@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from denser.cli.lab import copy_notebooks
+from denser.cli.lab import copy_notebooks, prepare_workspaces
 
 
 @pytest.mark.parametrize(
@@ -67,3 +67,11 @@ def test_lab_copies_the_missing_notebooks_and_never_overwrites_one(tmp_path):
     notebook.write_text("mine", "utf-8")
     copy_notebooks(notebook.parent)
     assert notebook.read_text("utf-8") == "mine"
+
+
+def test_lab_writes_its_first_layout_once(tmp_path):
+    (layout,) = prepare_workspaces(tmp_path).iterdir()
+    assert '"collapsed": true' in layout.read_text("utf-8")
+    layout.write_text("mine", "utf-8")
+    prepare_workspaces(tmp_path)
+    assert layout.read_text("utf-8") == "mine"

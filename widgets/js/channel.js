@@ -3,6 +3,7 @@ import { download } from "./download.js";
 
 const ACTED = "denser-acted"; // tells the page's other widgets to look again
 const PATIENCE = 10_000; // after this long an answer may have been lost with a connection
+const FIRST_PATIENCE = 2_000; // after this long without a first answer, anywidget may be dropping them
 const ONLY_THE_LAST_COUNTS = ["evolve.rewind", "inspect.decode", "editor.paste"];
 
 export class Channel {
@@ -23,6 +24,19 @@ export class Channel {
     ];
     for (const observer of this.observers) observer.observe(view.root);
     this.next();
+    this.rescue = setTimeout(() => this.listenDirectly(), FIRST_PATIENCE);
+  }
+
+  // anywidget gives a widget's script two seconds to load. On a busy machine it then reports "Failed
+  // to initialize model", and drops every message from the kernel, although it still shows the widget.
+  // So take the messages straight from the connection, and ask again. If the kernel is only busy,
+  // this does no harm.
+  async listenDirectly() {
+    const model = await this.model.widget_manager.get_model(this.model.get("_comm_id"));
+    model.comm?.on_msg(({ content: { data }, buffers }) => {
+      if (data.method === "custom") model.trigger("msg:custom", data.content, buffers);
+    });
+    if (!this.view.page) this.next();
   }
 
   // Of two actions in a row on one `topic`, only the last counts. An action with `answered` must
@@ -64,6 +78,7 @@ export class Channel {
   }
 
   receive(reply, buffers) {
+    clearTimeout(this.rescue);
     // A large file may arrive after its request has been given up, and is still wanted.
     if (reply.download && reply.id.startsWith(`${this.name}-`)) download(reply.download, buffers);
     if (reply.id !== this.pending?.id) return; // for another view of this widget, or overtaken
@@ -85,6 +100,7 @@ export class Channel {
   close() {
     for (const { request } of this.queue) this.send(request); // the last keystrokes
     this.closed = true;
+    clearTimeout(this.rescue);
     clearTimeout(this.timer);
     this.model.off("msg:custom", this.receive);
     window.removeEventListener(ACTED, this.poll);

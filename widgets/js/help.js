@@ -1,4 +1,5 @@
 // Shows the definition of a glossary term while the pointer or the keyboard's focus is on it.
+import { boxOf } from "./room.js";
 
 const MARGIN = 8; // pixels between the definition and the edge of the widget
 
@@ -13,8 +14,8 @@ export function watchTerms({ root }) {
     const heading = Object.assign(document.createElement("b"), { textContent: `${term.dataset.term}. ` });
     box.replaceChildren(heading, term.dataset.definition);
 
-    const frame = root.getBoundingClientRect();
-    const word = term.getBoundingClientRect();
+    const frame = boxOf(root);
+    const word = boxOf(term);
     const left = Math.min(word.left - frame.left, frame.width - box.offsetWidth - MARGIN);
     const fitsBelow = word.bottom + box.offsetHeight + MARGIN < frame.bottom;
     const top = fitsBelow ? word.bottom + 4 : word.top - box.offsetHeight - 4;

@@ -1,4 +1,5 @@
 // Charts and the family tree: name the individual under the pointer, and select it on a press.
+import { boxOf, pointerOf } from "./room.js";
 
 const REACH = 14; // pixels
 
@@ -8,17 +9,18 @@ export function watchPlots(view) {
   root.append(tip);
   let parsed = { name: null, points: [] };
 
-  function individualAt({ target, clientX, clientY }) {
+  function individualAt(event) {
+    const [{ target }, pointer] = [event, pointerOf(event)];
     const member = target.closest("[data-individual]");
     if (member) return { id: Number(member.dataset.individual), text: member.dataset.tip };
     const plot = target.closest("[data-points]");
     const name = plot?.dataset.points;
     if (!name) return null;
     if (parsed.name !== name) parsed = { name, points: JSON.parse(view.blobs[name]) };
-    const { left, top } = plot.getBoundingClientRect();
+    const { left, top } = boxOf(plot);
     let nearest = null;
     for (const [x, y, id, text] of parsed.points) {
-      const distance = Math.hypot(left + x - clientX, top + y - clientY);
+      const distance = Math.hypot(left + x - pointer.x, top + y - pointer.y);
       if (distance < (nearest?.distance ?? REACH)) nearest = { id, text, distance };
     }
     return nearest;
@@ -29,9 +31,9 @@ export function watchPlots(view) {
     tip.hidden = !found;
     root.classList.toggle("dn-pointing", Boolean(found));
     if (!found) return;
-    const { left, top } = root.getBoundingClientRect();
+    const { left, top } = boxOf(root);
     tip.textContent = found.text;
-    tip.style.translate = `${event.clientX - left + 10}px ${event.clientY - top - 26}px`;
+    tip.style.translate = `${pointerOf(event).x - left + 10}px ${pointerOf(event).y - top - 26}px`;
   });
   root.addEventListener("pointerleave", () => (tip.hidden = true));
   root.addEventListener("pointerdown", (event) => {

@@ -4,7 +4,7 @@ import { Channel } from "./channel.js";
 import { drawGraphs, watchGraphs } from "./graph.js";
 import { watchTerms } from "./help.js";
 import { watchPlots } from "./plot.js";
-import { watchRoom } from "./room.js";
+import { boxOf, bringIntoSight, watchRoom } from "./room.js";
 
 const FIELD = "input, select";
 
@@ -83,6 +83,7 @@ class View {
       const url = URL.createObjectURL(new Blob([reply.script], { type: "text/javascript" }));
       globalThis.denserEditor ??= import(url);
     }
+    if (!this.page) bringIntoSight(this.root);
     if (acted || reply.page !== this.page) {
       this.page = reply.page;
       this.morph(this.blobs[reply.page], settled, acted);
@@ -130,8 +131,8 @@ class View {
 
 // Scroll a list, and nothing around it, unless one of these elements is in sight.
 function reveal(list, elements) {
-  const box = list.getBoundingClientRect();
-  const boxes = elements.map((element) => element.getBoundingClientRect());
+  const box = boxOf(list);
+  const boxes = elements.map(boxOf);
   const heading = list.querySelector("thead")?.offsetHeight ?? 0; // it lies over the rows
   if (boxes.some(({ top, bottom }) => top >= box.top + heading && bottom <= box.bottom)) return;
   list.scrollTop += boxes[0].top - box.top - heading - box.height / 4;
