@@ -1,4 +1,4 @@
-"""What each network of a run has chosen: its alternatives and its numbers, as columns."""
+"""Counts which alternatives and numbers the networks of a run have chosen."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,11 +11,11 @@ from denser.grammar.structure import OUTER_RULE, outer_calls
 
 
 class Choice(NamedTuple):
-    """An alternative of a rule, or one of the numbers in it. Repeated alternatives are one."""
+    """An alternative of a rule, or one number in it. Repeated alternatives count as one choice."""
 
     rule: str
     alternative: str  # in its standard spelling
-    number: int | None = None  # the index of a block in it
+    number: int | None = None  # the index of a range in the alternative
 
 
 class Choices:
@@ -36,7 +36,7 @@ class Choices:
 
 
 def made_by(grammar: Grammar, genotype: Genotype) -> Iterator[tuple[Choice, tuple[Number, ...]]]:
-    """A genotype's choices, each as often as it stands in the network, with a block's numbers."""
+    """Yield each choice of a `genotype` with its numbers, once for each use in the network."""
     lengths = zip(grammar.modules, genotype.modules, strict=True)
     evolving = [len(units) for module, units in lengths if module.least < module.most]
     for number, length in enumerate(evolving):
@@ -49,7 +49,7 @@ def made_by(grammar: Grammar, genotype: Genotype) -> Iterator[tuple[Choice, tupl
 
 
 def numbers_of(grammar: Grammar) -> dict[Choice, Block]:
-    """All that evolves as a number, the lengths of the modules included."""
+    """Return every range that holds more than one value, including the modules' lengths."""
     options = {
         (OUTER_RULE, grammar.meaning[OUTER_RULE]): tuple(
             outer_calls(grammar.rules, grammar.modules)

@@ -11,22 +11,23 @@ from denser.analysis.groups import Group, ambiguous_names, traits, yardstick
 from denser.analysis.measures import Measure
 from denser.search.budget import TRAINING_SETTINGS
 
-FEWEST_RUNS = 4  # in each group; with three against three, chance alone parts them one time in ten
+FEWEST_RUNS = 4  # in each group; two groups of three are separated by chance one time in ten
 ALPHA = 0.05  # the accepted risk of a false difference, for all of a comparison's pairs together
 
 
 class Contrast(NamedTuple):
-    """Two groups after the same number of trainings.
+    """A comparison of two groups of runs, after the same number of trainings.
 
-    The interval and `p` come from one test, Welch's, so `p` is below 0.05 exactly when the
-    interval leaves zero out. With several pairs, both have Bonferroni's correction.
+    The confidence interval and the p-value `p` both come from Welch's t-test, so `p` is below 0.05
+    exactly when the interval excludes zero. When several pairs of groups are compared, both have
+    Bonferroni's correction.
     """
 
     first: str
     second: str
     trainings: int
     difference: float  # of the means, first minus second
-    low: float  # and its 95% interval
+    low: float  # the bounds of its 95% confidence interval
     high: float
     p: float  # two-sided
     effect: float  # Vargha and Delaney's A: how often a run of the first beats one of the second
@@ -66,7 +67,7 @@ def samples_of(first: Group, second: Group, measure: Measure) -> Samples | None:
 
 
 def welch(a: np.ndarray, b: np.ndarray, pairs: int) -> tuple[float, float, float, float]:
-    """The difference of the means, its interval and p, as one of so many `pairs`."""
+    """Return the difference of the means, its confidence interval and p, corrected for `pairs`."""
     from scipy import stats
 
     if not (np.ptp(a) or np.ptp(b)):  # every run of a group found the same
@@ -82,7 +83,7 @@ def contrast(samples: Samples, pairs: int) -> Contrast:
     first, second, trainings, a, b, measure = samples
     difference, low, high, p = welch(a, b, pairs)
     verdict = "no clear difference" if low <= 0 <= high else "a difference"
-    lead = measure.objective.score(1) * np.subtract.outer(a, b)
+    advantage = measure.objective.score(1) * np.subtract.outer(a, b)
     mine, theirs = traits(first.runs[0]), traits(second.runs[0])
     unequal = [key for key in sorted(TRAINING_SETTINGS) if mine[key] != theirs[key]]
     lengths = {len(run.statistics.trainings()) for run in (*first.runs, *second.runs)}
@@ -96,7 +97,7 @@ def contrast(samples: Samples, pairs: int) -> Contrast:
         low,
         high,
         p,
-        effect=float(np.mean(lead > 0) + np.mean(lead == 0) / 2),
+        effect=float(np.mean(advantage > 0) + np.mean(advantage == 0) / 2),
         caveat=f"Their budgets are unequal: {', '.join(unequal)}." if unequal else "",
         runs=(len(a), len(b)),
         pairs=pairs,

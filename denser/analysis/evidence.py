@@ -1,4 +1,4 @@
-"""What a run says of its grammar: for each alternative and number, its effect with an interval."""
+"""Evidence: estimates of how much each choice in a grammar changed the fitness in a run."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,16 +18,18 @@ from denser.store.individual import Individual
 if TYPE_CHECKING:
     import pandas as pd
 
-FEWEST_NETWORKS = 20  # in all
-FEWEST_ON_A_SIDE = 5  # of a comparison
-MOST_NETWORKS = 800  # in the model. Of a longer run, it takes every so-manyth.
-CONFIDENCE = 0.95  # that all intervals of a run hold, together
+FEWEST_NETWORKS = 20  # below this, no effect is estimated
+FEWEST_ON_A_SIDE = 5  # networks on each side of a comparison
+MOST_NETWORKS = 800  # in the model; a longer run is thinned out evenly
+CONFIDENCE = 0.95  # the probability that all confidence intervals of a run hold at once
 COSTS = ("flops", "parameters")
 BETTER, WORSE, UNCLEAR, TOO_FEW = "better", "worse", "unclear", "too few to tell"
 OTHERS, TREND, MIDDLE = "others", "trend", "middle"  # what an effect compares
 
 
 class Interval(NamedTuple):
+    """An estimate, with the bounds of its confidence interval."""
+
     middle: float
     low: float
     high: float
@@ -35,19 +37,37 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Effect:
-    """What one use of a choice does to a network."""
+    """The estimated effect of using a choice once in a network.
+
+    Attributes:
+        choice: An alternative of a rule, or a number in an alternative.
+        kind: What is compared. "others" compares an alternative with the other alternatives of its
+            rule. "trend" compares the highest value of a number with the lowest, and "middle"
+            compares the middle value with both ends.
+        line: The line in the grammar, or 0 for the modules of a grammar without `<network>`.
+        title: The choice, in words.
+        against: What it is compared with, in words.
+        tried: The number of different networks that have the choice.
+        failed: How many of those networks got no fitness.
+        block: For a number, its range.
+        ends: For a number, the lowest and the highest value that were tried.
+        fitness: How much the choice adds to the fitness, or None if that cannot be estimated.
+        cost: The factor by which it multiplies the FLOPs or the parameters.
+        verdict: "better" or "worse" if the confidence interval of `fitness` excludes zero.
+            Otherwise "unclear", or "too few to tell".
+    """
 
     choice: Choice
-    kind: str  # an alternative against the others; high values against low; middle against ends
-    line: int  # 0 for an outer level that the grammar does not write
+    kind: str
+    line: int
     title: str
     against: str
-    tried: int  # distinct networks that have the choice
-    failed: int  # those of them that got no fitness
+    tried: int
+    failed: int
     block: Block | None = None
-    ends: tuple[Number, Number] = (0, 0)  # of a number: the least and the greatest value tried
-    fitness: Interval | None = None  # what it adds
-    cost: Interval | None = None  # what it multiplies by
+    ends: tuple[Number, Number] = (0, 0)
+    fitness: Interval | None = None
+    cost: Interval | None = None
     verdict: str = TOO_FEW
 
 
@@ -56,7 +76,7 @@ class Question:
     """An effect that is to be measured, as a weight for each of the model's columns."""
 
     effect: Effect
-    weights: dict[tuple[Choice, str], float] = field(default_factory=dict)  # none: too few to tell
+    weights: dict[tuple[Choice, str], float] = field(default_factory=dict)  # empty if too few
 
 
 class Evidence:
@@ -64,8 +84,8 @@ class Evidence:
 
     def __init__(self, grammar: Grammar, individuals: Sequence[Individual], cost: str) -> None:
         if cost not in COSTS:
-            raise DenserError(f'cost is "flops" or "parameters", not {cost!r}.')
-        # Only each network's first result counts: a second training is given to the fitter ones.
+            raise DenserError(f'cost must be "flops" or "parameters", not {cost!r}.')
+        # Only each network's first result counts: only fitter networks get a second training.
         firsts = {one.phenotype: one for one in reversed(individuals) if one.evaluations}
         tried = [one for one in reversed(firsts.values()) if one.evaluations[0].was_attempted]
         self.grammar, self.cost, self.networks = grammar, cost, len(tried)
@@ -84,7 +104,7 @@ class Evidence:
             self.effects = self.answers(questions, [tried[n] for n in self.rows])
 
     def gain(self, change: float) -> float:
-        """A `change` in fitness, turned so that higher is better."""
+        """Return a `change` in fitness with the sign that makes positive mean better."""
         return change if self.maximise else -change
 
     def unmeasured(self, choice: Choice, kind: str, **more: object) -> Effect:
@@ -93,7 +113,7 @@ class Evidence:
         return Effect(choice, kind, **counts, **more)  # type: ignore[arg-type]
 
     def on_alternatives(self) -> Iterator[Question]:
-        """Each against the mean of the others that were tried in its rule."""
+        """Compare each alternative with the mean of the other tried alternatives of its rule."""
         used = used_rules(self.grammar.rules, self.grammar.modules) - {OUTER_RULE}
         for name, rule in self.grammar.rules.items():
             options = self.choices.alternatives(name) if name in used else []
@@ -126,7 +146,7 @@ class Evidence:
                 yield question
 
     def on_numbers(self) -> Iterator[Question]:
-        """A parabola over the values that were tried: its rise, and how it bends."""
+        """Fit a parabola to the tried values of each number, for its slope and its curvature."""
         used = used_rules(self.grammar.rules, self.grammar.modules)
         row_of = {network: row for row, network in enumerate(self.rows)}
         for choice, block in numbers_of(self.grammar).items():
@@ -139,7 +159,8 @@ class Evidence:
                 choice, TREND, title=f"{block.key} at {high}", against=low, **about
             )
             if len(set(values)) < 2:
-                yield from [Question(trend)] * (choice.rule in used)
+                if choice.rule in used:
+                    yield Question(trend)
                 continue
             rows, shares = (
                 np.array([row for row, _ in found]),
@@ -162,6 +183,7 @@ class Evidence:
     def answers(
         self, questions: Sequence[Question], networks: Sequence[Individual]
     ) -> list[Effect]:
+        """Fit the model to the `networks`, and estimate the effect that each question asks for."""
         from scipy.stats import t  # takes a while to import
 
         fitness = without_outliers(np.array([one.evaluations[0].fitness for one in networks]))
@@ -172,7 +194,7 @@ class Evidence:
         columns = np.column_stack(list(self.columns.values()))
         generations = [one.generation for one in networks]
         models = [Regression(columns, y - y[0], generations, likeness) for y in (fitness, costs)]
-        # Bonferroni's correction. The two alternatives of a rule ask one question.
+        # Bonferroni's correction. A rule with two alternatives counts as one test.
         tests = len(
             {
                 frozenset(one.weights) if len(one.weights) < 3 else one.effect
@@ -218,11 +240,12 @@ class Evidence:
 
 
 def shown(block: Block, number: Number) -> str:
+    """Write a `number` of a range as the grammar would. A decimal gets two significant digits."""
     return block.write([number if block.whole else float(f"{number:.2g}")])
 
 
 def without_outliers(scores: np.ndarray) -> np.ndarray:
-    """Pull in the few that lie far out, at most a twentieth on each side. They would decide all."""
+    """Clip extreme scores, which would dominate the fit. At most 5% are clipped on each side."""
     least, lower, upper, most = np.percentile(scores, [5, 25, 75, 95], method="nearest")
     reach = 3 * (upper - lower)  # Tukey's far fences
     return scores.clip(min(least, lower - reach), max(most, upper + reach))

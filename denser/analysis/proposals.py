@@ -1,4 +1,4 @@
-"""From the evidence to edits of a grammar: drop an alternative, narrow a range, or widen one."""
+"""Proposes edits of a grammar from a run's evidence: drop an alternative, or change a range."""
 
 import difflib
 from collections.abc import Iterator
@@ -17,21 +17,25 @@ from denser.grammar import (
     spell,
 )
 from denser.grammar.rewriting import span_of, with_bounds, without_alternative
+from denser.grammar.rules import COPIES
 from denser.grammar.structure import OUTER_RULE
 
-NEAR = 0.15  # to a bound, as a share of the range
-WIDER = (0.5, 0.25, 0.1)  # shares of its range by which it grows; the first that is allowed
+NEAR = 0.15  # a value is near a bound if it is within this fraction of the range
+WIDER = (0.5, 0.25, 0.1)  # a range grows by the first of these fractions that gives no error
 
 
 @dataclass(frozen=True, repr=False)
 class Proposal:
-    """An edit that the evidence suggests. `run.branch(grammar=proposal.grammar)` tries it.
+    """An edit of the grammar that the evidence suggests.
+
+    To try it, make a branch: `run.branch(grammar=proposal.grammar)`.
 
     Attributes:
-        action: "drop", "narrow" or "widen".
-        sentence: What it does, and why.
-        before: The grammar as it is.
+        action: "drop" for an alternative, or "narrow" or "widen" for a range.
+        sentence: What the edit does, and why.
+        before: The grammar without the edit.
         grammar: The grammar with the edit.
+        effect: The evidence for the edit.
     """
 
     action: str
@@ -42,7 +46,7 @@ class Proposal:
 
     @property
     def diff(self) -> str:
-        """The lines that go, each after a minus, and those that come, each after a plus."""
+        """The changed lines. A removed line starts with a minus, and an added line with a plus."""
         lines = difflib.ndiff(self.before.text.splitlines(), self.grammar.text.splitlines())
         return "\n".join(line for line in lines if line[0] in "+-")
 
@@ -51,7 +55,7 @@ class Proposal:
 
 
 def alternatives_for(effect: Effect, evidence: Evidence, grammar: Grammar) -> list[Alternative]:
-    """Where an effect's alternative and its repeats are in a `grammar`, which may be edited."""
+    """Find the alternative of an `effect` in a `grammar`, which may have been edited."""
     rule, text, _ = effect.choice
     options = grammar.rules[rule].alternatives if rule in grammar.rules else ()
     if same := [option for option in options if spell(option) == text]:
@@ -78,23 +82,23 @@ def without_bounds(alternative: Alternative) -> list[str]:
 
 
 def blocks_for(effect: Effect, evidence: Evidence, grammar: Grammar) -> list[Block]:
-    """Where an effect's number is in a `grammar`, as long as its range is the run's."""
+    """Find the range of an `effect` in a `grammar`, unless its bounds have been edited."""
     options, number = alternatives_for(effect, evidence, grammar), effect.choice.number or 0
     found = [block for option in options for block in blocks_of(option)[number : number + 1]]
     return [block for block in found if str(block) == str(effect.block)]
 
 
 def spans_for(effect: Effect, evidence: Evidence, grammar: Grammar) -> list[Span]:
-    """The stretches of a `grammar`'s text that an effect is about."""
+    """Return the positions in a `grammar`'s text that an `effect` is about."""
     if effect.block:
         return [block.span for block in blocks_for(effect, evidence, grammar)]
     return [span_of(option) for option in alternatives_for(effect, evidence, grammar)]
 
 
 def proposals(evidence: Evidence, grammar: Grammar, widen: bool = True) -> list[Proposal]:
-    """The edits of a `grammar` that the `evidence` supports, and that leave it without faults.
+    """Return the edits of a `grammar` that the `evidence` supports, and that cause no errors.
 
-    On a landscape there is nothing to `widen`, since it has no scores beyond its grammar.
+    Set `widen` to False for a landscape, which has no scores outside the ranges of its grammar.
     """
     found: dict[tuple[Effect, str], Proposal] = {}
     for effect in evidence.effects:
@@ -111,13 +115,14 @@ def proposals(evidence: Evidence, grammar: Grammar, widen: bool = True) -> list[
 
 
 def edits(effect: Effect, evidence: Evidence, grammar: Grammar) -> Iterator[tuple[str, str, str]]:
-    """Each as an action, a sentence and a text. Of several with one action, the first is best."""
+    """Yield the action, sentence and new text of each edit. Better edits come first."""
     rule = effect.choice.rule
     if effect.kind == TREND and (blocks := blocks_for(effect, evidence, grammar)):
         block = blocks[0]
         for action, reason, low, high in ranges(effect, block, evidence):
             bounds = "–".join(block.write([bound]) for bound in (low, high))
-            sentence = f"In <{rule}>, {action} the range of {block.key} to {bounds}. {reason}"
+            what = f"the {block.key}" if block.type == COPIES else f"the range of {block.key}"
+            sentence = f"In <{rule}>, {action} {what} to {bounds}. {reason}"
             yield action, sentence, with_bounds(grammar, blocks, low, high)
     elif not effect.block and effect.verdict == WORSE:
         options = alternatives_for(effect, evidence, grammar)
@@ -148,7 +153,7 @@ def ranges(
     if abs(peak) < 1 - 2 * NEAR:
         low, high = at(max(peak - 0.5, -1)), at(min(peak + 0.5, 1))
         if low <= high:
-            yield "narrow", f"It did best near {block.write([at(peak)])}.", low, high
+            yield "narrow", f"Networks did best near {block.write([at(peak)])}.", low, high
         return
     up, side = peak > 0, "High" if peak > 0 else "Low"
     reaches_its_bound = most > 1 - NEAR if up else least < NEAR
@@ -158,7 +163,7 @@ def ranges(
     )
     for share in WIDER if reaches_its_bound and not fails_there else ():
         bounds = (block.low, beyond(block, share)) if up else (beyond(block, -share), block.high)
-        yield "widen", "Its best values lie on its bound.", *bounds
+        yield "widen", "The best values are at one end of the present range.", *bounds
     bounds = (at(0.01), block.high) if up else (block.low, at(-0.01))
     yield "narrow", f"{side} values did better.", *bounds
 

@@ -21,10 +21,12 @@ def check(
     grammar: Annotated[str, typer.Argument(help="A file, or a shipped grammar's name.")],
     data: DataName = None,
     reading: Options = GUESSED,
-    config: Annotated[str | None, typer.Option(help="A config, for its structure.")] = None,
+    config: Annotated[
+        str | None, typer.Option(help="A config file that sets the grammar's modules.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Report a grammar's faults, and survey its networks."""
+    """Report the errors in a grammar, and check a sample of its networks."""
     given = load_data(data, reading)
     found, info = None, (given or Data.load()).info
     try:
@@ -58,14 +60,16 @@ def check(
 
 
 def describe(
-    file: Annotated[str, typer.Argument(help="A phenotype's file, or talk: the talk's network.")],
+    file: Annotated[
+        str, typer.Argument(help="A network's text file, or talk for that of the DENSER talk.")
+    ],
     shape: Annotated[str, typer.Option("--input", help="The input's shape, such as 32x32x3.")],
     outputs: Annotated[
         int | None, typer.Option(min=1, help="The number of classes, or 1 to predict a number.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the layer table of a phenotype."""
+    """Print the layers of a network, with their shapes, parameters and FLOPs."""
     network = Network(load_phenotype(file)[1], read_shape(shape), outputs)
     if network.fault:
         raise DenserError(f"{file}: The network is invalid. {network.fault.reason}")

@@ -1,4 +1,8 @@
-"""The brackets of paths: each follows a join or another path, and is closed."""
+"""Checks the round brackets that enclose parallel paths.
+
+In `sum (<body>) (layer:identity)`, the word `sum` is a join, and each pair of brackets holds one
+parallel path. Every path must follow a join or another path, and must be closed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,13 +15,14 @@ EXAMPLE = "sum (<body>) (layer:identity)"
 
 @dataclass
 class OpenJoin:
-    """A join whose paths are being read, and how many it can have so far."""
+    """A join whose paths are being read, with the `least` and `most` paths that it has so far."""
 
     word: Mark
     least: int = 0
     most: int = 0
 
-    def fault(self) -> Diagnostic | None:
+    def error(self) -> Diagnostic | None:
+        """Return an error if the join can have too few or too many paths."""
         if not self.least:
             problem = f"{self.word} {'can be without a' if self.most else 'has no'} parallel path."
             return Diagnostic(self.word.span, problem, f"Give it at least one, as in {EXAMPLE}.")
@@ -27,10 +32,10 @@ class OpenJoin:
         return None
 
 
-def bracket_fault(symbols: Sequence[Symbol]) -> Diagnostic | None:
-    """The first fault in the brackets of one alternative."""
-    join: OpenJoin | None = None  # the one that a path here would belong to
-    unclosed: list[tuple[Symbol, OpenJoin]] = []
+def bracket_error(symbols: Sequence[Symbol]) -> Diagnostic | None:
+    """Return the first error in the brackets of one alternative, or None if there is none."""
+    join: OpenJoin | None = None  # the join that the next path would belong to
+    unclosed: list[tuple[Symbol, OpenJoin]] = []  # a stack of each open ( with its join
     for symbol in symbols:
         text = symbol.text if isinstance(symbol, Mark) else ""
         if text == OPEN or (isinstance(symbol, NonTerminal) and symbol.paths):
@@ -43,8 +48,8 @@ def bracket_fault(symbols: Sequence[Symbol]) -> Diagnostic | None:
                 join.least, join.most = join.least + 1, join.most + 1
                 unclosed.append((symbol, join))
                 join = None
-        elif join and (fault := join.fault()):
-            return fault
+        elif join and (error := join.error()):
+            return error
         elif text == CLOSE:
             if not unclosed:
                 return Diagnostic(symbol.span, "This ) has no matching (.", "Remove it.")
@@ -57,4 +62,4 @@ def bracket_fault(symbols: Sequence[Symbol]) -> Diagnostic | None:
             " give it a rule of its own."
         )
         return Diagnostic(unclosed[-1][0].span, "This ( has no matching ).", fix)
-    return join.fault() if join else None
+    return join.error() if join else None

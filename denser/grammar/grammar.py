@@ -1,4 +1,4 @@
-"""A checked grammar: the whole search space in one value."""
+"""The class `Grammar`, and the functions that read a grammar and run all checks on it."""
 
 import os
 from dataclasses import dataclass, field
@@ -24,7 +24,11 @@ SHIPPED_FOLDER = Path(str(resources.files("denser.grammars")))
 
 
 class GrammarError(DenserError):
-    """A grammar has faults. `diagnostics` holds them all."""
+    """Raised when a grammar has errors. The message lists each error with its line and column.
+
+    Attributes:
+        diagnostics: All errors and notes. Each has a `line`, a `column` and a `message`.
+    """
 
     def __init__(self, name: str, diagnostics: list[Diagnostic]) -> None:
         super().__init__("\n".join(d.format(name) for d in diagnostics if d.severity == "error"))
@@ -33,33 +37,42 @@ class GrammarError(DenserError):
 
 @dataclass(frozen=True)
 class Analysis:
-    """What can be said of a text, even of one with faults."""
+    """Everything that is known about the text of a grammar, even if the text has errors.
+
+    Attributes:
+        rules: The rules that could be read, by name.
+        modules: The modules of the outer level.
+        diagnostics: The errors and notes, in the order of the text.
+        kinds_in_rule: For each rule, the layers and optimisers to which it can give keys.
+        outputs: The words `layer:fc` that can be a network's output layer.
+    """
 
     rules: dict[str, Rule]
     modules: tuple[Module, ...]
     diagnostics: list[Diagnostic]
-    kinds_in_rule: dict[str, set[Kind]] = field(default_factory=dict)  # whose keys it can write
-    outputs: set[Terminal] = field(default_factory=set)  # the `layer:fc` words that end networks
+    kinds_in_rule: dict[str, set[Kind]] = field(default_factory=dict)
+    outputs: set[Terminal] = field(default_factory=set)
 
     @property
     def errors(self) -> list[Diagnostic]:
+        """The diagnostics that are errors, without the notes."""
         return [found for found in self.diagnostics if found.severity == "error"]
 
 
 def analyse(text: str) -> Analysis:
-    """Run all checks on a grammar's text. This never raises."""
+    """Parse a grammar's `text`, and run all checks that need no data. Errors are not raised."""
     parsed = parse(text)
     rules = parsed.rules
     if len(rules) > structure.MOST_RULES:
         problem = f"The grammar has {len(rules):,} rules."
-        parsed.fault(Span(1, 1, 2), problem, f"The limit is {structure.MOST_RULES}.")
+        parsed.add_error(Span(1, 1, 2), problem, f"The limit is {structure.MOST_RULES}.")
         rules = {}
     if not rules and parsed.diagnostics:
-        cause = reporting.one_for_all(parsed.diagnostics, parsed)
+        cause = reporting.single_cause(parsed.diagnostics, parsed)
         return Analysis({}, (), [cause] if cause else parsed.diagnostics)
 
-    modules, outer_faults = structure.outer_level(rules)
-    words = Vocabulary(rules, modules, parsed.damaged_lines, whole=not outer_faults)
+    modules, outer_errors = structure.outer_level(rules)
+    words = Vocabulary(rules, modules, parsed.damaged_lines, whole=not outer_errors)
     in_rules = [
         *parsed.diagnostics,
         *structure.check_references(rules),
@@ -68,23 +81,24 @@ def analyse(text: str) -> Analysis:
     ]
     found = sorted(
         [
-            *reporting.excused(in_rules, parsed, structure.used_rules(rules, modules)),
-            *outer_faults,
-            *words.faults.values(),
+            *reporting.soften_unused(in_rules, parsed, structure.used_rules(rules, modules)),
+            *outer_errors,
+            *words.errors.values(),
             *structure.check_use(rules, modules),
         ]
     )
-    cause = reporting.one_for_all(found, parsed)
+    cause = reporting.single_cause(found, parsed)
     found = [cause] if cause else found
     return Analysis(rules, tuple(modules), found, words.kinds_in_rule, words.outputs)
 
 
 def shipped_grammars() -> dict[str, Path]:
+    """Return the files of the grammars that come with denser, by name."""
     return {path.stem: path for path in sorted(SHIPPED_FOLDER.glob("*.grammar"))}
 
 
 def read_source(source: str | Path) -> str:
-    """The text of a shipped grammar, or of a file."""
+    """Return the text of a `source`, which is a shipped grammar's name or a file's path."""
     shipped = shipped_grammars()
     path = shipped.get(source, Path(source)) if isinstance(source, str) else source
     if not os.path.isfile(path.expanduser()):  # noqa: PTH113  Path.is_file raises on long names
@@ -96,7 +110,10 @@ def read_source(source: str | Path) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A user's text file, up to just past the longest that the parsers take."""
+    """Return the text of a user's file.
+
+    Reading stops one character after `LONGEST_TEXT`, which is enough to report a text as too long.
+    """
     try:
         with path.expanduser().open(encoding="utf-8-sig") as file:
             return file.read(LONGEST_TEXT + 1)
@@ -107,9 +124,17 @@ def read_text(path: Path) -> str:
 
 
 class Grammar:
-    """Rules without faults. Get one from `Grammar.load` or `Grammar.parse`.
+    """A list of rules that describes which networks may exist.
 
-    Two grammars are equal when they say the same, whatever their comments and spacing.
+    Get one from `Grammar.load` or `Grammar.parse`. Both check the text, so a `Grammar` never has
+    errors. Two grammars are equal if they have the same rules, whatever their comments and spacing.
+
+    Attributes:
+        text: The text, with its comments.
+        name: The name that messages use for the grammar.
+        rules: The rules, by name.
+        modules: The modules of the outer level, in order.
+        fewest_expansions: For each rule, the number of expansions in its shortest derivation.
     """
 
     def __init__(self, text: str, name: str) -> None:
@@ -124,18 +149,43 @@ class Grammar:
 
     @classmethod
     def parse(cls, text: str, name: str = "grammar") -> "Grammar":
-        """Read a `text`, or raise a `GrammarError` with all its faults. Messages use the `name`."""
+        """Read a grammar from a string.
+
+        Args:
+            text: The rules.
+            name: The name that messages use for the grammar.
+
+        Raises:
+            denser.GrammarError: If the text has errors. It lists all of them.
+        """
         return cls(text, name)
 
     @classmethod
     def load(cls, source: "str | Path | Grammar" = DEFAULT_GRAMMAR) -> "Grammar":
-        """Read a `source`: a shipped grammar's name, or a file's path."""
+        """Read a shipped grammar, or a grammar file.
+
+        Args:
+            source: The name of a shipped grammar, such as "small-cnn", or the path of a file. A
+                `Grammar` is returned as it is.
+
+        Raises:
+            denser.GrammarError: If the text has errors. It lists all of them.
+        """
         if isinstance(source, Grammar):
             return source
         return cls(read_source(source), Path(source).name)
 
     def check(self, shape: Shape, outputs: int) -> list[Diagnostic]:
-        """All that can be said of it for data of this shape, with this many outputs."""
+        """Check the grammar against a data set.
+
+        Args:
+            shape: The shape of one example, such as (28, 28, 1).
+            outputs: The number of classes, or 1 to predict a number.
+
+        Returns:
+            The errors and notes, in the order of the text. An error here means that a layer cannot
+            be used, such as a layer for images on signals.
+        """
         return sorted(
             [
                 *self._analysis.diagnostics,
@@ -145,27 +195,28 @@ class Grammar:
         )
 
     def encode(self, phenotype: "str | Path | Phenotype") -> "Genotype":
-        """Find genes with which this grammar gives a network.
+        """Find a genotype that decodes to a given network. This is the reverse of decoding.
 
-        Keys may stand in another order, and those at their defaults may be left out. A network
-        without a learning unit gets one from the middle of the grammar's ranges.
+        The keys of a layer may be in any order, and keys with their default value may be left out.
+        A network without a learning unit gets one from the middle of the grammar's ranges.
 
         Args:
-            phenotype: The network's text, or its file.
+            phenotype: The network's text, or the path of a file that holds the text.
 
         Raises:
-            denser.Misfit: It says which layer no rule can give, and what is in the way.
+            denser.Misfit: If the network is not valid in this grammar. The message says which layer
+                the grammar cannot produce, and why.
 
         Example:
             >>> Grammar.load("table").encode("layer:fc num-units:32 act:relu layer:fc")
         """
-        from denser.network.encoding import encode  # that package builds on this one
+        from denser.network.encoding import encode  # here, because that package imports this one
 
         return encode(self, phenotype)
 
     @cached_property
     def layer_words(self) -> list[Terminal]:
-        """Each `layer:...` in the rules that are in use."""
+        """Every word of the form `layer:...` in the rules that are used."""
         used = structure.used_rules(self.rules, self.modules)
         options = (
             o for name, rule in self.rules.items() if name in used for o in rule.alternatives
@@ -174,21 +225,24 @@ class Grammar:
 
     @cached_property
     def spellings(self) -> dict[str, list[str]]:
-        """For each rule, its alternatives in a standard spelling."""
+        """For each rule, the list of its alternatives as text, with standard spacing."""
         return {name: list(map(spell, rule.alternatives)) for name, rule in self.rules.items()}
 
     @cached_property
     def meaning(self) -> dict[str, str]:
-        """Each rule in a standard spelling, with the outer level written out."""
+        """For each rule, its whole definition as text, with standard spacing.
+
+        `<network>` is always included. Grammars are equal if their `meaning` is equal.
+        """
         meaning = {name: " | ".join(texts) for name, texts in self.spellings.items()}
         return meaning | {structure.OUTER_RULE: " ".join(map(str, self.modules))}
 
     def differences(self, other: "Grammar") -> list[str]:
-        """What `other` says differently, one sentence a rule."""
+        """Return one sentence for each rule that is different in the `other` grammar."""
         mine, theirs = self.meaning, other.meaning
         return [
             f"<{name}> is new" if name not in mine
-            else f"<{name}> is gone" if name not in theirs
+            else f"<{name}> was removed" if name not in theirs
             else f"<{name}> was '{mine[name]}' and is now '{theirs[name]}'"
             for name in mine | theirs
             if mine.get(name) != theirs.get(name)
@@ -202,7 +256,7 @@ class Grammar:
 
     @cached_property
     def _hash(self) -> int:
-        """Grammars are the keys of caches that a search reads for every child."""
+        """The hash is stored, because a search looks its grammar up in caches for every child."""
         return hash(frozenset(self.meaning.items()))
 
     def __repr__(self) -> str:

@@ -1,17 +1,21 @@
-"""Checks of a sound grammar against the data that it is to be used on."""
+"""Checks whether a grammar suits a data set: its kind of examples, and its outputs."""
 
 from collections.abc import Iterable, Iterator
 
 from denser.grammar.rules import Block, Diagnostic, Terminal
 from denser.grammar.structure import Rules
-from denser.layers import DATA_KINDS, LAYERS, Shape
+from denser.layers import DATA_KINDS, LAYERS, LayerKind, Shape
 from denser.layers.dense import FC, output_keys
-from denser.layers.kind import NEEDS, plain
-from denser.layers.registry import MISSING, SHIPPED
+from denser.layers.kind import plain
+from denser.layers.registry import MISSING, SHIPPED, counterpart
 from denser.wording import dimensions
 
 
 def check_layers(words: Iterable[Terminal], shape: Shape) -> Iterator[Diagnostic]:
+    """Report each layer that cannot work on examples of this `shape`, or is not registered.
+
+    `words` are the grammar's words of the form `layer:...`.
+    """
     for word in words:
         kind = LAYERS[plain(word.value)]
         if kind.family == MISSING:
@@ -19,15 +23,29 @@ def check_layers(words: Iterable[Terminal], shape: Shape) -> Iterator[Diagnostic
             if any(one.name == kind.name for one in SHIPPED):
                 fix += " For the shipped layer of that name, restart Python without that run."
             yield Diagnostic(word.span, f"{word} is not registered.", fix)
-        elif kind.rank and (kind.rank == 3) != (len(shape) == 3):  # a row can be read as a signal
+        elif not kind.suits(shape):
             found = f"{DATA_KINDS[len(shape)]}s of {dimensions(shape)}"
             found = found if len(shape) > 1 else f"rows of {shape[0]} numbers"
-            problem = f"{word} needs {NEEDS[kind.rank]}, and the data has {found}."
-            yield Diagnostic(word.span, problem, "Use other layers, or other data.")
+            problem = f"{word} is for {DATA_KINDS[kind.rank or 1]}s, but the data has {found}."
+            yield Diagnostic(word.span, problem, replacement(kind, shape))
+
+
+def replacement(kind: LayerKind, shape: Shape) -> str:
+    """Say what to write instead of a `kind` of layer that cannot work on data of this `shape`."""
+    other = counterpart(kind)
+    if not other:
+        return "Remove this layer, or choose other data."
+    if len(shape) == 1:
+        return f"Write layer:{other.name} to read each row as a signal, or use layer:fc."
+    return f"Write layer:{other.name} instead."
 
 
 def check_output(rules: Rules, openers: set[Terminal], outputs: int) -> Iterator[Diagnostic]:
-    """A note for each word that the data overrules in the output layer."""
+    """Give a note for each key of the output layer that the data overrides.
+
+    The size and the activation of the output layer always follow from the number of `outputs`.
+    `openers` are the words `layer:fc` that can be a network's output layer.
+    """
     fixed = output_keys(outputs)
     nouns = {"num-units": "size", "act": "activation"}
     options = (option for rule in rules.values() for option in rule.alternatives)

@@ -1,7 +1,12 @@
-"""Checks on a grammar's words: every key and value must be known to the layer that gets it.
+"""Checks that every layer gets the keys that it needs, and only values that it accepts.
 
-A rule such as `<padding>` can serve several layers, so a key cannot be judged where it stands.
-The checker follows all derivations at once, and carries along which layer is being written.
+A key cannot be checked by looking at its own rule. In `<padding> ::= padding:same`, the key belongs
+to whichever layer comes before `<padding>`, and that can be several different layers.
+
+Trying every derivation would take far too long. So the checker follows all derivations at once, and
+keeps a set of possible *states*. A state says which layer is being written, and which keys it has
+so far. Rules can be recursive, so they are revisited until no new state appears. Compilers use the
+same method, which they call data-flow analysis.
 """
 
 from collections import defaultdict
@@ -28,49 +33,68 @@ OWN_UNIT = "Give the optimiser a unit of its own, such as <learning>."
 
 
 class Writing(NamedTuple):
-    """The layer or optimiser that a derivation is in the middle of, and its keys so far."""
+    """The state of a derivation: the layer or optimiser that it is writing.
+
+    Attributes:
+        opener: The word that began it, such as `layer:conv`. None before the first such word, and
+            after a join or a bracket.
+        given: The names of the keys that it has received so far.
+        unsure: True if an earlier error hides what is being written. Errors that may only be
+            consequences of that error are then not reported.
+        after_path: True directly after the closing bracket of a parallel path.
+    """
 
     opener: Terminal | None = None
     given: frozenset[str] = frozenset()
-    unsure: bool = False  # an earlier fault hides what is being written
+    unsure: bool = False
     after_path: bool = False
 
     @property
     def kind(self) -> Kind | None:
+        """The definition of the layer or optimiser, or None if it is unknown."""
         return find_kind(self.opener.key, self.opener.value) if self.opener else None
 
 
 class Vocabulary:
-    """Follows the derivations of all modules and collects the faults on the way."""
+    """Follows the derivations of all modules, and collects the errors that it finds.
+
+    Attributes:
+        errors: The errors, each of them once.
+        kinds_in_rule: For each rule, the layers and optimisers to which it can give keys. The
+            editor uses them to complete words.
+        outputs: The words `layer:fc` that can be a network's output layer.
+    """
 
     def __init__(
         self, rules: Rules, modules: Sequence[Module], damaged_lines: set[int], whole: bool
     ) -> None:
-        """`whole`: the outer level has no fault, so the order of the modules can be judged."""
+        """Run the check. The order of the modules is checked only if the outer level is `whole`."""
         self.rules = rules
         self.damaged_lines = damaged_lines
-        self.faults: dict[tuple[Span, str], Diagnostic] = {}
+        self.errors: dict[tuple[Span, str], Diagnostic] = {}
         self.kinds_in_rule: dict[str, set[Kind]] = defaultdict(set)
         self.outputs: set[Terminal] = set()
         self.steps = 0
-        # For a rule entered in one state: the states it can end in, and who needs to know.
+        # A visit is a rule together with the state in which it is entered. For each visit, these
+        # hold the states in which it can end, and the visits that depend on those states.
         self.endings: dict[tuple[str, Writing], set[Writing]] = {}
         self.callers: dict[tuple[str, Writing], set[tuple[str, Writing]]] = defaultdict(set)
-        self.unsettled: list[tuple[str, Writing]] = []
+        self.unsettled: list[tuple[str, Writing]] = []  # the visits that must be walked (again)
 
         known = [module for module in modules if module.rule in rules]
         ends = [self.follow(module.rule) for module in known]
         if self.steps > MOST_STEPS:
             problem = "The rules combine keys in too many ways to be checked."
-            self.fault(Span(1, 1, 2), problem, "Give the layers fewer optional keys.")
+            self.add_error(Span(1, 1, 2), problem, "Give the layers fewer optional keys.")
         elif whole and known and len(known) == len(modules):
             self.check_modules(known, ends)
 
-    def fault(self, span: Span, problem: str, fix: str) -> None:
-        self.faults.setdefault((span, problem), Diagnostic(span, problem, fix))
+    def add_error(self, span: Span, problem: str, fix: str) -> None:
+        """Record an error, unless the same error is already recorded at this position."""
+        self.errors.setdefault((span, problem), Diagnostic(span, problem, fix))
 
     def follow(self, start: str) -> set[Writing]:
-        """How a unit of `start` can end. Rules are revisited until nothing new turns up."""
+        """Return the states in which a unit of the rule `start` can end."""
         ends = self.enter(start, Writing())
         while self.unsettled and self.steps <= MOST_STEPS:
             visit = self.unsettled.pop()
@@ -81,12 +105,14 @@ class Vocabulary:
         return ends
 
     def enter(self, rule: str, state: Writing) -> set[Writing]:
+        """Return the known end states of a `rule` that is entered in this `state`."""
         if (rule, state) not in self.endings:
             self.endings[rule, state] = set()
             self.unsettled.append((rule, state))
         return self.endings[rule, state]
 
     def walk(self, visit: tuple[str, Writing]) -> set[Writing]:
+        """Pass through each alternative of a rule, symbol by symbol. Return the end states."""
         rule, entry = visit
         found: set[Writing] = set()
         for alternative in self.rules[rule].alternatives:
@@ -113,7 +139,10 @@ class Vocabulary:
     def repeat(
         self, call: NonTerminal, states: set[Writing], visit: tuple[str, Writing]
     ) -> set[Writing]:
-        """The states after a rule's copies. Two of them show all that more would."""
+        """Return the possible states after a non-terminal, which may be repeated.
+
+        Two copies are enough to follow, because further copies cannot reveal a new error.
+        """
         ends = set() if call.least else set(states)
         for copies in range(1, min(call.most, 2) + 1):
             if call.paths:
@@ -128,23 +157,25 @@ class Vocabulary:
         return ends
 
     def mark(self, mark: Mark, state: Writing) -> Writing:
-        """The state after a join or a bracket, each of which ends the layer before it."""
+        """Return the state after a join or a bracket. Both end the layer before them."""
         self.check_complete(state)
         if state.opener and state.opener.key == "learning" and not state.unsure:
-            self.fault(state.opener.span, f"{state.opener} stands among the layers.", OWN_UNIT)
+            self.add_error(
+                state.opener.span, f"{state.opener} is written among the layers.", OWN_UNIT
+            )
         if mark.text == CLOSE and state == Writing() and mark.span.line not in self.damaged_lines:
             fix = "For a path that passes its input on, write layer:identity."
-            self.fault(mark.span, "This parallel path can be empty.", fix)
+            self.add_error(mark.span, "This parallel path can be empty.", fix)
         return Writing(after_path=mark.text == CLOSE)
 
     def write(self, symbol: Terminal | Block, state: Writing) -> Writing:
-        """The state after one more word."""
+        """Check one terminal or range, and return the state after it."""
         if isinstance(symbol, Terminal) and symbol.key in OPENERS:
             return self.open(symbol, state)
         if state.kind is None:
             if not state.unsure and symbol.span.line not in self.damaged_lines:
                 fix = "Write layer:... or learning:... before it."
-                self.fault(symbol.span, f"{symbol} belongs to no layer.", fix)
+                self.add_error(symbol.span, f"{symbol} does not belong to any layer.", fix)
             return state._replace(unsure=True)
 
         key = state.kind.key(symbol.key)
@@ -152,55 +183,57 @@ class Vocabulary:
             if not (state.unsure and any(k.key(symbol.key) for k in all_kinds())):
                 names = [key.name for key in state.kind.keys]
                 fix = suggest(symbol.key, names) if names else "It takes no keys."
-                self.fault(symbol.span, f"{state.opener} has no key {symbol.key}.", fix)
+                self.add_error(symbol.span, f"{state.opener} has no key {symbol.key}.", fix)
             return state._replace(unsure=True)
         if key.name in state.given and not state.unsure:
-            self.fault(symbol.span, f"{state.opener} can get {key.name} twice.", "Remove one.")
+            self.add_error(symbol.span, f"{state.opener} can get {key.name} twice.", "Remove one.")
         for value in extreme_values(symbol):
             try:
                 key.read(value)
             except ValueError as error:
-                self.fault(symbol.span, f"{key.name} cannot be {value}.", str(error))
+                self.add_error(symbol.span, f"{key.name} cannot be {value}.", str(error))
                 break
         return state._replace(given=state.given | {key.name})
 
     def open(self, opener: Terminal, state: Writing) -> Writing:
+        """Begin a new layer or optimiser, after checking that the previous one is complete."""
         self.check_complete(state)
         if state.opener and "learning" in (state.opener.key, opener.key) and not state.unsure:
-            self.fault(opener.span, f"{opener} follows {state.opener} in one unit.", OWN_UNIT)
+            self.add_error(opener.span, f"{opener} follows {state.opener} in one unit.", OWN_UNIT)
         elif state.after_path and opener.key == "learning":
-            self.fault(opener.span, f"{opener} follows a block in one unit.", OWN_UNIT)
+            self.add_error(opener.span, f"{opener} follows a block in one unit.", OWN_UNIT)
         unknown = not find_kind(opener.key, opener.value)
         if unknown:
-            self.fault(opener.span, *unknown_kind(opener.key, opener.value))
+            self.add_error(opener.span, *unknown_kind(opener.key, opener.value))
         return Writing(opener, unsure=unknown)
 
     def check_complete(self, state: Writing, supplied: Iterable[str] = ()) -> None:
+        """Report each required key that is neither given nor `supplied` by the data."""
         if not state.opener or not state.kind or state.unsure:
             return
         if state.opener.span.line in self.damaged_lines:
             return
         for key in state.kind.keys:
             if key.required and key.name not in {*state.given, *supplied}:
-                fix = f"Add {key.name}:... or a block for it: {key.accepts}."
-                self.fault(state.opener.span, f"{state.opener} lacks {key.name}.", fix)
+                fix = f"Add {key.name}:... or a range for it. Its value is {key.accepts}."
+                self.add_error(state.opener.span, f"{state.opener} needs the key {key.name}.", fix)
 
     def check_modules(self, modules: Sequence[Module], ends: list[set[Writing]]) -> None:
-        """A network is some layers, an output layer, and at most one learning unit."""
+        """Check the order: hidden layers, the output layer, and at most one learning unit."""
         openers = [{end.opener.key for end in found if end.opener} for found in ends]
         output = len(modules) - (2 if openers[-1] == {"learning"} else 1)
         for index, module in enumerate(modules):
             span, name = self.rules[module.rule].span, f"<{module.rule}>"
             if Writing() in ends[index]:
-                fix = "Let it give layer:identity, or let <network> have 0 of its units."
-                self.fault(span, f"A unit of {name} can be empty.", fix)
+                fix = "Write layer:identity for a unit that does nothing, or allow 0 units of it."
+                self.add_error(span, f"A unit of {name} can be empty.", fix)
             if index > output:
                 if module.most > 1 or output < 0:
                     fix = "In <network>, list it once, after the output layer."
-                    self.fault(span, f"{name} must be one unit that follows the layers.", fix)
+                    self.add_error(span, f"{name} must be one unit that follows the layers.", fix)
             elif "learning" in openers[index]:
-                fix = "Give the optimiser a rule of its own, the last in <network>."
-                self.fault(span, f"{name} can put an optimiser among the layers.", fix)
+                fix = "Give the optimiser a rule of its own, and list it last in <network>."
+                self.add_error(span, f"{name} can put an optimiser among the layers.", fix)
             elif index == output:
                 self.check_output(module, ends[index])
             else:
@@ -208,11 +241,12 @@ class Vocabulary:
                     self.check_complete(end)
 
     def check_output(self, module: Module, ends: set[Writing]) -> None:
+        """Check that the last `module` of layers always ends in a dense layer."""
         for end in ends:
             self.check_complete(end, supplied=["num-units"] if module.most == 1 else [])
             other_layer = end.kind and (end.kind.name != "fc" or module.least == 0)
             if end.after_path or (other_layer and not end.unsure):
-                self.fault(
+                self.add_error(
                     self.rules[module.rule].span,
                     f"<{module.rule}> comes last, but does not always end in an fc layer.",
                     "End <network> with a rule such as <softmax> ::= layer:fc act:softmax.",
@@ -222,10 +256,12 @@ class Vocabulary:
 
 
 def all_kinds() -> list[Kind]:
+    """Return every kind of layer and optimiser."""
     return [kind for kinds in OPENERS.values() for kind in kinds.values()]
 
 
 def extreme_values(symbol: Terminal | Block) -> list[str]:
+    """Return the values to check: a terminal's value, or both bounds of a range."""
     if isinstance(symbol, Terminal):
         return [symbol.value]
     return [symbol.write([bound] * symbol.count) for bound in (symbol.low, symbol.high)]

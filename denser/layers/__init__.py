@@ -1,4 +1,4 @@
-"""What a grammar's words mean: the registry of layer kinds, joins and optimisers."""
+"""What the words of a grammar mean: every kind of layer, join and optimiser, with its keys."""
 
 from denser.layers.joins import JOINS
 from denser.layers.keys import Key, Properties, Times, defaults

@@ -15,8 +15,8 @@ def head_size(channels: int, layer: Properties) -> int:
 def attention_shape(shape: Shape, layer: Properties) -> Shape:
     if len(shape) == 1:
         raise DoesNotFit(
-            f"it needs a signal or an image, and its input is a vector of {dimensions(shape)}",
-            "put attention on a vector",
+            f"it needs a signal or an image, but its input is a vector of {dimensions(shape)}",
+            "apply attention to a vector",
         )
     return shape
 
@@ -42,8 +42,8 @@ ATTENTION = LayerKind(
     "multi-head self-attention, over a signal's steps or an image's pixels",
     (
         Whole("heads", "number of attention heads", 1),
-        Whole("head-size", "channels of each head; if left out, the heads share the input's"),
-        Real("dropout", "share of the attention weights that is zeroed", 0.0, most=0.99),
+        Whole("head-size", "channels per head; by default, the input's channels divided by heads"),
+        Real("dropout", "fraction of the attention weights that is set to zero", 0.0, most=0.99),
     ),
     family="dense",
     shape=attention_shape,

@@ -10,18 +10,26 @@ from typing import Any
 from denser.layers.dense import ACT, BIAS, activate, batch_norm_cost
 from denser.layers.keys import Flag, Properties, Width, Window
 from denser.layers.kind import Cost, DoesNotFit, LayerKind, Shape
-from denser.layers.spatial import PADDING, SUFFIXES, describe_slide, reach, slide, sliding
+from denser.layers.spatial import (
+    PADDING,
+    SUFFIXES,
+    describe_slide,
+    describe_window,
+    reach,
+    slide,
+    sliding,
+)
 from denser.wording import dimensions
 
 PLAIN, DEPTHWISE, SEPARABLE = "conv", "conv-depthwise", "conv-separable"
 SUMMARIES = {
     PLAIN: "convolution",
     DEPTHWISE: "convolution with one filter for each channel",
-    SEPARABLE: "depthwise convolution, and then one of size 1 that mixes the channels",
+    SEPARABLE: "depthwise convolution, followed by a size-1 convolution that mixes the channels",
 }
 CAUSAL_PADDING = replace(
     PADDING,
-    summary=f"{PADDING.summary}; causal, in 1-D convolutions, pads only the past",
+    summary=f"{PADDING.summary}; causal pads only the start of a signal (1-D convolutions)",
     among=(*PADDING.among, "causal"),
 )
 
@@ -33,7 +41,9 @@ def filters_of(shape: Shape, layer: Properties) -> int:
 
 def conv_shape(variant: str, shape: Shape, layer: Properties) -> Shape:
     if max(layer["stride"]) > 1 and max(layer["dilation"]) > 1:
-        raise DoesNotFit("it has both a stride and a dilation", "dilate with a stride", "dilation")
+        raise DoesNotFit(
+            "it has both a stride and a dilation", "combine a dilation with a stride", "dilation"
+        )
     if variant != PLAIN and len(set(layer["stride"])) > 1:
         raise DoesNotFit("its two strides must be equal", "have unequal strides", "stride")
     size = slide(shape, layer, "filter-shape")
@@ -57,7 +67,7 @@ def conv_cost(variant: str, shape: Shape, layer: Properties) -> Cost:
 
 
 def conv_label(variant: str, layer: Properties) -> tuple[str, str]:
-    title = f"{variant.removeprefix('conv-')} {dimensions(layer['filter-shape'])}"
+    title = f"{variant.removeprefix('conv-')} {describe_window(layer['filter-shape'])}"
     filters = f", {layer['num-filters']} filters" if "num-filters" in layer else ""
     dilation = f" · dilation {dimensions(layer['dilation'])}" if max(layer["dilation"]) > 1 else ""
     norm = " · batch norm" if layer["batch-normalisation"] else ""
@@ -114,12 +124,17 @@ def convolution(variant: str, axes: int) -> LayerKind:
         (
             *(filters if variant != DEPTHWISE else []),
             Window("filter-shape", "size of each filter", required=True, axes=axes),
-            Window("stride", "step between windows", (1,) * axes, axes=axes),
-            Window("dilation", "distance between a filter's taps", (1,) * axes, axes=axes),
+            Window("stride", "distance that the filter moves at each step", (1,) * axes, axes=axes),
+            Window(
+                "dilation",
+                "spacing between the positions that a filter reads",
+                (1,) * axes,
+                axes=axes,
+            ),
             CAUSAL_PADDING if axes == 1 else PADDING,
             ACT,
             BIAS,
-            Flag("batch-normalisation", "normalise before the activation", False),
+            Flag("batch-normalisation", "apply batch normalisation before the activation", False),
             Flag("merge-input", "add the layer's input to its output", False),
         ),
         family="convolution",

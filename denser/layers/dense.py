@@ -25,15 +25,15 @@ def output_keys(outputs: int) -> dict[str, str]:
 
 
 def fc_cost(shape: Shape, layer: Properties) -> Cost:
-    units = layer["num-units"]
-    kernel = math.prod(shape) * units
-    return Cost(parameters=kernel + units * layer["bias"], flops=2 * kernel)
+    neurons = layer["num-units"]
+    kernel = math.prod(shape) * neurons
+    return Cost(parameters=kernel + neurons * layer["bias"], flops=2 * kernel)
 
 
 def build_fc(keras: Any, x: Any, layer: Properties) -> Any:
     if len(x.shape) > 2:
         x = keras.layers.Flatten()(x)
-    # He's scale makes up for a rectifier's lost half, which a softmax does not lose.
+    # He initialisation compensates for ReLU, which zeroes half of its inputs. Softmax does not.
     start = "glorot_uniform" if layer["act"] == "softmax" else "he_normal"
     x = keras.layers.Dense(layer["num-units"], use_bias=layer["bias"], kernel_initializer=start)(x)
     return activate(keras, x, layer)
@@ -45,8 +45,8 @@ def batch_norm_cost(shape: Shape, layer: Properties) -> Cost:
 
 FC = LayerKind(
     "fc",
-    "fully connected layer; flattens an image or a signal first",
-    (Width("num-units", "number of outputs", required=True), ACT, BIAS),
+    "dense (fully connected) layer; it first flattens an image or a signal",
+    (Width("num-units", "number of neurons", required=True), ACT, BIAS),
     family="dense",
     shape=lambda shape, layer: (layer["num-units"],),
     cost=fc_cost,
@@ -56,12 +56,12 @@ FC = LayerKind(
 
 DROPOUT = LayerKind(
     "dropout",
-    "zeroes a random share of its input in training",
-    (Real("rate", "the share that is zeroed", required=True, most=0.99),),
+    "sets a random fraction of its input to zero during training",
+    (Real("rate", "fraction that is set to zero", required=True, most=0.99),),
     family="regulariser",
     shape=lambda shape, layer: shape,
     cost=lambda shape, layer: Cost(),
-    label=lambda layer: (f"dropout {layer['rate']:.2f}", ""),
+    label=lambda layer: (f"dropout, rate {layer['rate']:.2f}", ""),
     build=lambda keras, x, layer: keras.layers.Dropout(layer["rate"])(x),
 )
 
@@ -89,7 +89,7 @@ LAYER_NORM = LayerKind(
 
 ACTIVATION = LayerKind(
     "activation",
-    "an activation function alone",
+    "applies only an activation function",
     (replace(ACT, default=None, required=True),),
     family="regulariser",
     shape=lambda shape, layer: shape,
@@ -100,7 +100,7 @@ ACTIVATION = LayerKind(
 
 IDENTITY = LayerKind(
     "identity",
-    "no operation: it passes its input on",
+    "passes its input on unchanged",
     (),
     family="plain",
     shape=lambda shape, layer: shape,

@@ -111,7 +111,7 @@ class Times:
 
 @dataclass(frozen=True)
 class Width(Whole):
-    """A number of filters or units; or a multiple of the input's channels, such as `4x`."""
+    """A number of filters or neurons, or a multiple of the input's channels, such as `4x`."""
 
     @property
     def accepts(self) -> str:
@@ -134,8 +134,9 @@ class Window(Whole):
 
     @property
     def accepts(self) -> str:
-        two = ", or two for height and width, such as 1,7"
-        return "one whole number from 1" + two * (self.axes == 2)
+        if self.axes == 1:
+            return "one whole number from 1"
+        return "one whole number from 1, or two for height and width, such as 1,7"
 
     def read(self, text: str) -> tuple[int, ...]:
         if self.axes == 1:
@@ -153,8 +154,9 @@ class Real(Key):
 
     @property
     def accepts(self) -> str:
-        least, most = f" from {self.least:g}", f" to {self.most:g}"
-        return "a number" + least * (self.least > -math.inf) + most * (self.most < math.inf)
+        least = f" from {self.least:g}" if self.least > -math.inf else ""
+        most = f" to {self.most:g}" if self.most < math.inf else ""
+        return f"a number{least}{most}"
 
     def read(self, text: str) -> float:
         try:

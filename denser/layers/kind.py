@@ -13,7 +13,6 @@ Shape = tuple[int, ...]
 
 # What data of each rank is called.
 DATA_KINDS = {1: "table", 2: "signal", 3: "image"}
-NEEDS = {2: "1-D data", 3: "images"}
 
 OWN, MISSING = "own", "missing"  # the families of registered kinds, and of their stand-ins
 
@@ -37,9 +36,9 @@ def plain(name: str) -> str:
 
 
 class Cost(NamedTuple):
-    parameters: int = 0  # trainable weights
+    parameters: int = 0  # the number of values that training changes
     flops: int = 0  # of one example's forward pass; a multiply-add counts as two
-    statistics: int = 0  # weights that are measured, not trained
+    statistics: int = 0  # values that are measured and not trained, as in batch normalisation
     inner_values: int = 0  # numbers that it holds for one example, beside its output
 
 
@@ -79,6 +78,13 @@ class LayerKind(Kind):
     label: Callable[[Properties], tuple[str, str]]  # a title and a line of detail
     build: Callable[[Any, Any, Properties], Any]  # (keras, tensor, properties) -> tensor
     rank: int | None = None  # of the data that it needs: 3 for images, 2 for signals
+
+    def suits(self, shape: Shape) -> bool:
+        """Whether the layer can be used on data whose examples have this `shape`.
+
+        A row of a table can be read as a signal, so layers for signals also suit tables.
+        """
+        return not self.rank or (self.rank == 3) == (len(shape) == 3)
 
     @property
     def fingerprint(self) -> str:

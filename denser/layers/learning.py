@@ -11,29 +11,37 @@ from denser.layers.muon import build_muon
 def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
     """The keys that all optimisers share."""
     return (
-        Real("lr", "learning rate; the peak, under a schedule", rate),
+        Real("lr", "learning rate; with a schedule, its highest value", rate),
         Choice(
             "schedule",
-            "cosine and linear warm up, then fall to zero; steps is the paper's",
+            "how lr changes: cosine and linear rise and then fall to zero,"
+            " and steps follows the DENSER paper",
             "constant",
             among=("constant", "cosine", "linear", "steps"),
         ),
-        Whole("warm_up", "steps in which a constant or stepped rate rises to lr", 15, least=0),
+        Whole(
+            "warm_up",
+            "initial steps in which the rate rises to lr (constant and steps)",
+            15,
+            least=0,
+        ),
         Real("decay", "inverse-time decay: lr / (1 + decay × step)", 0.0),
         Real("weight_decay", "each step shrinks the kernels by lr × weight_decay", weight_decay),
-        Whole("batch_size", "examples per step", 64),
-        Whole("epochs", "passes over the data; the run's budget caps it"),
+        Whole("batch_size", "examples per training step", 64),
+        Whole("epochs", "passes over the training data, limited by the run's budget"),
         Whole("early_stop", "stop after this many epochs without a lower held-out loss"),
-        Real("label_smoothing", "share of each label spread over all classes", 0.0, most=1),
+        Real(
+            "label_smoothing", "fraction of each label that is spread over all classes", 0.0, most=1
+        ),
         Whole("shift", "augmentation: pad by this many pixels and crop at random", 0, least=0),
         Flag("flip", "augmentation: mirror half of the images", False),
-        Real("augment_until", "share of the training that is augmented", 1.0, most=1),
+        Real("augment_until", "fraction of the training that uses augmentation", 1.0, most=1),
     )
 
 
 BETAS = (
-    Real("beta1", "memory of the mean gradient", 0.9, most=1),
-    Real("beta2", "memory of the squared gradient", 0.999, most=1),
+    Real("beta1", "decay rate of the running mean of the gradient", 0.9, most=1),
+    Real("beta2", "decay rate of the running mean of the squared gradient", 0.999, most=1),
 )
 ADAM_KEYS = (*BETAS, Flag("amsgrad", "divide by the largest squared gradient so far", False))
 
@@ -53,7 +61,7 @@ GRADIENT_DESCENT = Optimiser(
     "stochastic gradient descent with momentum",
     (
         *training_keys(rate=0.01),
-        Real("momentum", "share of the last step that is kept", 0.9, most=1),
+        Real("momentum", "fraction of the previous update that is kept", 0.9, most=1),
         Flag("nesterov", "Nesterov's momentum", False),
     ),
     build=lambda keras, learning: keras.optimizers.SGD(
@@ -77,7 +85,7 @@ MUON = Optimiser(
     "orthogonalised momentum for convolutions, and AdamW for all other weights",
     (
         *training_keys(rate=0.01, weight_decay=0.01),
-        Real("momentum", "share of the last step that is kept", 0.8, most=1),
+        Real("momentum", "fraction of the previous update that is kept", 0.8, most=1),
         *BETAS,
     ),
     build_muon,
@@ -88,9 +96,9 @@ LARS = Optimiser(
     "momentum with a rate for each kernel, for large batches; weight_decay is an L2 term in it",
     (
         *training_keys(rate=0.2),
-        Real("momentum", "share of the last step that is kept", 0.9, most=1),
-        Real("trust", "a kernel's step, as a share of its norm, before lr and momentum", 0.001),
-        Real("lr_biases", "learning rate of biases and normalisations; lr if left out"),
+        Real("momentum", "fraction of the previous update that is kept", 0.9, most=1),
+        Real("trust", "a kernel's step as a fraction of its norm, before lr and momentum", 0.001),
+        Real("lr_biases", "learning rate of biases and normalisations; by default, lr"),
     ),
     build_lars,
 )
@@ -98,7 +106,10 @@ LARS = Optimiser(
 RMSPROP = Optimiser(
     "rmsprop",
     "RMSprop",
-    (*training_keys(rate=0.001), Real("rho", "memory of the squared gradient", 0.9, most=1)),
+    (
+        *training_keys(rate=0.001),
+        Real("rho", "decay rate of the running mean of the squared gradient", 0.9, most=1),
+    ),
     build=lambda keras, learning: keras.optimizers.RMSprop(
         rho=learning["rho"], weight_decay=learning["weight_decay"] or None
     ),

@@ -10,11 +10,11 @@ from denser.layers.spatial import need_axes
 from denser.wording import counted
 
 KEYS = (
-    Width("units", "size of the state", required=True),
+    Width("units", "number of neurons, which is the size of the state", required=True),
     replace(ACT, default="tanh"),
     BIAS,
-    Real("dropout", "share of the input that is zeroed in training", 0.0, most=0.99),
-    Flag("sequences", "give the state at every step, not only the last", False),
+    Real("dropout", "fraction of the input that is set to zero in training", 0.0, most=0.99),
+    Flag("sequences", "output the state at every step, not only at the last", False),
 )
 GATE = replace(ACT, name="rec_act", summary="activation of the gates", default="sigmoid")
 

@@ -17,7 +17,7 @@ from denser.layers.spatial import POOLINGS, RESIZE
 from denser.wording import suggest
 
 # A user's layer cannot take the name of a basic one. It can take any other, so that a layer that
-# a later release ships never breaks her program.
+# a later release ships never breaks the user's program.
 BASIC = (*CONVOLUTIONS, *POOLINGS, FC, DROPOUT, BATCH_NORM, *RECURRENT, RESIZE)
 SHIPPED = (*BASIC, *LIGHT_CONVOLUTIONS, ATTENTION, LAYER_NORM, ACTIVATION, IDENTITY)
 LAYERS = {kind.name: kind for kind in SHIPPED}
@@ -28,6 +28,8 @@ OPENERS: dict[str, Mapping[str, Kind]] = {"layer": LAYERS, "learning": OPTIMISER
 NOUNS = {"layer": "layer", "learning": "optimiser"}
 
 WRITTEN_OTHERWISE = {
+    "conv2d": "Write layer:conv, which is the convolution for images.",
+    "dense": "Write layer:fc, which is short for fully connected.",
     "flatten": "Leave it out: layer:fc flattens its input.",
     "add": "Write sum (...) (...), with each parallel path in brackets.",
     "concat": "Write concat (...) (...), with each parallel path in brackets.",
@@ -36,16 +38,25 @@ NAME = re.compile(r"[A-Za-z][\w-]*")
 
 
 def find_kind(opener: str, name: str) -> Kind | None:
+    """Return the kind that a word names, where the `opener` is "layer" or "learning"."""
     return OPENERS[opener].get(plain(name))
 
 
 def unknown_kind(opener: str, name: str) -> tuple[str, str]:
-    """The problem and the fix, where `find_kind` finds nothing."""
+    """Return the problem and the fix for a word that `find_kind` does not know."""
     fix = WRITTEN_OTHERWISE.get(name) or suggest(name, OPENERS[opener])
     return f"Unknown {NOUNS[opener]} {name}.", fix
 
 
+def counterpart(kind: LayerKind) -> LayerKind | None:
+    """Return the same layer for the other kind of data: `conv1d` for `conv`, and the reverse."""
+    name = f"{kind.name}1d" if kind.rank == 3 else kind.name.removesuffix("1d")
+    other = LAYERS.get(name)
+    return other if other and {kind.rank, other.rank} == {2, 3} else None
+
+
 def own_layers() -> tuple[LayerKind, ...]:
+    """Return the kinds of layer that the user has registered."""
     return tuple(kind for kind in list(LAYERS.values()) if kind.family == OWN)
 
 
@@ -59,16 +70,25 @@ def register_layer(
     flops: Callable[[Shape, Properties], int] | None = None,
     summary: str = "a layer of your own",
 ) -> None:
-    """Make `layer:<name>` a word of all grammars. Registering a name again replaces it.
+    """Add your own kind of layer, which every grammar can then use as `layer:<name>`.
 
-    `keys` gives each key's type (int, float or bool) or its words. `build(keras, x, layer)` gets
-    their values in `layer`, and returns the output for the tensor `x`. `shape`, `parameters` and
-    `flops` get the input's shape, without the batch axis. The editor shows the `summary`.
+    Registering a name again replaces the earlier layer. Each training checks `shape`, `parameters`
+    and `flops` against the layer that was built, and stops the run if they are wrong.
 
-    A layer with weights needs `parameters`, the number of those that are trained. Without `flops`,
-    each weight counts as one multiply-add at each position of the output, as in a convolution.
-    A layer with frozen weights needs `flops`, since those weights are not among its `parameters`.
-    A training checks all three against the built layer, and stops the run if they are wrong.
+    Args:
+        name: The name of the layer. It cannot be the name of a basic layer, such as "conv".
+        build: A function `build(keras, x, layer)` that returns the layer's output for the tensor
+            `x`. `layer` is a dictionary with the value of each key.
+        keys: For each key of the layer, its type (int, float or bool) or a list of allowed words.
+        shape: A function `shape(input_shape, layer)` that returns the shape of the output. Shapes
+            have no batch axis. By default, the output has the same shape as the input.
+        parameters: A function with the same arguments, which returns the number of trainable
+            parameters. A layer that has weights needs it.
+        flops: A function with the same arguments, which returns the FLOPs for one example. By
+            default, each parameter counts as one multiplication and one addition at each position
+            of the output, as in a convolution. A layer with frozen weights needs it, because frozen
+            weights are not counted in `parameters`.
+        summary: A short description, which the editor shows.
     """
     name, keys = plain(name), keys or {}
     if any(kind.name == name for kind in BASIC):
@@ -78,10 +98,10 @@ def register_layer(
             raise DenserError(f"{word} cannot be a name here. Use letters, digits and hyphens.")
 
     def cost(given: Shape, layer: Properties) -> Cost:
-        weights = int(parameters(given, layer))
+        count = int(parameters(given, layer))
         if flops:
-            return Cost(weights, int(flops(given, layer)))
-        return Cost(weights, 2 * weights * math.prod(shape(given, layer)[:-1]))
+            return Cost(count, int(flops(given, layer)))
+        return Cost(count, 2 * count * math.prod(shape(given, layer)[:-1]))
 
     LAYERS[name] = LayerKind(
         name,
@@ -110,7 +130,7 @@ def plain_label(name: str) -> Callable[[Properties], tuple[str, str]]:
 
 
 def stand_in(name: str, keys: Iterable[str]) -> None:
-    """For a stored run's layer that is not registered here: it can be read, and not built."""
+    """Register a placeholder for a stored run's own layer, so that the run can still be read."""
 
     def refuse(*arguments: Any) -> NoReturn:
         raise DoesNotFit("it is not registered here", "use a layer that is not registered")

@@ -8,18 +8,22 @@ from denser.layers.kind import Cost, DoesNotFit, LayerKind, Shape
 from denser.wording import dimensions
 
 PADDING = Choice(
-    "padding", "same pads the border with zeros; valid does not", "valid", among=("same", "valid")
+    "padding",
+    "same adds zeros around the border, and valid adds nothing",
+    "valid",
+    among=("same", "valid"),
 )
 INPUTS = ("a vector", "a signal", "an image")  # by the number of axes beside the channels
 SUFFIXES = {2: "", 1: "1d"}
+NOUNS = {"max": "maximum", "average": "average"}
 
 
 def need_axes(shape: Shape, axes: int) -> None:
     if len(shape) != axes + 1:
         needed, found = INPUTS[axes], INPUTS[min(len(shape) - 1, 2)]
         raise DoesNotFit(
-            f"it needs {needed}, and its input is {found} of {dimensions(shape)}",
-            f"put {needed} layer on {found}",
+            f"it needs {needed}, but its input is {found} of {dimensions(shape)}",
+            f"give {found} to a layer that needs {needed}",
         )
 
 
@@ -43,8 +47,8 @@ def slide(shape: Shape, layer: Properties, window_key: str) -> Shape:
         sizes = tuple(size - extent + 1 for size, extent in zip(sizes, window, strict=True))
     if min(sizes) < 1:
         raise DoesNotFit(
-            f"its {dimensions(window)} window does not fit its {dimensions(shape[:-1])} input",
-            "shrink to nothing",
+            f"its {dimensions(window)} window is larger than its {dimensions(shape[:-1])} input",
+            "have a layer whose input is smaller than its window",
             window_key,
         )
     return tuple(math.ceil(size / step) for size, step in zip(sizes, stride(layer), strict=True))
@@ -52,7 +56,13 @@ def slide(shape: Shape, layer: Properties, window_key: str) -> Shape:
 
 def describe_slide(layer: Properties) -> str:
     steps = stride(layer)
-    return f"stride {steps[0] if len(set(steps)) == 1 else dimensions(steps)} · {layer['padding']}"
+    step = steps[0] if len(set(steps)) == 1 else dimensions(steps)
+    return f"stride {step} · padding {layer['padding']}"
+
+
+def describe_window(window: Shape) -> str:
+    """Write a window on an image as "3×3", and a window on a signal as "size 3"."""
+    return dimensions(window) if len(window) > 1 else f"size {window[0]}"
 
 
 def sliding(keras: Any, name: str, x: Any) -> Any:
@@ -67,10 +77,10 @@ def pool_shape(shape: Shape, layer: Properties) -> Shape:
 def pooling(name: str, word: str, axes: int) -> LayerKind:
     return LayerKind(
         f"pool-{name}{SUFFIXES[axes]}",
-        f"the {word} of each window",
+        f"keeps the {NOUNS[word]} of each window",
         (
             Window("kernel-size", "size of the window", required=True, axes=axes),
-            Window("stride", "step between windows; the window's size if left out", axes=axes),
+            Window("stride", "distance that the window moves; by default, its size", axes=axes),
             PADDING,
         ),
         family="pooling",
@@ -79,7 +89,7 @@ def pooling(name: str, word: str, axes: int) -> LayerKind:
             flops=math.prod(pool_shape(shape, layer)) * math.prod(layer["kernel-size"])
         ),
         label=lambda layer: (
-            f"{word} pool {dimensions(layer['kernel-size'])}",
+            f"{word} pool {describe_window(layer['kernel-size'])}",
             describe_slide(layer),
         ),
         build=lambda keras, x, layer: sliding(keras, f"{word.title()}Pooling", x)(
@@ -96,7 +106,7 @@ def global_pooling(name: str, word: str, axes: int) -> LayerKind:
 
     return LayerKind(
         f"global-pool-{name}{SUFFIXES[axes]}",
-        f"the {word} of each whole channel",
+        f"keeps the {NOUNS[word]} of each whole channel",
         (),
         family="pooling",
         shape=pooled,
@@ -120,7 +130,7 @@ POOLINGS = tuple(
 )
 RESIZE = LayerKind(
     "resize",
-    "stretches or shrinks the image, bilinearly",
+    "resizes the image by bilinear interpolation",
     (Window("size", "the new height and width", required=True),),
     family="pooling",
     shape=resized,

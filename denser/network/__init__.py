@@ -1,4 +1,8 @@
-"""Phenotypes as graphs with shapes, parameters and FLOPs; and the way back to their genes."""
+"""Networks: from a phenotype to a graph of layers with shapes, parameters and FLOPs.
+
+`network.py` is the place to start. The package also compares two networks (`diff.py`), checks size
+limits (`limits.py`), and finds the genes of a given network (`encoding.py`).
+"""
 
 from denser.network.diff import Difference, compare
 from denser.network.encoding import translate

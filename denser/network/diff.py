@@ -12,18 +12,35 @@ from denser.network.part import Part
 
 @dataclass(frozen=True)
 class Difference:
-    """One row of the comparison. Indices count the layers, and then the learning part."""
+    """One row of a comparison between two networks.
+
+    Attributes:
+        status: What happened to the part.
+        before: The index of the part in the first network, or None if it was added. Indices count
+            the layers from 0, and the learning settings come last.
+        after: Its index in the second network, or None if it was removed.
+        keys: The changes of a changed part, such as "stride 1 → 2".
+    """
 
     status: Literal["same", "changed", "added", "removed"]
     before: int | None
     after: int | None
-    keys: tuple[str, ...] = ()  # for a changed part: "stride 1 → 2"
+    keys: tuple[str, ...] = ()
 
 
 def compare(before: Network, after: Network, changes: Sequence[Change] = ()) -> list[Difference]:
-    """Pair the parts off, in their order, so that the pairs are as alike as can be.
+    """Compare two networks, layer by layer.
 
-    Of equal neighbours, only the `changes` between the two can tell which is the new one.
+    The layers are aligned in order, so that the pairs are as similar as possible.
+
+    Args:
+        before: The first network, such as a parent.
+        after: The second network, such as its child.
+        changes: The mutations that led from `before` to `after`, if they are known. When two
+            neighbouring layers are equal, only these can tell which of them is new.
+
+    Returns:
+        One `Difference` for each part that is the same, changed, added or removed.
     """
     old, new = before.phenotype.parts, after.phenotype.parts
     old_units, new_units = before.units, after.units
@@ -32,7 +49,7 @@ def compare(before: Network, after: Network, changes: Sequence[Change] = ()) -> 
     inserted = [any(word.place in places for word in after.words_of(part)) for part in new]
 
     def worth(i: int, j: int) -> int:
-        """Of equally alike parts, those of one unit belong together."""
+        """Score a pair of parts. Between equally similar pairs, prefer parts of the same unit."""
         alike = 0 if inserted[j] else likeness(old[i], new[j])
         return alike and alike * (len(old) + 1) + (old_units[i] == new_units[j])
 
@@ -59,7 +76,10 @@ def compare(before: Network, after: Network, changes: Sequence[Change] = ()) -> 
 
 
 def likeness(old: Part, new: Part) -> int:
-    """Only parts of one family pair off. One equal pair outweighs two changed ones."""
+    """Score how similar two parts are. Parts of different families score 0, and are never paired.
+
+    One equal pair scores more than two changed pairs.
+    """
     if family(old) != family(new):
         return 0
     changes = len(changed_keys(old, new))

@@ -1,8 +1,7 @@
-"""From a network to genes that give it: for a text, and from one grammar to another."""
+"""Encoding, the reverse of decoding: finds the genes that produce a given network."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -12,26 +11,26 @@ from denser.genotype import Genotype, Skip, Unit
 from denser.genotype.decoding import decode_unit, kinds_of
 from denser.genotype.sampling import grow
 from denser.grammar import Grammar, NonTerminal, Span
-from denser.grammar.structure import MOST_UNITS, outer_calls
+from denser.grammar.structure import outer_calls
+from denser.network.explaining import explain, wrong_length
 from denser.network.matching import Misfit, Target
 from denser.network.parsing import Derived, Parser
 from denser.network.part import IMAGE, Part
 from denser.network.phenotype import DEFAULT_LEARNING, Phenotype, load_phenotype, reading_order
 from denser.network.reading import read_parts
 from denser.network.wiring import outermost
-from denser.wording import counted
 
 OUTPUT_ACTIVATIONS = ("softmax", "sigmoid", "linear")
 
 
 def encode(grammar: Grammar, network: str | Path | Phenotype) -> Genotype:
-    """A genotype of the `grammar` that gives this `network`, or else a `Misfit`."""
+    """Return a genotype of the `grammar` that produces this `network`, or raise a `Misfit`."""
     network = getattr(network, "phenotype", network)  # of an individual, or a `Network`
     phenotype = network if isinstance(network, Phenotype) else load_phenotype(network)[1]
     if (act := phenotype.layers[-1].given.get("act", "linear")) not in OUTPUT_ACTIVATIONS:
         raise Misfit(
-            f"Its last layer has act:{act}, like a hidden one. End it with layer:fc, the output"
-            " layer, whose size and activation the data decides."
+            f"The last layer has act:{act}, so it looks like a hidden layer. Add layer:fc as the"
+            " output layer. Its size and activation are taken from the data."
         )
     parts, modules = phenotype.parts, outer_calls(grammar.rules, grammar.modules)
     usual = Unit(0, grow(grammar, modules[-1].name, Middle()))
@@ -40,7 +39,7 @@ def encode(grammar: Grammar, network: str | Path | Phenotype) -> Genotype:
     if not learns:
         if phenotype.learning != DEFAULT_LEARNING:
             head = phenotype.learning.head
-            raise Misfit(f"No rule can give {head}: the grammar has no learning unit.")
+            raise Misfit(f"The grammar cannot produce {head}, because it has no learning unit.")
         parts = parts[:-1]
     elif phenotype.learning == DEFAULT_LEARNING and not modules[-1].least:
         parts, modules, added = parts[:-1], modules[:-1], [[]]
@@ -64,7 +63,7 @@ def encode(grammar: Grammar, network: str | Path | Phenotype) -> Genotype:
 
 
 class Middle(Random):
-    """In place of random numbers: the first alternative, and the middle of each range."""
+    """Replaces random choices by the first alternative, and by the middle of each range."""
 
     def choice(self, seq: Any) -> Any:
         return seq[0]
@@ -77,15 +76,16 @@ class Middle(Random):
 
 
 def skips_between_layers(layers: Sequence[Part]) -> list[Skip]:
-    """What the `input:` keys say beyond the chain from each layer to the next."""
+    """Return the skip connections that the `input:` keys of these `layers` describe."""
     skips, chain = [], outermost(layers, range(len(layers)))
     for index in chain:
         sources, previous = layers[index].inputs(index), layers[index].first(index) - 1
         others = set(sources) - {previous}
         if len(others) != len(sources) - 1 or not others <= {IMAGE, *chain}:
             raise Misfit(
-                f"No genes give layer {index + 1} its input:{layers[index].given['input']}. A layer"
-                " takes the one before it, and others by skips, once each and not out of a path."
+                f"No genes can give layer {index + 1} its input:{layers[index].given['input']}."
+                " The list must include the previous layer, must not repeat a layer, and must not"
+                " name a layer inside a parallel path."
             )
         skips += [Skip(source, index) for source in others]
     return skips
@@ -97,64 +97,79 @@ def find_units(
     output: int | None,
     modules: Sequence[NonTerminal],
     unit_starts: Collection[int] = (),
+    layers_before: int | None = None,
 ) -> list[list[Derived]]:
-    """The units that write these `parts`: word for word if that can be, and else in meaning."""
+    """Return, for each module, the units that produce these `parts`, or raise a `Misfit`.
+
+    Units that give the same text word for word are preferred to units that only mean the same.
+    """
     parser = Parser(grammar)
+
+    def new_target(exact: bool = False) -> Target:
+        return Target(parts, output, exact, unit_starts, layers_before)
+
     for exact in (True, False):
-        target = Target(parts, output, exact, unit_starts)
+        target = new_target(exact)
         if found := parser.parse(target, modules):
             return found
-    obstacle = str(target.obstacles)
-
-    # It may only have too many or too few units. Give each module any length in turn.
-    for at, module in enumerate(modules if modules[1:] else ()):
-        lenient = [*modules[:at], replace(module, length=(0, MOST_UNITS)), *modules[at + 1 :]]
-        try:
-            found = parser.parse(target, lenient)
-        except Misfit:  # the time for guessing is up
-            break
-        if found and (found[at] or module.least < module.most):
-            line = f", line {module.span.line}" if module.span.line else ""
-            raise Misfit(f"{wrong_length(len(found[at]), module)}{line}.")
-    raise Misfit(obstacle)
-
-
-def wrong_length(units: int, module: NonTerminal) -> str:
-    allowed = f"{module.least} to {module.most}" if module.counter else module.most
-    return f"It has {counted(units, 'unit')} of <{module.name}>, and the grammar allows {allowed}"
+    raise Misfit(explain(parser, modules, target.obstacles, new_target))
 
 
 def translate(genotype: Genotype, old: Grammar, new: Grammar) -> Genotype:
-    """The genotype with which `new` gives the same network. Shared units stay shared.
+    """Return the genotype that produces the same network in a changed grammar.
 
-    Genes are numbers of alternatives, and mean nothing once the rules have changed. So each unit is
-    decoded with the old grammar, and encoded with the new one.
+    A gene stores the number of an alternative, which may mean something else once the rules have
+    changed. So each unit is decoded with the old grammar, and encoded with the new one. Units that
+    share their genes still share them afterwards.
+
+    Args:
+        genotype: A genotype of the old grammar.
+        old: The grammar that it belongs to.
+        new: The changed grammar.
+
+    Raises:
+        denser.Misfit: If the network is not valid in the new grammar.
     """
     if old == new:
         return genotype
     output = [unit for unit in genotype.units if kinds_of(old, unit)[0][0] != "learning"][-1]
     remaining = list(zip(old.modules, genotype.modules, strict=True))
+
+    # Messages number the layers as the network's graph does, so each unit needs its first layer.
+    parts: dict[int, list[Part]] = {}
+    layers_before: dict[int, int] = {}
+    layers = 0
+    for unit in genotype.units:
+        parts[unit.id] = read_parts(" ".join(map(str, decode_unit(old, unit))))
+        layers_before.setdefault(unit.id, layers)
+        layers += len(parts[unit.id])
+
     modules = []
     for module in outer_calls(new.rules, new.modules):
         match = next((pair for pair in remaining if pair[0].rule == module.name), None)
         units = remaining.pop(remaining.index(match))[1] if match else ()
         if not module.least <= len(units) <= module.most:
-            raise Misfit(f"{wrong_length(len(units), module)}.")
-        modules.append(tuple(translate_unit(one, old, new, one == output) for one in units))
+            raise Misfit(wrong_length(len(units), module))
+        modules.append(
+            tuple(
+                translate_unit(one, parts[one.id], new, one == output, layers_before[one.id])
+                for one in units
+            )
+        )
     for lost, units in remaining:
         if units:
             raise Misfit(f"The grammar no longer has the module <{lost.rule}>.")
     order = [unit.id for module in modules for unit in module]
     if genotype.skips and order != [unit.id for unit in genotype.units]:
-        raise Misfit("It has skip connections, and the grammar puts its modules in another order.")
+        raise Misfit("The network has skip connections, and the order of the modules has changed.")
     return Genotype(tuple(modules), genotype.skips)
 
 
-def translate_unit(unit: Unit, old: Grammar, new: Grammar, is_output: bool) -> Unit:
-    parts = read_parts(" ".join(map(str, decode_unit(old, unit))))
+def translate_unit(
+    unit: Unit, parts: Sequence[Part], new: Grammar, is_output: bool, layers_before: int
+) -> Unit:
+    """Return the `unit` with the genes that produce its `parts` in the `new` grammar."""
     module = NonTerminal(unit.rule, Span(0, 0, 0))
-    try:
-        [[found]] = find_units(new, parts, len(parts) - 1 if is_output else None, [module])
-    except Misfit as misfit:
-        raise Misfit(f"In unit {unit.id}: {misfit}") from None
+    output = len(parts) - 1 if is_output else None
+    [[found]] = find_units(new, parts, output, [module], layers_before=layers_before)
     return Unit(unit.id, found.genes)

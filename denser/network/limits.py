@@ -1,4 +1,4 @@
-"""The size limits, checked before any memory is taken."""
+"""The size limits of a search. They are checked before a network is built."""
 
 import math
 from dataclasses import dataclass
@@ -13,12 +13,13 @@ BYTES_PER_ACTIVATION = 16
 
 
 def gigabytes_to_train(network: Network) -> float:
+    """Estimate the memory that training the `network` needs."""
     activations = network.phenotype.learning.properties["batch_size"] * network.activations
     return (BYTES_PER_PARAMETER * network.parameters + BYTES_PER_ACTIVATION * activations) / 1e9
 
 
 def size_key(layer: Layer) -> str:
-    """The key that does most for a layer's size."""
+    """Return the key that contributes most to the size of a `layer`."""
     factors = {key: layer.properties.get(key, 0) for key in ("num-filters", "num-units", "units")}
     factors["filter-shape"] = math.prod(layer.properties.get("filter-shape", [0]))
     return max(factors, key=factors.__getitem__) if any(factors.values()) else "layer"
@@ -26,18 +27,26 @@ def size_key(layer: Layer) -> str:
 
 @dataclass(frozen=True)
 class Limits:
+    """The sizes above which a network is not trained.
+
+    Attributes:
+        max_parameters: The largest number of parameters.
+        max_flops: The largest number of FLOPs for one example, or None for no limit.
+        max_gigabytes: The largest estimate of the memory that training needs.
+    """
+
     max_parameters: int = 50_000_000
     max_flops: int | None = None
     max_gigabytes: float = 4.0
 
     def check(self, network: Network) -> Fault | None:
-        """The reason not to train `network`, if there is one."""
+        """Return the reason not to train a `network`, or None if it can be trained."""
         if network.fault:
             return network.fault
         layers = network.layers
 
-        def too_large(size: str, limit: str, cause: str, shares: list[int]) -> Fault:
-            worst = layers[shares.index(max(shares))]
+        def too_large(size: str, limit: str, cause: str, sizes: list[int]) -> Fault:
+            worst = layers[sizes.index(max(sizes))]
             reason = (
                 f"Too large: {size}, and the limit is {limit}."
                 f" Layer {worst.index + 1} ({worst.kind}) contributes the most."

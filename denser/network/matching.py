@@ -16,7 +16,7 @@ FROM_THE_DATA = tuple(output_keys(1))  # in the output layer, whatever a text sa
 
 
 class Misfit(DenserError):
-    """The grammar cannot write this network."""
+    """Raised when a network is not valid in a grammar, which means that no genes produce it."""
 
 
 class Cursor(NamedTuple):
@@ -39,15 +39,22 @@ class Target:
         exact: Whether each key must stand where and as it does in the text. Otherwise it is enough
             that the values mean the same.
         unit_starts: The parts with which a unit must begin.
+        layers_before: None if the parts are a whole network. If they are one unit, the number of
+            layers that come before the unit.
     """
 
     def __init__(
-        self, parts: Sequence[Part], output: int | None, exact: bool, unit_starts: Collection[int]
+        self,
+        parts: Sequence[Part],
+        output: int | None,
+        exact: bool,
+        unit_starts: Collection[int],
+        layers_before: int | None,
     ) -> None:
         self.parts, self.output, self.exact, self.unit_starts = parts, output, exact, unit_starts
         self.order = reading_order(parts)
         self.wanted = [in_effect(part.properties) for part in parts]
-        self.obstacles = Obstacles(parts, self.order)
+        self.obstacles = Obstacles(parts, self.order, layers_before)
 
     def step(self, cursor: Cursor, symbol: Terminal | Block | Mark) -> Step | None:
         """Let the grammar write one more symbol. None if the network has something else there."""

@@ -1,4 +1,4 @@
-"""A phenotype fitted to an input: shapes, parameters and FLOPs, worked out without TensorFlow."""
+"""A network's layers with their shapes, parameters and FLOPs, worked out without TensorFlow."""
 
 import math
 from bisect import bisect_right
@@ -18,6 +18,7 @@ from denser.grammar import LONGEST_TEXT, Grammar
 from denser.grammar.rules import CLOSE, OPEN
 from denser.layers import JOINS, LAYERS, Cost, DoesNotFit, Properties, Shape, Times
 from denser.layers.dense import output_keys
+from denser.layers.registry import counterpart
 from denser.network.part import IMAGE, Part
 from denser.network.phenotype import DEFAULT_LEARNING, Phenotype, UnreadPhenotype
 from denser.network.reading import DEEPEST_PATH, SHORTENED
@@ -33,13 +34,21 @@ EXCERPT = 300  # characters that are kept of a phenotype that is not read
 
 @dataclass(frozen=True)
 class Fault:
-    """Why a network is not trained."""
+    """The reason why a network is not trained.
 
-    status: str  # "invalid" or "too-large"
+    Attributes:
+        status: "invalid" or "too-large".
+        reason: The explanation for this network, in full sentences.
+        cause: The general cause, as words that complete "31% of the networks ...".
+        layer: The index of the layer that causes it, counted from 0.
+        key: The key of that layer that is most responsible.
+    """
+
+    status: str
     reason: str
-    cause: str  # completes "31% of the networks ..."
+    cause: str
     layer: int
-    key: str = "layer"  # the key to blame
+    key: str = "layer"
 
 
 TOO_LONG = Fault(
@@ -58,21 +67,33 @@ TOO_DEEP = Fault(
 
 @dataclass(frozen=True)
 class Layer:
-    """One node of the graph: a layer, or the join of some paths."""
+    """One node of a network's graph: a layer, or the join of some parallel paths.
+
+    Attributes:
+        index: Its position, counted from 0. Pictures and messages count from 1.
+        part: The layer as the phenotype writes it.
+        properties: The values of all its keys, including defaults.
+        inputs: The indices of the layers that feed it. The network's input has the index -1.
+        shape: The shape of its output. In an invalid network, this is None for the first layer that
+            cannot work, and for all later layers.
+        cost: Its `parameters` and `flops`.
+    """
 
     index: int
     part: Part
     properties: Properties
     inputs: tuple[int, ...]
-    shape: Shape | None  # of its output; None from the first layer that does not fit
+    shape: Shape | None
     cost: Cost
 
     @property
     def kind(self) -> str:
+        """The name of its kind, such as "conv" or "sum"."""
         return self.part.kind
 
     @property
     def is_join(self) -> bool:
+        """Whether it joins parallel paths."""
         return bool(self.part.paths)
 
     @property
@@ -82,6 +103,7 @@ class Layer:
 
     @property
     def label(self) -> tuple[str, str]:
+        """A title and a line of detail for pictures, such as ("fc, 64 neurons", "relu")."""
         if self.is_join:
             paths = len(self.inputs)
             return self.kind + (f" of {paths} paths" if paths > 1 else ""), ""
@@ -89,11 +111,22 @@ class Layer:
 
 
 class Network:
-    """The layers of a phenotype, on inputs of one shape.
+    """The design of a neural network: its layers, with their shapes and sizes.
 
-    `outputs` fits the last layer to the data: the number of classes, or 1 to predict a number.
-    If a layer does not fit its input, `fault` says why; no layer is ever dropped.
-    `words` links a decoded network back to its genes.
+    Making a `Network` trains nothing, and does not need TensorFlow. In a notebook, it is shown as a
+    graph.
+
+    Args:
+        phenotype: The network as text, such as "layer:fc num-units:32 act:relu layer:fc".
+        input_shape: The shape of one example, such as (28, 28, 1).
+        outputs: The number of classes, or 1 to predict a number. It sets the size and the
+            activation of the last layer.
+        words: The decoded words, which link each layer to its genes. `Network.decode` gives them.
+
+    Attributes:
+        layers: The layers, in the order in which data flows through them.
+        fault: Why the network cannot be built, or None if it can. A layer that cannot work on its
+            input is never left out silently.
     """
 
     def __init__(
@@ -119,17 +152,23 @@ class Network:
 
         last = self.layers[-1] if self.layers else None
         if outputs and last and not self.fault and last.kind != "fc":
-            reason = "The last layer must be layer:fc, to give the outputs that the data asks for."
+            reason = "The last layer must be layer:fc, because it gives the predictions."
             self.fault = Fault("invalid", reason, "end without an fc layer", last.index)
 
     @classmethod
     def decode(
         cls, grammar: Grammar, genotype: Genotype, input_shape: Sequence[int], outputs: int
     ) -> "Network":
-        """The network of a `genotype` of `grammar`, for this `input_shape` and these `outputs`.
+        """Decode a genotype into its network.
 
-        A grammar can give a phenotype that is too long or too deeply nested to be read. Its
-        network is invalid, and has no layers.
+        If the phenotype is too long or too deeply nested to be read, the network is invalid and has
+        no layers.
+
+        Args:
+            grammar: The grammar that the genes refer to.
+            genotype: The genes.
+            input_shape: The shape of one example.
+            outputs: The number of classes, or 1 to predict a number.
         """
         words: list[Word] = []
         length = -1  # there is no space before the first word
@@ -172,6 +211,9 @@ class Network:
             fitted = self._fit_join(layer) if part.paths else self._fit_layer(layer)
         except DoesNotFit as misfit:
             reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
+            other = None if part.paths else counterpart(LAYERS[part.kind])
+            if other and other.rank == len(self.input_shape_of(layer)):
+                reason += f" Write layer:{other.name} instead."
             self.fault = Fault("invalid", reason, misfit.cause, index, misfit.key)
             return layer
         if math.prod(fitted.shape or ()) > LARGEST_OUTPUT:
@@ -187,7 +229,11 @@ class Network:
         return replace(layer, shape=shape, cost=Cost(flops=flops))
 
     def _fit_layer(self, layer: Layer) -> Layer:
-        """A relative width counts the channels that enter its path, or else the layer itself."""
+        """Work out a layer's shape and cost.
+
+        A relative width such as `2x` refers to the channels that enter the innermost parallel path.
+        Outside any path, it refers to the channels that enter the layer itself.
+        """
         kind, incoming = LAYERS[layer.kind], self.input_shape_of(layer)
         within = self.wires[layer.index].within
         channels = (incoming if within is None else self._entering(within))[-1]
@@ -198,14 +244,17 @@ class Network:
         return replace(layer, properties=keys, shape=shape, cost=kind.cost(incoming, keys))
 
     def input_shape_of(self, layer: Layer) -> Shape:
-        """The shape that a `layer` is given, with its skips. For a join, that of its paths."""
+        """Return the shape that a `layer` receives, including any skip connections.
+
+        For a join, this is the shape that each of its parallel paths receives.
+        """
         return self._entering(layer.index)
 
     def _entering(self, index: int) -> Shape:
         return joined([self.shape_of(source) for source in self.wires[index].entry])
 
     def shape_of(self, index: int) -> Shape:
-        """The output's shape of the layer at `index`; for -1, that of the input."""
+        """Return the output shape of the layer at `index`, or the input's shape for -1."""
         return self.entry_shape if index == IMAGE else self.layers[index].shape or ()
 
     @property
@@ -215,28 +264,31 @@ class Network:
 
     @property
     def predicts_number(self) -> bool:
-        """Whether it has one output, as in a regression."""
+        """Whether the network has a single output, as in regression."""
         return bool(self.layers) and self.layers[-1].shape == (1,)
 
     @property
     def total_parameters(self) -> int:
-        """With the statistics of batch normalisation, as Keras's `count_params` has it."""
+        """The parameters plus the statistics of batch normalisation, as Keras counts them."""
         return self.parameters + sum(layer.cost.statistics for layer in self.layers)
 
     @property
     def flops(self) -> int:
-        """Operations for one example's forward pass."""
+        """The number of floating-point operations that one prediction needs."""
         return sum(layer.cost.flops for layer in self.layers)
 
     @property
     def activations(self) -> int:
-        """The numbers that one example's forward pass produces."""
+        """How many intermediate values the layers compute for one example."""
         fitted = [layer for layer in self.layers if layer.shape]
         return sum(math.prod(layer.shape or ()) + layer.cost.inner_values for layer in fitted)
 
     @cached_property
     def graph(self) -> nx.DiGraph:
-        """A node for the input (-1) and for each layer (0, 1, ...), and edges where data flows."""
+        """The network as a NetworkX graph, whose edges show the flow of data.
+
+        The input is the node -1, and the layers are the nodes 0, 1, 2 and so on.
+        """
         graph = nx.DiGraph()
         graph.add_node(IMAGE, kind="input", shape=self.input_shape, parameters=0, flops=0)
         for layer in self.layers:
@@ -252,18 +304,21 @@ class Network:
         return graph
 
     def words_of(self, part: Part) -> Sequence[Word]:
-        """The decoded words of a layer or of the learning part, with their genes and rules."""
+        """Return the decoded words of a `part`, each with the gene and rule that produced it."""
         return self.words[part.words.start : part.words.stop]
 
     @cached_property
     def units(self) -> list[int | None]:
-        """For each layer, and then the learning part: the id of the unit that gives it, if any."""
+        """For each layer, the id of the unit that produced it. The learning unit comes last.
+
+        The id is None for a part that was not decoded from a genotype.
+        """
         firsts = (self.words_of(part)[:1] for part in self.phenotype.parts)
         return [words[0].unit if words else None for words in firsts]
 
     @cached_property
     def sharing(self) -> dict[int, list[int]]:
-        """For each layer of a replica or a shared copy: the others that the same genes give."""
+        """For each layer that shares its genes with other layers, the indices of those layers."""
         copies: dict[tuple, list[int]] = {}
         for layer in self.layers if self.words else ():
             word = self.words_of(layer.part)[0]
@@ -282,7 +337,11 @@ class Network:
 
 
 def with_skips(phenotype: Phenotype, words: Sequence[Word], skips: Collection[Skip]) -> Phenotype:
-    """A unit can give several layers. A skip leaves after its last, and enters before its first."""
+    """Add skip connections to a phenotype.
+
+    A unit can have several layers. A skip connection starts after the last layer of its source
+    unit, and ends at the first layer of its target unit.
+    """
     if not skips:
         return phenotype
     layers = list(phenotype.layers)
@@ -296,13 +355,14 @@ def with_skips(phenotype: Phenotype, words: Sequence[Word], skips: Collection[Sk
 
 
 def with_outputs(phenotype: Phenotype, outputs: int | None) -> Phenotype:
+    """Set the size and activation of the last layer from the number of `outputs`."""
     if not phenotype.layers:
         return phenotype
     *hidden, last = phenotype.layers
     if last.kind == "fc" and outputs:
         last = replace(last, given=last.given | output_keys(outputs))
     elif last.kind == "fc" and "num-units" not in last.given:
-        raise DenserError("The last layer lacks num-units. Give that, or the number of outputs.")
+        raise DenserError("The last layer lacks num-units. Add it, or give the number of outputs.")
     return replace(phenotype, layers=(*hidden, last))
 
 

@@ -12,7 +12,7 @@ from denser.genotype import Gene, Unit
 from denser.genotype.decoding import decode_unit
 from denser.grammar import Alternative, Block, Grammar, Mark, NonTerminal, Number, Terminal
 from denser.grammar.rules import CLOSE, OPEN
-from denser.grammar.structure import MOST_EXPANSIONS, OUTER_RULE
+from denser.grammar.structure import MOST_COPIES, MOST_EXPANSIONS, OUTER_RULE
 from denser.network.matching import Cursor, Misfit, Target
 
 MOST_STEPS = 400_000  # a few seconds
@@ -51,9 +51,15 @@ class Parser:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar, self.steps = grammar, 0
 
-    def parse(self, target: Target, modules: Sequence[NonTerminal]) -> list[list[Derived]] | None:
-        """The units of each module; or None, and then the `target` has noted the obstacles."""
-        self.target, self.modules = target, tuple(modules)
+    def parse(
+        self, target: Target, modules: Sequence[NonTerminal], unlimited: NonTerminal | None = None
+    ) -> list[list[Derived]] | None:
+        """Return the units of each module, or None if the grammar cannot write the `target`.
+
+        After a failure, the `target` holds the obstacles. To find out whether a limit on repeats
+        is the obstacle, give that repeated rule as `unlimited`.
+        """
+        self.target, self.modules, self.unlimited = target, tuple(modules), unlimited
         self.waiting: dict[tuple[str, Cursor], list[Attempt]] = defaultdict(list)
         self.derived: dict[tuple[str, Cursor], dict[Cursor, Derived]] = defaultdict(dict)
         shortest: dict[tuple, int] = {}
@@ -62,8 +68,8 @@ class Parser:
             self.steps += 1
             if self.steps > MOST_STEPS:
                 raise Misfit(
-                    "The grammar can write parts of this network in too many ways to try them all."
-                    " None of those that were tried gives all of it."
+                    "The grammar can produce parts of this network in too many ways to try all."
+                    " No way that was tried produces the whole network."
                 )
             attempt = agenda.pop()
             place = *attempt[:4], len(attempt.numbers), attempt.copies
@@ -87,6 +93,10 @@ class Parser:
             return self.modules
         return self.grammar.rules[attempt.rule].alternatives[attempt.alternative]
 
+    def most(self, call: NonTerminal) -> int:
+        """The largest number of copies that this search allows for a `call`."""
+        return call.most + MOST_COPIES if call == self.unlimited else call.most
+
     def go_on(self, attempt: Attempt) -> Iterator[Attempt]:
         """What the attempt's next symbol leads to. The last is tried first."""
         symbol = self.symbols(attempt)[len(attempt.numbers)]
@@ -96,10 +106,9 @@ class Parser:
             return
         if attempt.copies >= symbol.least:
             yield attempt.past((attempt.copies,), attempt.cursor)
-        if attempt.copies == symbol.most and attempt.rule != OUTER_RULE:
-            self.target.obstacles.copies_end(symbol, attempt.cursor.position)
-        start = self.bracket(symbol, OPEN, attempt.cursor) if attempt.copies < symbol.most else None
-        if start:
+        if attempt.copies == self.most(symbol):
+            self.target.obstacles.copies_end(symbol)
+        elif start := self.bracket(symbol, OPEN, attempt.cursor):
             self.waiting[symbol.name, start].append(attempt)
             for derived in self.derived[symbol.name, start].values():
                 yield from self.take(attempt, derived)
@@ -135,11 +144,11 @@ class Parser:
         attempt = attempt._replace(below=(*attempt.below, derived))
         if cursor and not call.shared:
             yield attempt._replace(cursor=cursor, copies=attempt.copies + 1)
-        for copies in range(1, call.most + 1) if call.shared else ():
+        for copies in range(1, self.most(call) + 1) if call.shared else ():
             if cursor and copies > 1:
                 cursor = self.copy(call, derived, cursor)
             if cursor and copies == call.most:
-                self.target.obstacles.copies_end(call, cursor.position)
+                self.target.obstacles.copies_end(call)
             if cursor and copies >= call.least:
                 yield attempt.past((copies,), cursor)
 

@@ -1,4 +1,4 @@
-"""One part of a phenotype: a layer, a join of paths, or the learning algorithm."""
+"""One part of a phenotype: a layer, a join of parallel paths, or the learning settings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,19 +11,21 @@ IMAGE = -1  # the network's input, in a layer's list of inputs
 
 @dataclass(frozen=True)
 class Part:
-    """One layer, the join of some paths, or the learning algorithm.
+    """One layer, the join of some parallel paths, or the learning settings.
 
-    In a list of layers, a join comes after its paths, as it does in the flow of data.
+    In a list of layers, a join comes after its paths, as it does in the flow of data. A part does
+    not know its own position in that list, so some methods take it as `index`.
     """
 
     opener: str  # "layer", "join" or "learning"
     kind: str
     given: dict[str, str]  # the keys as they were written
-    words: range = field(default=range(0), compare=False)  # its stretch of the phenotype's words
-    paths: tuple[int, ...] = ()  # of a join: how many layers each has
+    words: range = field(default=range(0), compare=False)  # the indices of its words
+    paths: tuple[int, ...] = ()  # for a join: the number of layers in each parallel path
 
     @property
     def definition(self) -> Kind:
+        """The definition of its kind, which lists the keys that it accepts."""
         return JOINS[self.kind] if self.paths else OPENERS[self.opener][self.kind]
 
     @property
@@ -39,20 +41,20 @@ class Part:
         return self.kind if self.paths else f"{self.opener}:{self.kind}"
 
     def first(self, index: int) -> int:
-        """Where it begins as layer `index`: for a join, at the first layer of its paths."""
+        """Return the index at which it begins. A join begins with the first layer of its paths."""
         return index - sum(self.paths)
 
     def stretches(self, index: int) -> list[range]:
-        """The layers of each of its paths, as layer `index`."""
+        """For a join, return the indices of the layers in each parallel path."""
         bounds = accumulate(self.paths, initial=self.first(index))
         return [range(start, stop) for start, stop in pairwise(bounds)]
 
     def inputs(self, index: int) -> tuple[int, ...]:
-        """What feeds it, or its paths, as layer `index`: the layer before, or its `input:`."""
+        """Return the indices that feed it or its paths: its `input:`, or the layer before."""
         return tuple(int(n) for n in self.given.get("input", str(self.first(index) - 1)).split(","))
 
     def fed_by(self, sources: Sequence[int], index: int) -> "Part":
-        """The same layer with other inputs, as layer `index`."""
+        """Return the same layer with these `sources` as its inputs."""
         given = {key: value for key, value in self.given.items() if key != "input"}
         if list(sources) != [self.first(index) - 1]:
             given["input"] = ",".join(map(str, sources))

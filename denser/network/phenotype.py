@@ -14,27 +14,35 @@ from denser.network.reading import read_parts
 
 KERAS_FILES = (".keras", ".h5")
 EXPECTED = (
-    "Give an individual, or its layers as a text, such as"
+    "Give a network from a run, or its layers as text, such as"
     ' "layer:fc num-units:32 act:relu layer:fc", or a file with that text.'
 )
 
 
 @dataclass(frozen=True)
 class Phenotype:
+    """The layers and learning settings of a network. `str(phenotype)` gives its text.
+
+    Attributes:
+        layers: The layers. A join comes after the layers of its parallel paths.
+        learning: The optimiser and its settings.
+    """
+
     layers: tuple[Part, ...]
     learning: Part
 
     @classmethod
     def parse(cls, text: str) -> "Phenotype":
-        """Read Fast-DENSER's text form. Without a learning part, Adam's defaults apply."""
+        """Read a network's `text`. If it has no learning settings, Adam's defaults apply."""
         parts = read_parts(text)
         layers = tuple(part for part in parts if part.opener != "learning")
         if not layers:
-            raise DenserError("1:1: The phenotype has no layer. Begin one with layer:...")
+            raise DenserError("1:1: The phenotype has no layer. A layer begins with layer:...")
         return cls(layers, parts[-1] if parts[-1].opener == "learning" else DEFAULT_LEARNING)
 
     @property
     def parts(self) -> list[Part]:
+        """The layers, followed by the learning settings."""
         return [*self.layers, self.learning]
 
     def __str__(self) -> str:
@@ -64,24 +72,28 @@ def layer_names(phenotype: str) -> list[str]:
 
 
 def reading_order(parts: Sequence[Part]) -> list[int | str]:
-    """The parts' indices as a text has them: a join stands before its paths, in brackets."""
+    """Return the indices of the `parts`, and the brackets, in the order of the text.
+
+    In the text, a join comes before its parallel paths. In the list of parts, it comes after them.
+    """
     before: dict[int, list[int | str]] = defaultdict(list)
-    last_of_a_path = set()
+    path_ends = set()
     for index, part in reversed(list(enumerate(parts))):  # outer joins first
         before[part.first(index)].append(index)
         for path in part.stretches(index) if part.paths else ():
             before[path.start].append(OPEN)
-            last_of_a_path.add(path[-1])
+            path_ends.add(path[-1])
     order: list[int | str] = []
     for index in range(len(parts)):
-        order += before[index] + [CLOSE] * (index in last_of_a_path)
+        order += before[index] + [CLOSE] * (index in path_ends)
     return order
 
 
 def phenotype_text(source: object) -> tuple[str, str]:
-    """A name for it, and the text: as it is, from a file, or of `talk`, the talk's network.
+    """Return a name for a network, and its text.
 
-    An individual or a `Network` gives its own.
+    The `source` is the text itself, a file, an `Individual`, a `Network`, or "talk" for the network
+    of the DENSER talk.
     """
     source = getattr(source, "phenotype", source)
     if isinstance(source, Phenotype):
@@ -98,7 +110,7 @@ def phenotype_text(source: object) -> tuple[str, str]:
 
 
 def load_phenotype(source: object) -> tuple[str, Phenotype]:
-    """A name for it, and the phenotype, from any `source` that `phenotype_text` takes."""
+    """Return a name and the phenotype, for any `source` that `phenotype_text` accepts."""
     name, text = phenotype_text(source)
     try:
         return name, Phenotype.parse(text)

@@ -1,4 +1,4 @@
-"""A phenotype's text to its parts. A fault is told with its line and column."""
+"""Reads the text of a phenotype into parts. An error is raised with its line and column."""
 
 import re
 from dataclasses import replace
@@ -67,16 +67,18 @@ class Reader:
     def __init__(self, terms: list[Term]) -> None:
         self.terms = terms
         self.parts: list[Part] = []
-        self.join: Part | None = None  # the one that a path here would belong to
+        self.join: Part | None = None  # the join that the next path would belong to
         self.unclosed: list[tuple[Term, Part, int]] = []  # each (, its join, and its first layer
 
     def read(self, words: range) -> None:
         """Take a layer, a join or a bracket, with the keys that follow it."""
         head = self.terms[words.start]
         if self.parts and self.parts[-1].opener == "learning":
-            raise PhenotypeError(head, "Only its keys can follow learning:... Put it last.")
+            raise PhenotypeError(head, "learning:... and its keys must come last.")
         if head.value and head.key not in OPENERS:
-            raise PhenotypeError(head, f"{head.key} belongs to no layer. Begin with layer:...")
+            raise PhenotypeError(
+                head, f"{head.key} does not belong to any layer. Begin with layer:..."
+            )
         if head.key == OPEN:
             self.open_path(head)
         elif head.key == CLOSE:
@@ -92,7 +94,7 @@ class Reader:
                 self.parts.append(part)
             return
         if words[1:]:
-            self.read(words[1:])  # which says that these keys belong to no layer
+            self.read(words[1:])  # which says that these keys have no layer
 
     def open_path(self, bracket: Term) -> None:
         if not self.join:
@@ -148,10 +150,15 @@ def read_part(terms: list[Term], words: range, index: int) -> Part:
             raise PhenotypeError(term, f"{name} gets {term.key} twice. Remove one.")
         if term.key == "input" and opener != "learning":
             if not set(term.value.split(",")) <= {str(n) for n in range(IMAGE, index)}:
-                expected = f"earlier layers, from -1 (the image) to {index - 1}"
-                raise PhenotypeError(term, f"input must list {expected}, not {term.value}.")
+                raise PhenotypeError(
+                    term,
+                    f"input must list earlier layers, from -1 to {index - 1}, not {term.value}."
+                    " It writes the data as -1, and layer 1 of the graph as 0.",
+                )
         elif key is None:
-            fix = suggest(term.key, [k.name for k in kind.keys]) if kind.keys else "It takes none."
+            fix = (
+                suggest(term.key, [k.name for k in kind.keys]) if kind.keys else "It takes no keys."
+            )
             raise PhenotypeError(term, f"{name} has no key {term.key}. {fix}")
         else:
             try:
@@ -164,5 +171,5 @@ def read_part(terms: list[Term], words: range, index: int) -> Part:
     is_output = words.stop == len(terms) or terms[words.stop].key == "learning"
     for key in kind.keys:
         if key.required and key.name not in given and not (is_output and key.name == "num-units"):
-            raise PhenotypeError(head, f"{name} lacks {key.name}: {key.accepts}.")
+            raise PhenotypeError(head, f"{name} needs the key {key.name}: {key.accepts}.")
     return Part(opener, kind.name, given, words)

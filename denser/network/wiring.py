@@ -1,4 +1,4 @@
-"""Which layers feed which, in a phenotype with paths and skip connections."""
+"""Works out which layers feed which, in a phenotype with parallel paths and skip connections."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class Wires(NamedTuple):
 
 
 def outermost(layers: Sequence[Part], stretch: range) -> list[int]:
-    """Those layers of a `stretch` that follow each other. A join stands for all its paths."""
+    """Return the layers of a `stretch` that are not inside one of its blocks, in order."""
     found, index = [], stretch.stop - 1
     while index >= stretch.start:
         found.append(index)

@@ -1,7 +1,8 @@
-"""The worst that a grammar can do: a network that does not fit, and the largest that does.
+"""Checks all networks of a grammar, to find an invalid one and the largest valid one.
 
-A sample can miss both. This goes through all networks, a unit at a time. What follows a unit
-depends only on the shape that it gives, so for each shape only the largest way there is kept.
+A survey can miss both, because it only takes a sample. This uses dynamic programming, one unit at a
+time. What can follow a unit depends only on the shape of its output, so for each shape it is enough
+to keep the largest sequence of units that leads to it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -20,31 +21,33 @@ from denser.wording import spelled
 MOST_TEXTS = 2_000  # that one rule can give
 MOST_STEPS = 40_000  # about a second
 ADDED_TEXT = 200  # characters that the outputs, the default optimiser and augmentation can add
-# More channels never give fewer weights, so a width's two bounds stand for all its values.
+# More channels never give fewer parameters, so only the two bounds of a width need to be tried.
 WIDTHS = ("num-filters", "num-units", "units", "out-channels", "out-features")
 
-Ways = dict[Shape, tuple[int, str]]  # for each shape: the most weights on a way there, and its text
+# For each shape: the parameters and the text of the largest sequence of units that leads to it.
+Ways = dict[Shape, tuple[int, str]]
 
 
 class Extremes(NamedTuple):
     """What holds for all networks of a grammar, skip connections aside."""
 
-    invalid: Network | None  # one with a layer that does not fit; None if there is none
-    largest: Network | None  # the valid one with most weights
+    invalid: Network | None  # an example of an invalid network, if there is any
+    largest: Network | None  # the valid network with the most parameters
 
     def __str__(self) -> str:
         if self.invalid and self.invalid.fault:
-            return f"Of all its networks, some do not fit. In one: {self.invalid.fault.reason}"
-        weights = spelled(self.largest.parameters if self.largest else 0)
-        return f"All its networks fit, at any length. The largest has {weights} weights."
+            reason = self.invalid.fault.reason
+            return f"The grammar can also produce invalid networks. For example: {reason}"
+        size = spelled(self.largest.parameters if self.largest else 0)
+        return f"Every network of this grammar is valid. The largest has {size} parameters."
 
 
 class TooMany(Exception):
-    """The grammar is recursive, has paths or layers of a user's, or is too wide or too long."""
+    """The grammar is recursive or too large, or it has parallel paths or a user's own layers."""
 
 
 def extremes(space: Space) -> Extremes | None:
-    """Those of a `space`; None if its networks cannot all be gone through."""
+    """Check all networks of a `space`. Return None if there are too many to check."""
     try:
         return Walk(space).extremes()
     except TooMany:
@@ -90,18 +93,18 @@ class Walk:
         if self.steps > MOST_STEPS:
             raise TooMany
         ends = []
-        for unit, (shape, (weights, text)) in product(units, ways.items()):
+        for unit, (shape, (parameters, text)) in product(units, ways.items()):
             part = Network(self.parse(unit), shape, outputs)
             if part.entry_shape != shape:  # a row that is read as a signal changes all layers
                 raise TooMany
             if end := part.layers[-1].shape:
-                ends.append((end, (weights + part.parameters, f"{text} {unit}")))
+                ends.append((end, (parameters + part.parameters, f"{text} {unit}")))
             else:
                 self.invalid.append(f"{text} {unit}" + " layer:fc" * (not outputs))
         return largest(ends)
 
     def _texts_of(self, rule: str) -> list[str]:
-        """All that a `rule` can give, as far as that can differ in shapes or in weights."""
+        """All that a `rule` can give, as far as that can differ in shapes or in parameters."""
         if rule in self.begun:
             raise TooMany
         self.begun.add(rule)

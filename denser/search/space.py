@@ -22,15 +22,15 @@ class Outline(NamedTuple):
     layers: int
     parameters: int
     flops: int
-    fault: Fault | None  # the reason not to train it, if there is one
+    fault: Fault | None  # the reason not to train the network, if there is one
 
 
 @dataclass(frozen=True)
 class Space:
-    """The networks that a search can try.
+    """The search space: all the networks that a grammar can produce for a given data set.
 
     Args:
-        grammar: The rules that give the networks.
+        grammar: The rules that describe the networks.
         input_shape: The shape of one example, such as (28, 28, 1).
         outputs: The number of classes, or 1 to predict a number.
         limits: The sizes above which a network is not trained.
@@ -42,28 +42,32 @@ class Space:
     limits: Limits = field(default_factory=Limits)
 
     def network(self, genotype: Genotype) -> Network:
-        """Decode a genotype, and fit it to the data's shape."""
+        """Decode a `genotype` into its network, with the shapes that follow from the data."""
         return Network.decode(self.grammar, genotype, self.input_shape, self.outputs)
 
     def outline(self, genotype: Genotype) -> Outline:
-        """A genotype's phenotype, sizes and fault. Equal genes are decoded only once."""
+        """Return the phenotype, the sizes and the fault of a `genotype`.
+
+        The result is cached, so equal genes are decoded only once.
+        """
         genes = tuple(unit.genes for unit in genotype.units)
         return outline_of(self, genes, genotype.skips, own_layers())
 
     def require_fit(self) -> None:
-        """Raise a `GrammarError` if the grammar has layers that cannot work on such data."""
+        """Raise a `GrammarError` if the grammar has layers that cannot work on this data."""
         found = self.grammar.check(self.input_shape, self.outputs)
         if any(diagnostic.severity == "error" for diagnostic in found):
             raise GrammarError(self.grammar.name, found)
 
     def fault(self, genotype: Genotype) -> Fault | None:
-        """The reason not to train a genotype's network, if there is one."""
+        """Return the reason not to train the network of a `genotype`, or None if there is none."""
         return self.outline(genotype).fault
 
     def first_valid(self, draw: Callable[[], Candidate]) -> Candidate:
-        """Call `draw` until its network can be trained, and note why the others could not.
+        """Call `draw` until it returns a candidate whose network can be trained.
 
-        If none can, the last one stands, and is recorded as a failure without being trained.
+        The candidate's origin records why the earlier attempts failed. If all 100 attempts fail,
+        the last one is returned, and the run records it as a failure without training it.
         """
         reasons: list[str] = []
         for _ in range(MOST_DRAWS):

@@ -1,4 +1,4 @@
-"""What a search space holds, found by sampling and counting. Nothing is trained."""
+"""The survey: a check of a grammar that samples random networks without training them."""
 
 import math
 from collections import Counter
@@ -16,13 +16,24 @@ from denser.wording import spelled
 
 
 class Sample(NamedTuple):
+    """One random network, with the reason why it cannot be trained if there is one."""
+
     genotype: Genotype
     network: Network
     fault: Fault | None
 
 
 class Blame(NamedTuple):
-    """One cause of failure, and the rule that is most often behind it."""
+    """One reason why sampled networks cannot be trained, and the rule that most often causes it.
+
+    Attributes:
+        share: The fraction of all samples that fail for this reason.
+        cause: The reason, as words that complete "31% of the networks ...".
+        rule: The name of the rule.
+        line: Its line in the grammar.
+        example: The full explanation for one of these networks.
+        key: The key that is most responsible, or "layer" if it is the layer as a whole.
+    """
 
     share: float
     cause: str
@@ -33,21 +44,31 @@ class Blame(NamedTuple):
 
     def __str__(self) -> str:
         share = f"{self.share:.0%}" if self.share >= 0.01 else "Under 1%"
-        key = f" ({self.key})" if self.key != "layer" else ""
-        return f"{share} {self.cause}, mostly at <{self.rule}>, line {self.line}{key}"
+        key = f"{self.key} in " if self.key != "layer" else ""
+        return f"{share} {self.cause}, most often because of {key}<{self.rule}>, line {self.line}"
 
 
 @dataclass(frozen=True)
 class Survey:
+    """The result of `survey`. Print it for a summary.
+
+    Attributes:
+        samples: The random networks. Each has a `genotype`, a `network` and a `fault`.
+        log_size: The base-10 logarithm of the number of possible genotypes. It is infinite for a
+            recursive grammar.
+    """
+
     samples: list[Sample]
-    log_size: float  # log10 of the number of genotypes; infinite for a recursive grammar
+    log_size: float
 
     @property
     def valid(self) -> list[Sample]:
+        """The samples that can be trained: they can be built, and are within the size limits."""
         return [sample for sample in self.samples if not sample.fault]
 
     @property
     def valid_share(self) -> float:
+        """The fraction of the samples that can be trained."""
         return len(self.valid) / len(self.samples)
 
     @property
@@ -57,13 +78,14 @@ class Survey:
 
     @property
     def size(self) -> str:
+        """The number of possible genotypes as text, such as "3,108", "10^35" or "unbounded"."""
         if math.isinf(self.log_size):
             return "unbounded"
         return spelled(10**self.log_size) if self.log_size < 12 else f"10^{self.log_size:.0f}"
 
     @property
     def blames(self) -> list[Blame]:
-        """The causes of failure, the commonest first."""
+        """The reasons why samples cannot be trained, with the most common reason first."""
         cases: dict[str, list[tuple[tuple[str, int, str], str]]] = {}
         for _, network, fault in self.samples:
             if fault:
@@ -79,7 +101,7 @@ class Survey:
 
     def __str__(self) -> str:
         lines = [
-            f"Genotypes, without counting floats: {self.size}.",
+            f"Possible genotypes, not counting decimal values: {self.size}.",
             f"{self.shown_share} of {len(self.samples)} random networks can be trained.",
             *(f"  {blame}." for blame in self.blames),
         ]
@@ -100,16 +122,18 @@ def blamed_word(network: Network, fault: Fault) -> Word:
 
 
 def survey(space: Space, samples: int = 300, lengths: Lengths = "short", seed: int = 0) -> Survey:
-    """Draw random networks as a first generation would, but keep the faulty ones too.
+    """Sample random networks from a grammar, and check them without training them.
+
+    The networks are sampled like those of generation 0, except that invalid ones are kept.
 
     Args:
-        space: The grammar, the data's shape and the limits.
-        samples: How many networks to draw.
-        lengths: "short", or "full" for any allowed length.
-        seed: Another seed gives other networks.
+        space: The grammar, the shape of the data and the size limits.
+        samples: How many networks to sample.
+        lengths: "short" for networks with few units, or "full" for any allowed number of units.
+        seed: The seed of the random choices. Another seed gives other networks.
 
     Returns:
-        A `Survey`. Print it for the share of valid networks, and the causes of the faults.
+        A `Survey`. Print it to see how many networks can be trained, and why the others cannot.
     """
     found = []
     for index in range(samples):
@@ -120,7 +144,11 @@ def survey(space: Space, samples: int = 300, lengths: Lengths = "short", seed: i
 
 
 def log_size(grammar: Grammar) -> float:
-    """Count the genotypes, as a power of ten. A repeated alternative and a float count once."""
+    """Return the base-10 logarithm of the number of genotypes.
+
+    The counts of a rule's alternatives are added, and those of the symbols in an alternative are
+    multiplied. A repeated alternative counts once, and so does a range of decimal values.
+    """
     graph = rule_graph(grammar.rules).subgraph(used_rules(grammar.rules, grammar.modules))
     if not nx.is_directed_acyclic_graph(graph):
         return math.inf
@@ -137,7 +165,7 @@ def log_size(grammar: Grammar) -> float:
 
 
 def log_choices(symbol: Symbol, logs: dict[str, float]) -> float:
-    """The ways to write one symbol, as a power of ten. `logs` has those of the rules."""
+    """Return the logarithm of the number of ways to expand a `symbol`, given the rules' `logs`."""
     if isinstance(symbol, NonTerminal):
         copies = range(symbol.least, symbol.most + 1)
         return log_sum([symbol.draws(number) * logs[symbol.name] for number in copies])
@@ -147,5 +175,6 @@ def log_choices(symbol: Symbol, logs: dict[str, float]) -> float:
 
 
 def log_sum(logs: list[float]) -> float:
+    """Add numbers that are given as base-10 logarithms, without overflow."""
     top = max(logs)
     return top + math.log10(sum(10 ** (log - top) for log in logs))

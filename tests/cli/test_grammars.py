@@ -14,12 +14,12 @@ def test_check_surveys_a_sound_grammar(denser):
 def test_check_reports_a_fault_as_file_line_column_and_exits_with_1(denser):
     file = INPUTS / "talk.grammar"
     status, out, _ = denser("check", file)
-    assert status == 1 and out.startswith(f"{file}:9:45: The block [num-units")
+    assert status == 1 and out.startswith(f"{file}:9:45: The range [num-units")
     outcome = denser("check --json", file)
     [found] = outcome.json["diagnostics"]
     assert (outcome.status, outcome.json["valid_share"]) == (1, None)
     assert (found["severity"], found["line"], found["column"]) == ("error", 9, 45)
-    assert "lacks its ]" in found["message"]
+    assert "has no closing ]" in found["message"]
 
 
 def test_check_fails_when_no_network_fits_the_data(denser):
@@ -27,7 +27,7 @@ def test_check_fails_when_no_network_fits_the_data(denser):
     Path("my.grammar").write_text(text, "utf-8")
     outcome = denser("check my.grammar --json")
     assert (outcome.status, outcome.json["valid_share"]) == (1, 0)
-    assert "99×99 window does not fit" in outcome.err
+    assert "99×99 window is larger than" in outcome.err
 
 
 def test_describe_prints_the_layer_table(denser):

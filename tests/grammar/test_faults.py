@@ -14,7 +14,7 @@ FAULTS = {
     "wrong sign": ("<act> ::=", "<act> =", 7, "<act>", "followed by =", "::="),
     "stray line": ("<softmax> ::=", "  hello\n<softmax> ::=", 9, "hello", "not a rule", "#"),
     "lost bracket": ("stride:2 <padding>", "stride:2 <padding", 4, "<padding", "bracket", "<padding>"),
-    "open block": ("1,2,8]", "1,2,8", 3, "[num-f", "lacks its ]", "Close it"),
+    "open block": ("1,2,8]", "1,2,8", 3, "[num-f", "no closing ]", "Add it"),
     "short block": ("int,1,2,8]", "int,2,8]", 3, "[num-f", "not valid", "five parts"),
     "block type": ("int,1,2,8]", "itn,1,2,8]", 3, "[num-f", "not valid", "Did you mean int?"),
     "block count": ("int,1,2,8]", "int,0,2,8]", 3, "[num-f", "not valid", "count"),
@@ -29,10 +29,10 @@ FAULTS = {
     "unknown key": ("stride:2", "stried:2", 4, "stried", "no key stried", "mean stride?"),
     "unknown value": ("act:relu", "act:rleu", 7, "act:rleu", "cannot be rleu", "mean relu?"),
     "key twice": ("stride:2", "stride:2 stride:3", 4, "stride:3", "twice", "Remove one"),
-    "missing key": (" [num-filters,int,1,2,8]", "", 3, "layer:", "lacks num-filters", "Add"),
-    "key before a layer": ("::= layer:conv", "::= bias:True layer:conv", 3, "bias", "no layer", "layer:"),
-    "bad length": ("{1,4}", "{4,1}", 1, "<features>", "not a length", "{least,most}"),
-    "list of words": ("act:relu | act:linear", "[act:relu/elu]", 7, "[act", "not a block", "<act> ::= act:relu | act:elu"),
+    "missing key": (" [num-filters,int,1,2,8]", "", 3, "layer:", "needs the key num-filters", "Add"),
+    "key before a layer": ("::= layer:conv", "::= bias:True layer:conv", 3, "bias", "not belong to any layer", "layer:"),
+    "bad length": ("{1,4}", "{4,1}", 1, "<features>", "not a number of repeats", "{min,max}"),
+    "list of words": ("act:relu | act:linear", "[act:relu/elu]", 7, "[act", "not a range", "<act> ::= act:relu | act:elu"),
     "open path": ("| <pooling>", "| sum (<pooling>", 2, "(", "no matching )", "Close it"),
     "stray bracket": ("| <pooling>", "| <pooling>)", 2, ")", "no matching (", "Remove"),
     "no join": ("| <pooling>", "| (<pooling>)", 2, "(", "no join", "sum"),
@@ -44,7 +44,7 @@ FAULTS = {
     "empty unit": ("| <pooling>", "| <pooling>{0,1}", 2, "<features>", "can be empty", "layer:identity"),
     "two in a block": ("| <pooling>", "| block (<pooling>){1,2}", 2, "block", "only one path", "sum"),
     "repeated sequence": ("| <pooling>", "| sum (<pooling> <pooling>){2}", 2, "){2}", "single rule", "of its own"),
-    "key after a path": ("| <pooling>", "| block (<pooling>) bias:True", 2, "bias", "no layer", "layer:"),
+    "key after a path": ("| <pooling>", "| block (<pooling>) bias:True", 2, "bias", "not belong to any layer", "layer:"),
     "star alone": ("| <pooling>", "| <pooling>*3", 2, "*3", "not a symbol", "<cell>*{1,3}"),
     "shared recursion": ("| <pooling>", "| <pooling> <features>*{2}", 2, "<features>*", "without end", "*"),
     "too many copies": ("| <pooling>", "| <pooling>*{101}", 2, "<pooling>", "101 copies", "limit"),
@@ -100,8 +100,8 @@ def test_a_repeated_rule_cannot_give_a_key_twice():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("<e> ::= <e> <op> <e> | <n>\n<op> ::= + | - | / | *\n<n> ::= 1 | 2 | 3 | 4 | 5", "another dialect: 2 of 3 lines"),
-        ("\n".join(f"rule{n} : 'a' rule{n + 1} ;" for n in range(162)), "another dialect: 162 of 162 lines"),
+        ("<e> ::= <e> <op> <e> | <n>\n<op> ::= + | - | / | *\n<n> ::= 1 | 2 | 3 | 4 | 5", "another notation: 2 of 3 lines"),
+        ("\n".join(f"rule{n} : 'a' rule{n + 1} ;" for n in range(162)), "another notation: 162 of 162 lines"),
         ("<features> ::= layer:batch_norm\n<pretext> ::= pretext:bt\n<identity> ::= projector_layer:identity", "self-supervised"),
     ],
     ids=["arithmetic", "antlr", "barlow twins"],
@@ -122,7 +122,7 @@ def test_the_talks_grammar_has_exactly_one_error_and_mended_it_is_the_shipped_on
     text = (INPUTS / "talk.grammar").read_text("utf-8")
     [error] = analyse(text).diagnostics
     assert error.line == 9
-    assert "[num-units" in error.problem and "lacks its ]" in error.problem
+    assert "[num-units" in error.problem and "has no closing ]" in error.problem
 
     mended = text.replace("2048 <bias>", "2048] <bias>")
     assert Grammar.parse(mended) == Grammar.load("denser")

@@ -63,16 +63,16 @@ def test_the_talks_grammar_makes_the_talks_network():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"{CONV} {CONV.replace(':4', ':64')} layer:fc", r"layer 2 \(conv\): num-filters:64 is above 8, line 3"),
-        (f"{CONV.replace(':4', ':1')} layer:fc", "num-filters:1 is below 2, line 3"),
-        (f"{CONV.replace('relu', 'elu')} layer:fc", "act:elu is not among relu, linear, line 7"),
-        (f"{CONV.replace(':3', ':2,3')} layer:fc", "filter-shape:2,3 is not among"),
-        (f"{CONV} stride:2 layer:fc", "the grammar has no stride for it, and it needs stride:2"),
-        (f"{CONV} layer:batch-norm layer:fc", r"layer 2 \(batch-norm\): at that place, .*layer:conv \(line 3\)"),
-        (f"{CONV} " * 5 + "layer:fc", "It has 5 units of <features>, and the grammar allows 1 to 4, line 1"),
-        (CONV.removesuffix(" act:relu"), "ends where the grammar goes on with"),
-        (f"{CONV} layer:fc learning:adam lr:0.5 batch_size:16", "learning:adam: lr:0.5 is above 0.1, line 10"),
-        (f"{CONV} {CONV} input:-1 layer:fc", "No genes give layer 2 its input:-1"),
+        (f"{CONV} {CONV.replace(':4', ':64')} layer:fc", r"layer 2 \(conv\): num-filters:64 is above the maximum of 8 in line 3"),
+        (f"{CONV.replace(':4', ':1')} layer:fc", "num-filters:1 is below the minimum of 2 in line 3"),
+        (f"{CONV.replace('relu', 'elu')} layer:fc", "act:elu is not allowed by line 7, which offers relu or linear"),
+        (f"{CONV.replace(':3', ':2,3')} layer:fc", "filter-shape:2,3 is not allowed by line 3"),
+        (f"{CONV} stride:2 layer:fc", "has stride:2, but no rule sets stride there"),
+        (f"{CONV} layer:batch-norm layer:fc", r"layer 2 \(batch-norm\): at that position, .*layer:conv \(line 3\)"),
+        (f"{CONV} " * 5 + "layer:fc", r"has 5 units of <features>, but the grammar allows 1 to 4 \(line 1\)"),
+        (CONV.removesuffix(" act:relu"), r"ends with layer 1 \(conv\), but the grammar continues with"),
+        (f"{CONV} layer:fc learning:adam lr:0.5 batch_size:16", "learning:adam: lr:0.5 is above the maximum of 0.1 in line 10"),
+        (f"{CONV} {CONV} input:-1 layer:fc", "No genes can give layer 2 its input:-1"),
     ],
     ids=range(10),
 )  # fmt: skip
@@ -82,16 +82,14 @@ def test_a_misfit_names_the_layer_and_what_is_in_the_way(text, message):
 
 
 def test_a_choice_of_numbers_is_told_as_a_range():
-    with pytest.raises(Misfit, match=r"num-filters:64 is above 48, line \d+"):
+    with pytest.raises(Misfit, match=r"num-filters:64 is above the maximum of 48 in line \d+"):
         Grammar.load("small-cnn").encode(f"{CONV.replace(':4', ':64')} layer:fc")
 
 
 def test_shared_copies_must_be_equal():
     grammar = Grammar.parse(edited("<convolution> |", "block (<convolution>*{2}) |"))
     grammar.encode(f"block ({CONV} {CONV}) layer:fc")
-    with pytest.raises(
-        Misfit, match=r"layer 2 .* those of <convolution>\*\{2,2\} share their genes"
-    ):
+    with pytest.raises(Misfit, match=r"layer 2 .* copies of <convolution>\*\{2,2\} are equal"):
         grammar.encode(f"block ({CONV} {CONV.replace(':4', ':5')}) layer:fc")
 
 
@@ -109,7 +107,7 @@ def test_a_forgotten_output_layer_does_not_cost_the_last_hidden_one():
 @pytest.mark.parametrize("call", ["<convolution>{1,2}", "<convolution>*{1,2}"])
 def test_too_many_copies_are_told_their_limit(call):
     grammar = Grammar.parse(edited("<convolution> |", f"block ({call}) |"))
-    with pytest.raises(Misfit, match=r"\{1,2\}, line 2, allows no more copies"):
+    with pytest.raises(Misfit, match=r"<convolution> too often.* at most 2 \(line 2\)"):
         grammar.encode(f"block ({CONV} {CONV} {CONV}) layer:fc")
 
 

@@ -71,15 +71,15 @@ def test_a_phenotype_takes_any_white_space_and_reads_back_what_it_writes():
     ("text", "message"),
     [
         ("", "1:1: The phenotype has no layer"),
-        ("act:relu", "1:1: act belongs to no layer"),
+        ("act:relu", "1:1: act does not belong to any layer"),
         ("layer:fc relu", "1:10: Expected key:value"),
-        ("layer:fc\nlayer:fc", "1:1: layer:fc lacks num-units"),
+        ("layer:fc\nlayer:fc", "1:1: layer:fc needs the key num-units"),
         ("layer:batch-norm\n layer:cnov", "2:2: Unknown layer cnov. Did you mean conv"),
         ("layer:fc units:3", "1:10: layer:fc has no key units. Did you mean num-units"),
         ("layer:fc num-units:2**8", "1:10: num-units cannot be 2"),
         ("layer:fc bias:True bias:True", "1:20: layer:fc gets bias twice"),
         ("layer:fc input:0", "1:10: input must list earlier layers"),
-        ("learning:adam layer:fc", "1:15: Only its keys can follow"),
+        ("learning:adam layer:fc", "1:15: learning:... and its keys must come last"),
     ],
 )
 def test_a_faulty_phenotype_gets_a_message_with_line_and_column(text, message):

@@ -54,7 +54,7 @@ def test_a_relative_width_counts_the_channels_that_enter_the_innermost_path():
         (f"sum ({CONV}4) (layer:identity)", "8×8×4 and 8×8×6, and it needs equal shapes"),
         (f"concat ({CONV}4 stride:2) (layer:identity)", "only their channels may differ"),
         (f"{CONV}4 stride:2 dilation:2", "both a stride and a dilation"),
-        ("layer:conv-depthwise filter-shape:5 dilation:2", "9×9 window does not fit"),
+        ("layer:conv-depthwise filter-shape:5 dilation:2", "9×9 window is larger than"),
         ("layer:global-pool-avg layer:attention", "needs a signal or an image"),
     ],
 )
@@ -71,7 +71,7 @@ def test_what_cannot_be_joined_or_built_is_a_fault_that_can_be_drawn(text, reaso
         ("sum () layer:fc", "1:6: This path is empty"),
         ("sum layer:fc", "1:1: sum has no parallel path"),
         ("(layer:identity)", "1:1: A parallel path needs a join"),
-        ("block (layer:identity) act:relu", "1:24: act belongs to no layer"),
+        ("block (layer:identity) act:relu", "1:24: act does not belong to any layer"),
         ("block (layer:identity learning:adam)", "A parallel path cannot contain"),
         ("block (" * 300, "nested 200 deep at most"),
     ],
@@ -128,7 +128,7 @@ def test_a_skip_connection_feeds_all_paths_of_a_unit():
 
 def test_the_survey_counts_repetitions_and_blames_the_join():
     found = survey(Space(grammar_of("sum (<conv>) (layer:identity)"), (4, 4, 1), 2), 20)
-    assert "join parallel paths of different shapes, mostly at <body>, line 2" in str(
+    assert "join parallel paths of different shapes, most often because of sum in <body>, line 2" in str(
         found.blames[0]
     )
     sizes = {"<a>{1,2}": 6, "<a>*{1,2}": 4, "sum (<a>){2}": 4}

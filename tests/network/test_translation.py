@@ -42,11 +42,16 @@ def test_a_key_that_was_left_at_its_default_can_become_a_gene():
 @pytest.mark.parametrize(
     ("old", "new", "word", "reason"),
     [
-        ("act:relu |", "", "act:relu", "act:relu is not among linear, line 7"),
-        ("1,2,8]", "1,2,7]", "num-filters:8", "num-filters:8 is above 7, line 3"),
-        ("{1,4}", "{1,1}", "", "units of <features>, and the grammar allows 1"),
+        ("act:relu |", "", "act:relu", "act:relu is not allowed by line 7, which offers linear"),
+        ("1,2,8]", "1,2,7]", "num-filters:8", "num-filters:8 is above the maximum of 7 in line 3"),
+        ("{1,4}", "{1,1}", "", "units of <features>, but the grammar allows 1"),
         ("<classification>{0,2}", "", "", "no longer has the module <classification>"),
-        ("act:softmax", "act:softmax bias:False", "", "bias:True is not among False"),
+        (
+            "act:softmax",
+            "act:softmax bias:False",
+            "",
+            "bias:True is not allowed by line 9, which offers False",
+        ),
     ],
 )
 def test_a_network_that_the_new_grammar_cannot_write_is_a_misfit(old, new, word, reason):

@@ -66,7 +66,7 @@ def test_the_workers_of_a_search_get_its_budget_and_no_test_set(run, workers):
 def test_a_grammar_whose_networks_never_fit_is_refused_with_the_cause(tmp_path, workers):
     text = edited("<convolution> | <pooling>", "layer:pool-max kernel-size:9")
     run = small_run(tmp_path, workers, Grammar.parse(text), population=1)
-    with pytest.raises(DenserError, match="9×9 window does not fit its 8×8 input"):
+    with pytest.raises(DenserError, match="9×9 window is larger than its 8×8 input"):
         run.step()
     assert not run.individuals and not workers.tasks
 

@@ -97,7 +97,7 @@ def test_one_dimensional_layers_are_an_error_on_images(tmp_path):
     grammar = Grammar.parse(
         edited("| <pooling>", "| layer:conv1d num-filters:2 kernel-size:3 strides:2")
     )
-    with pytest.raises(GrammarError, match=r"2:\d+: layer:conv1d needs 1-D data"):
+    with pytest.raises(GrammarError, match=r"2:\d+: layer:conv1d is for signals"):
         denser.Run(tmp_path, grammar, DATA)
 
 
@@ -149,7 +149,7 @@ def test_an_imported_run_gets_its_real_genes_from_its_grammar(tmp_path):
         ("padding", 1, ()),
         ("act", 1, ()),
     ]
-    with pytest.raises(DenserError, match=r"individual 1 of gen_0\.csv.*num-filters:7 is above 5"):
+    with pytest.raises(DenserError, match=r"individual 1 of gen_0\.csv.*num-filters:7 is above the maximum of 5"):
         denser.import_run(source, tmp_path / "other", grammar=Grammar.parse(edited("2,8]", "2,5]")))
     assert not (tmp_path / "other").exists()
 

@@ -45,7 +45,7 @@ def test_the_survey_counts_it_and_blames_its_rule(kind):
     assert {sample.fault.status for sample in found.samples if sample.fault} == {status}
     [blame] = found.blames
     assert reason in blame.example and blame.rule == ("big" if kind == "deep" else "copy")
-    assert "All its networks fit" not in str(extremes(space))
+    assert "Every network of this grammar is valid" not in str(extremes(space))
 
 
 @pytest.mark.parametrize("kind", OVERSIZED)

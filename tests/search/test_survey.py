@@ -8,10 +8,8 @@ def test_a_survey_blames_the_rule_behind_the_failures():
     [blame] = found.blames
     assert 0 < found.valid_share < 1
     assert round(blame.share + found.valid_share, 6) == 1
-    assert (blame.cause, blame.rule, blame.line) in {
-        ("shrink to nothing", "convolution", 3),
-        ("shrink to nothing", "pooling", 4),
-    }
+    assert blame.cause == "have a layer whose input is smaller than its window"
+    assert (blame.rule, blame.line) in {("convolution", 3), ("pooling", 4)}
 
 
 def test_a_survey_counts_the_genotypes():
