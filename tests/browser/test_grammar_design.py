@@ -1,4 +1,4 @@
-"""Designing a grammar in the Lab: branches, a known network, and the run's evidence."""
+"""Designing a grammar in the Lab: parallel paths, an initial network, and the run's evidence."""
 
 from playwright.sync_api import expect
 
@@ -14,7 +14,7 @@ def judge(network, seed):
 denser.register_evaluator("judge", judge, input_shape=(8, 8, 1), outputs=3)
 Lab(grammar="small-cnn", evaluator="judge", population=40, folder="design")
 """
-BRANCHING = """\
+WITH_PATHS = """\
 <network> ::= <cell>{1,2} <output>
 <conv> ::= layer:conv [num-filters,int,1,2,8] filter-shape:1 <act>
 <act> ::= act:relu | act:tanh | act:sigmoid
@@ -23,12 +23,12 @@ BRANCHING = """\
 CONV = "layer:conv num-filters:{} filter-shape:1 act:tanh"
 
 
-def test_from_a_branching_grammar_and_a_pasted_network_to_an_accepted_edit(lab):
+def test_from_a_grammar_with_paths_and_a_pasted_network_to_an_accepted_edit(lab):
     lab.open(CELL)
     widget, keyboard = lab.widget(), lab.page.keyboard
     text = widget.locator(".cm-content")
     text.press("Control+a")
-    keyboard.insert_text(BRANCHING)
+    keyboard.insert_text(WITH_PATHS)
     keyboard.type("conc")
     expect(widget.locator(".cm-tooltip-autocomplete")).to_contain_text("side by side")
     keyboard.type("at (<conv>){1,3}")
@@ -38,7 +38,7 @@ def test_from_a_branching_grammar_and_a_pasted_network_to_an_accepted_edit(lab):
     press(widget, "Paste")
     box = widget.get_by_label("Can my grammar make this?")
     box.fill(f"concat ({CONV.format(3)}) ({CONV.format(64)}) layer:fc")
-    expect(widget.locator("#answer")).to_contain_text("num-filters:64 is above 8, line 2")
+    expect(widget.locator("#answer")).to_contain_text("num-filters:64 is above the maximum of 8 in line 2")
     box.fill(f"concat ({CONV.format(3)}) ({CONV.format(5)}) layer:fc")
     expect(widget.locator("#answer")).to_contain_text("Yes")
 
@@ -50,7 +50,7 @@ def test_from_a_branching_grammar_and_a_pasted_network_to_an_accepted_edit(lab):
     graph.locator(".fold-2").click()
     expect(graph).to_contain_text("5 filters")
 
-    press(widget, "Start from it")
+    press(widget, "Add to generation 0")
     press(widget, "Step")
     expect(widget.get_by_role("status")).to_contain_text("1 generation done")
     widget.locator(".dn-phases tbody tr").first.click()
@@ -58,8 +58,8 @@ def test_from_a_branching_grammar_and_a_pasted_network_to_an_accepted_edit(lab):
     expect(widget.locator(".dn-card")).to_contain_text("5 filters")
 
     press(widget, "Grammar", "tab")
-    widget.locator(".dn-finding[data-verdict=worse]").filter(has_text="−1").click()
-    expect(widget.locator("#proposal .dn-added")).to_have_text("+ <act> ::= act:relu | act:tanh")
+    widget.locator(".dn-finding[data-verdict=worse]").last.click()
+    expect(widget.locator(".dn-proposal ins")).to_have_text("<act> ::= act:relu | act:tanh")
     widget.get_by_role("button", name="Accept and branch").dblclick()
     expect(widget.get_by_label("Run", exact=True)).to_have_value("run-1-branch-1")
     press(widget, "Grammar", "tab")

@@ -1,4 +1,4 @@
-// The run's evidence in the text: a small label after each alternative and number.
+// The run's evidence in the text: a small label after each choice that is clearly better or worse.
 import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView, WidgetType } from "@codemirror/view";
 
@@ -13,8 +13,8 @@ class Chip extends WidgetType {
   }
 
   toDOM() {
-    const { text, title, verdict, args } = this.chip;
-    const element = Object.assign(document.createElement("span"), { className: "dn-finding", textContent: text, title });
+    const { text, verdict, args } = this.chip;
+    const element = Object.assign(document.createElement("span"), { className: "dn-finding", textContent: text, title: "Click for details" });
     Object.assign(element.dataset, { verdict, action: "editor.point", args: JSON.stringify(args) });
     return element;
   }

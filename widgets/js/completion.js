@@ -23,7 +23,9 @@ export function complete(context, words) {
       );
     return { from: word.from, options: blocks };
   }
-  const kinds = Object.entries(words.kinds).map(([label, kind]) => ({ label, detail: kind.summary }));
+  const kinds = Object.entries(words.kinds)
+    .filter(([, kind]) => kind.offered)
+    .map(([label, kind]) => ({ label, detail: kind.summary }));
   if (word.text.includes(":")) {
     const name = word.text.split(":")[0];
     const key = keys.find((one) => one.name === name);

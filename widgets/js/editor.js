@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap, isolateHistory, undo } from "@co
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { lintKeymap, setDiagnostics } from "@codemirror/lint";
 import { EditorState, Transaction } from "@codemirror/state";
-import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { EditorView, keymap, lineNumbers, runScopeHandlers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { chips, setChips } from "./chips.js";
 import { complete } from "./completion.js";
@@ -55,6 +55,7 @@ export class Editor {
       syntaxHighlighting(colours),
       autocompletion({ override: [(context) => complete(context, this.state.words)], icons: false }),
       keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap, ...lintKeymap]),
+      keymap.of([{ key: "Mod-s", scope: "grammar-tab", run: () => this.save() }]),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "Grammar" }),
       EditorView.updateListener.of(({ docChanged, transactions, state }) => {
@@ -63,6 +64,17 @@ export class Editor {
       }),
     ];
     this.view = new EditorView();
+    // Ctrl+S works anywhere in the tab, such as in the field for the file's name.
+    channel.view.root.addEventListener("keydown", (event) => {
+      if (this.view.dom.isConnected && runScopeHandlers(this.view, event, "grammar-tab")) event.preventDefault();
+    });
+  }
+
+  save() {
+    // A file name that is still being typed must reach the kernel first.
+    document.activeElement.dispatchEvent(new Event("change", { bubbles: true }));
+    this.channel.act("editor.save", [], { topic: "editor.save" });
+    return true;
   }
 
   typed(text) {

@@ -3,12 +3,15 @@
 from typing import Any
 
 from denser.grammar import Analysis
-from denser.layers import JOINS, OPENERS, Key
+from denser.layers import JOINS, OPENERS, Key, LayerKind, Shape
 from denser.layers.keys import Real, Width
 
 
-def completions(analysis: Analysis) -> dict[str, Any]:
-    """The rules' names, and from the registry each kind with its keys and their values."""
+def completions(analysis: Analysis, shape: Shape) -> dict[str, Any]:
+    """The rules' names, and each kind of layer and optimiser with its keys and their values.
+
+    A layer that cannot work on data of this `shape` is not offered, but its keys still are.
+    """
     names = {kind: f"{op}:{kind.name}" for op, kinds in OPENERS.items() for kind in kinds.values()}
     return {
         "rules": {
@@ -17,7 +20,11 @@ def completions(analysis: Analysis) -> dict[str, Any]:
         },
         "joins": {name: join.summary for name, join in JOINS.items()},
         "kinds": {
-            name: {"summary": kind.summary, "keys": [describe(key) for key in kind.keys]}
+            name: {
+                "summary": kind.summary,
+                "offered": not isinstance(kind, LayerKind) or kind.suits(shape),
+                "keys": [describe(key) for key in kind.keys],
+            }
             for kind, name in names.items()
         },
     }

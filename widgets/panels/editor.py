@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from denser import DenserError, Space
+from denser.analysis.choices import numbers_of
 from denser.analysis.evidence import FEWEST_NETWORKS
-from denser.analysis.proposals import Proposal
 from denser.figures.network import colour_of
 from denser.figures.rules import draw_rules
 from denser.genotype import Lengths
@@ -26,7 +26,7 @@ from .evidence import Findings
 from .panel import Panel, action
 from .pasted import Answer, answer_for
 
-GALLERY = 8
+GALLERY = 4  # random networks on show at a time
 
 
 class Editor(Panel):
@@ -37,8 +37,8 @@ class Editor(Panel):
     renamed = ("", "")  # a document's key, and the file name that was typed for it
     surveyed: tuple[Space, Survey] | None = None  # the one on show
     findings: Findings | None = None
-    pointed: list[Any] | None = None  # the choice that was clicked
-    proposal: Proposal | None = None
+    pointed: list[Any] | None = None  # the key of the evidence's row that was clicked
+    with_unclear = False  # whether the evidence lists the choices without a clear effect
     answer: Answer | None = None
 
     @property
@@ -60,7 +60,9 @@ class Editor(Panel):
         shape, outputs = workspace.info.shape, workspace.info.outputs
         diagnostics = draft.grammar.check(shape, outputs) if draft.sound else analysis.diagnostics
         sides = {"rules": self.rules, "evidence": self.evidence, "network": self.network}
-        side = sides.get(self.side, self.survey)(page)
+        # With errors, nothing is shown at the side: it would describe an earlier text.
+        errors = sum(found.severity == "error" for found in diagnostics)
+        side = {} if errors else sides.get(self.side, self.survey)(page)
         findings = side.get("findings")
         state = {
             "folder": digest(str(draft.folder)),
@@ -68,12 +70,14 @@ class Editor(Panel):
             "document": buffer.document.model_dump(),
             "text": text,
             "diagnostics": [[*d.span, d.severity, d.message] for d in diagnostics[:200]],
-            "words": completions(analysis),
+            "words": completions(analysis, shape),
             "chips": findings.chips() if findings and findings.grammar.text == text else [],
         }
         return {
             "state": page.blob(json.dumps(state)),
             "diagnostics": diagnostics,
+            "errors": errors,
+            "outdated": False,
             "buffer": buffer,
             "sources": self.sources(),
             "file_name": self.target,
@@ -104,46 +108,44 @@ class Editor(Panel):
         return f"{document.name}, of {'this' if here else 'another'} run"
 
     def rules(self, page: Page) -> dict[str, Any]:
-        draft = self.workspace.draft
-        if not draft.sound:
+        """The diagram of the rules."""
+        grammar = self.workspace.draft.grammar
+        drawn = page.slowly("rules", grammar, lambda: (grammar, draw_rules(grammar)))
+        if not drawn:
             return {"diagram": None}
-        grammar = draft.grammar
-        svg = page.slowly("rules", grammar, lambda: draw_rules(grammar))
-        return {"diagram": svg and page.svg(svg)}
+        return {"diagram": page.svg(drawn[1]), "outdated": drawn[0] != grammar}
 
     def evidence(self, page: Page) -> dict[str, Any]:
+        """What the run says about the choices in the grammar."""
         run, draft = self.workspace.run, self.workspace.draft
-        if run and run.evaluations and draft.sound:
+        if run and run.evaluations:
             key = run.version, draft.text
             self.findings = page.slowly("evidence", key, partial(Findings, run, draft.grammar))
-        if self.proposal and self.proposal.before.text != draft.text:
-            self.proposal = None
-        return {"findings": self.findings}
+        outdated = self.findings and self.findings.grammar.text != draft.text
+        return {"findings": self.findings, "outdated": outdated}
 
     def network(self, page: Page) -> dict[str, Any]:
         """Whether the grammar can make the pasted network, and its graph if so."""
-        workspace, run = self.workspace, self.workspace.run
-        if not self.pasted.strip():
-            self.answer = None
-        elif workspace.draft.sound:
-            key = workspace.space, workspace.draft.text, self.pasted
-            self.answer = page.slowly(
-                "pasted", key, partial(answer_for, workspace.space, self.pasted)
-            )
+        workspace, run, space = self.workspace, self.workspace.run, self.workspace.space
+        self.answer = None
+        if self.pasted.strip():
+            key = space, workspace.draft.text, self.pasted
+            self.answer = page.slowly("pasted", key, partial(answer_for, space, self.pasted))
+        outdated = self.answer and (self.answer.space, self.answer.text) != (space, self.pasted)
         if not (self.answer and self.answer.genotype):
-            return {"network": None}
+            return {"network": None, "outdated": outdated}
         network = self.answer.space.network(self.answer.genotype)
         present = {one.phenotype for one in run.population()} if run else workspace.settings.initial
         taken = (str(network.phenotype) if run else self.answer.text.strip()) in present
-        return {"network": network, "graph": page.network(network), "taken": taken}
+        graph = page.network(network)
+        return {"network": network, "graph": graph, "taken": taken, "outdated": outdated}
 
     def survey(self, page: Page) -> dict[str, Any]:
-        """While the text has errors, the last survey stays."""
-        if self.workspace.draft.sound:
-            space, lengths = self.workspace.space, self.workspace.settings.lengths
-            text = space.grammar.text  # since blames name its lines
-            key: tuple = space, text, repr(lengths), own_layers()
-            self.surveyed = page.slowly("survey", key, partial(with_survey, space, lengths))
+        """The survey of the grammar. The previous one stays, faded, until the new one is ready."""
+        wanted, lengths = self.workspace.space, self.workspace.settings.lengths
+        text = wanted.grammar.text  # comments count too, because the survey cites line numbers
+        key: tuple = wanted, text, repr(lengths), own_layers()
+        self.surveyed = page.slowly("survey", key, partial(with_survey, wanted, lengths))
         if not self.surveyed:
             return {"survey": None}
         space, found = self.surveyed
@@ -152,6 +154,8 @@ class Editor(Panel):
         start = self.first_sample % len(samples)
         return {
             "survey": found,
+            "outdated": space != wanted,
+            "has_decimals": not all(one.whole for one in numbers_of(space.grammar).values()),
             "extremes": self.extremes(page, space) if len(found.valid) == len(samples) else None,
             "spreads": [
                 page.plot(cost, key, lambda c, size, cost=cost: c.spread_chart(found, cost, size))  # type: ignore[misc]
@@ -162,7 +166,7 @@ class Editor(Panel):
         }
 
     def extremes(self, page: Page, space: Space) -> Extremes | None:
-        """Where no sample has failed: what holds for all networks, if that can be worked out."""
+        """What holds for all networks of the grammar, if they can all be checked."""
         known = page.slowly("extremes", space, lambda: (space, extremes(space)))
         return known[1] if known and known[0] == space else None
 
@@ -200,7 +204,7 @@ class Editor(Panel):
         document = next((one for one in known if one.key == source), None)
         draft.open(document := document or Document.of(source, folder))
         if not self.view.home.run and not document.owner:
-            self.view.home.draft.open(document)  # the next new run begins where she works
+            self.view.home.draft.open(document)  # the next new run begins with this grammar
         self.workspace.notice = f"Opened {document.title}."
         if last.edited and last.document.key != document.key:
             self.workspace.notice += f" Your edits to {last.document.title} are kept under Open."
@@ -211,7 +215,8 @@ class Editor(Panel):
         edited = draft.buffer.edited
         draft.revert()
         to = " to the run's own copy of its grammar" if draft.buffer.document.owner else ""
-        self.workspace.notice = f"Reverted{to}." + " Your edits are kept under Open." * edited
+        kept = " Your edits are kept under Open." if edited else ""
+        self.workspace.notice = f"Reverted{to}.{kept}"
 
     @action
     def take_theirs(self) -> None:
@@ -246,24 +251,25 @@ class Editor(Panel):
         self.chosen_side = side
 
     @action
-    def point(self, rule: str, alternative: str, number: int | None, action: str = "") -> None:
-        """Show the evidence on one choice, with the edit that it supports, if there is one."""
-        self.pointed = [rule, alternative, number]
-        offers = self.findings.proposals if self.findings else []
-        offers = [one for one in offers if [*one.effect.choice] == self.pointed]
-        self.proposal = next((one for one in offers if action in ("", one.action)), None)
+    def point(self, *key: Any) -> None:
+        """Show or hide the details of the evidence's row with this `key`."""
+        self.pointed = None if self.pointed == [*key] else [*key]
 
     @action
-    def dismiss(self) -> None:
-        self.proposal = None
+    def show_unclear(self, shown: bool) -> None:
+        self.with_unclear = shown
 
     @action
-    def accept(self, and_branch: bool = False) -> None:
-        workspace, proposal = self.workspace, self.proposal
+    def accept(self, edit: str, and_branch: bool = False) -> None:
+        """Make a suggested `edit` of the chosen row: "drop", "narrow" or "widen"."""
+        workspace = self.workspace
+        rows = self.findings.rows if self.findings else []
+        offers = [one for row in rows if row.key == self.pointed for one in row.proposals]
+        proposal = next((one for one in offers if one.action == edit), None)
         if not proposal or proposal.before.text != workspace.draft.text:
-            return  # a second click
+            return  # a second click, or the text has changed since the edit was suggested
         workspace.draft.write(proposal.grammar.text)
-        workspace.notice, self.proposal = "The grammar is edited. The run stays as it is.", None
+        workspace.notice, self.pointed = "The grammar is edited. The run stays as it is.", None
         if and_branch:
             workspace.later("Branching", self.branch)
 
@@ -277,7 +283,7 @@ class Editor(Panel):
 
     @action
     def start_from_pasted(self) -> None:
-        """Put it into the run's population; or before a run, into its first generation."""
+        """Add the pasted network to the run's population, or to generation 0 of the next run."""
         workspace, run, text = self.workspace, self.workspace.run, self.pasted.strip()
         genotype = workspace.draft.grammar.encode(Phenotype.parse(text))
         if not run:
@@ -287,7 +293,7 @@ class Editor(Panel):
             )
         elif workspace.draft.grammar != run.grammar:
             raise DenserError(
-                "The run has another grammar. Branch first, and then add the network."
+                "The run has another grammar. Make a branch first, and then add the network."
             )
         elif run.space.outline(genotype).phenotype not in {
             one.phenotype for one in run.population()

@@ -7,6 +7,8 @@ from denser.genotype import Genotype
 from denser.network import Phenotype
 from denser.network.phenotype import DEFAULT_LEARNING
 
+NO_LEARNING = "It has no training settings, so it gets the middle values of the grammar's ranges."
+
 
 class Answer(NamedTuple):
     text: str
@@ -17,6 +19,7 @@ class Answer(NamedTuple):
 
 
 def answer_for(space: Space, text: str) -> Answer:
+    """Say whether the network with this `text` is in the search `space`, and if not, why."""
     try:
         phenotype = Phenotype.parse(text)
         genotype = space.grammar.encode(phenotype)
@@ -25,9 +28,9 @@ def answer_for(space: Space, text: str) -> Answer:
     except DenserError as error:
         line, _, rest = str(error).partition(":")
         return Answer(
-            text, space, trouble=f"In line {line} of the network: {rest.partition(' ')[2]}"
+            text, space, trouble=f"The text has an error in line {line}: {rest.partition(' ')[2]}"
         )
     fault, made = space.fault(genotype), space.network(genotype).phenotype
     chosen = phenotype.learning is DEFAULT_LEARNING and made.learning is not DEFAULT_LEARNING
-    remark = "It has no learning unit, and gets one from the middle of the ranges." * chosen
+    remark = NO_LEARNING if chosen else ""
     return Answer(text, space, genotype, fault.reason if fault else "", remark)
