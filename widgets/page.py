@@ -12,6 +12,7 @@ from markupsafe import Markup
 from denser import Individual, Network, glossary, wording
 from denser.figures.network import Marks, draw_network
 from denser.figures.palette import themed
+from denser.genotype import operator_title
 
 from .folds import Folds, structure
 from .painter import painter
@@ -59,6 +60,7 @@ templates.filters.update(
     compact=wording.compact,
     counted=wording.counted,
     dimensions=wording.dimensions,
+    operator_title=operator_title,
 )
 
 

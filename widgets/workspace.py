@@ -163,7 +163,7 @@ class Workspace:
             self.draft.change(opened=buffer.document)
         self.suit_grammar()
         if buffer.edited and buffer.place != self.draft.buffer.place:
-            self.notice = f"Your edits to {buffer.document.title} are kept under Open."
+            self.notice = f"Your edits to {buffer.document.title} are kept in the Open menu."
 
     def misfits_the_data(self) -> bool:
         """Whether the draft's grammar is for another kind of data."""
@@ -340,7 +340,15 @@ class Workspace:
         return Specimen.of(one) if (one := self.individual) else self.sample(0)
 
     def select(self, individual: int | Individual) -> None:
-        self.chosen = Specimen.of(self.the_run[individual])
+        """Select a network in all tabs, and move the Evolve tab to its generation."""
+        one = self.the_run[individual]
+        self.chosen = Specimen.of(one)
+        self.show_generation(one.generation)
+
+    def show_generation(self, generation: int) -> None:
+        """Show an earlier `generation`, or follow the run if it is the latest one."""
+        is_earlier = generation < self.the_run.latest_generation
+        self.rewound = max(generation, 0) if is_earlier else None
 
     def sample(self, number: int) -> Specimen:
         """A random network of the draft."""
@@ -355,11 +363,16 @@ class Workspace:
             genotype = translate(genotype, parents[0].space.grammar, run.grammar)
         phenotype = run.space.outline(genotype).phenotype
         if twin := next((one for one in run.pending if one.phenotype == phenotype), None):
-            self.notice = f"That network is waiting already, as #{twin.id}. Step trains it."
+            self.notice = (
+                f"That network is already waiting as #{twin.id}. Press Step to evaluate it."
+            )
             return
         added = run.insert(genotype, [p.individual for p in parents if p.individual], changes)
         self.select(added)
-        self.notice = f"#{added.id} has joined generation {added.generation}. Step trains it."
+        self.notice = (
+            f"Network #{added.id} has joined generation {added.generation}."
+            " Press Step to evaluate it."
+        )
 
     # Work in the background
 

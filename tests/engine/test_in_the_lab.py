@@ -27,7 +27,7 @@ def assert_every_tab_draws(lab):
         ("explore.turn", "family"),
         ("explore.turn", "genes"),
     ]
-    clicks += [("controls.open_tab", "evolve"), ("evolve.show_form", True)]
+    clicks += [("controls.open_tab", "evolve"), ("evolve.show_part", "settings")]
     for click in clicks:
         assert 'role="alert"' not in ask(lab, *click) + settled(lab), click
 
@@ -120,7 +120,7 @@ def test_a_branch_says_which_networks_it_had_no_room_for():
     ask(lab, "settings.set", "population", "3")
     ask(lab, "controls.branch", False)
     page = settled(lab)
-    assert "3 networks came along" in page and "no room for 2 more" in page
+    assert "starts with 3 networks" in page and "no room for 2 more" in page
 
 
 @pytest.mark.parametrize("has_run", [False, True])

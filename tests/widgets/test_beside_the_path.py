@@ -41,9 +41,9 @@ def test_all_ticked_parents_breed(strategy):
 def test_only_the_branch_button_branches(run, action):
     run.step()
     lab = Lab(run)
-    assert "Not in this run:" in ask(lab, "editor.write", edited("1,2,8]", "1,2,9]"), "me")
-    assert "Not in this run:" in do(lab, f"controls.{action}") and lab.run is run
-    assert "Not in this run:" not in do(lab, "controls.branch", False)
+    assert "Your change needs a" in ask(lab, "editor.write", edited("1,2,8]", "1,2,9]"), "me")
+    assert "Your change needs a" in do(lab, f"controls.{action}") and lab.run is run
+    assert "Your change needs a" not in do(lab, "controls.branch", False)
     assert lab.run.description.branched_from and "1,2,9]" in lab.run.grammar.text
 
 
@@ -71,7 +71,7 @@ def test_a_steppers_preset_can_be_undone(workers):
 def test_a_branch_gets_what_the_form_shows(tmp_path, workers):
     stepper = Stepper(small_run(tmp_path / "timed", workers, seconds=5, population=5))
     stepper.run.step()
-    ask(stepper, "evolve.show_form", True), ask(stepper, "settings.set", "strategy", "es")
+    ask(stepper, "evolve.show_part", "settings"), ask(stepper, "settings.set", "strategy", "es")
     page = ask(stepper, "settings.set", "seconds", "")
     shown = re.search(r'name="population"[^>]* value="(\d+)"', page)[1]
     do(stepper, "controls.branch", False)
@@ -85,7 +85,7 @@ def test_a_branch_of_a_recorded_run_is_made_in_the_working_folder(tmp_path):
 @pytest.mark.parametrize("action", [("inspect.another",), ("operators.choose", "add-unit")])
 def test_samples_follow_an_edit_before_the_first_run(workers, action):
     lab = Lab(grammar=GRAMMAR, data=DATA, workers=workers)
-    ask(lab, *action)
+    ask(lab, *action), ask(lab, "operators.show", "networks")
     lab.text = edited("learning:adam", "learning:rmsprop")
     for tab in ("inspect", "operators"):
         assert "rmsprop optimiser" in "".join(

@@ -67,7 +67,7 @@ def test_save_goes_on_after_a_step_and_after_a_branch(workers, grammar):
         step(lab)
         assert 'role="alert"' not in ask(lab, "editor.save")
         assert file.read_text() == lab.run.grammar.text == text
-    assert "Not in this run" not in ask(lab, "controls.open_run", "run-1")
+    assert "Your change needs a" not in ask(lab, "controls.open_run", "run-1")
     assert lab.text == MINE
 
 

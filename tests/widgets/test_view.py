@@ -50,7 +50,7 @@ def test_every_tab_draws(workers, generations, options):
         clicks += [("bench.test", [1]), ("bench.test", [1, 2]), ("controls.open_tab", "explore")]
         clicks += [("explore.turn", "family"), ("explore.turn", "genes"), ("explore.save", ".html")]
         clicks += [("controls.open_tab", "operators"), ("operators.choose", "add-skip")]
-        clicks += [("controls.open_tab", "evolve"), ("evolve.show_form", True)]
+        clicks += [("controls.open_tab", "evolve"), ("evolve.show_part", "settings")]
     for click in clicks:
         assert 'role="alert"' not in ask(lab, *click) + settled(lab), click
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from denser import DenserError, Run
 from denser.store.database import FILE
@@ -12,9 +12,17 @@ from denser.wording import counted, duration
 from ..page import Page
 from ..workspace import Workspace
 from .data import DataSet
+from .evolve import Evolve
 from .panel import Panel, action
 
 BACKENDS = {"tensorflow": "TensorFlow", "torch": "PyTorch", "jax": "JAX"}
+
+AFTER_PHASE = {
+    "sample": "the networks are sampled.",
+    "select": "the parents are selected.",
+    "cross": "crossover is done.",
+    "mutate": "mutation is done.",
+}
 
 
 class Controls(Panel):
@@ -26,7 +34,7 @@ class Controls(Panel):
         workspace, view = self.workspace, self.view
         evolves = view.has("evolve")
         edits = workspace.edits if evolves else []
-        in_form = view.tab == "evolve" and getattr(view.panels["evolve"], "form", False)
+        in_form = view.tab == "evolve" and self.evolve_tab.part == "settings"
         picks = view.tab == "evolve" and workspace.ticked
         return {
             "status": self.status(),
@@ -37,14 +45,20 @@ class Controls(Panel):
             "others": workspace.others_training if evolves else [],
         }
 
+    @property
+    def evolve_tab(self) -> Evolve:
+        """The Evolve tab of this widget. Only a widget that has one can evolve a run."""
+        return cast(Evolve, self.view.panels[Evolve.name])
+
     def folders(self) -> list[str]:
-        """The runs beside this one."""
+        """The names of the runs in the same folder as this one."""
         if not self.view.has("evolve"):
             return []
         names = (file.parent.name for file in self.workspace.folder.glob(f"*/{FILE}"))
         return sorted(names, key=lambda name: (len(name), name))
 
     def status(self) -> str:
+        """The sentence in the status line: what is happening, or what to do next."""
         workspace, run = self.workspace, self.workspace.run
         if tasks := list(workspace.tasks):
             return f"{tasks[0]}…"
@@ -57,23 +71,15 @@ class Controls(Panel):
         if not run or not run.individuals:
             if self.view.has("evolve"):
                 verb = "train" if workspace.evaluator_info.trains else "score"
-                known = len(workspace.settings.initial)
-                given = f" It begins with {counted(known, 'network')} of yours." if known else ""
-                return (
-                    f"Press Step to draw a first generation from the grammar and {verb} it.{given}"
-                )
+                initial = len(workspace.settings.initial)
+                given = f" It includes {counted(initial, 'initial network')}." if initial else ""
+                return f"Press Step to sample and {verb} the first generation.{given}"
             return f"Networks for {workspace.info}."
         if training := sum(bool(one.job) for one in run.retrainings):
             return f"Retraining {counted(training, 'network')}."
         if run.activity.ending:
             return run.activity.ending
-        done = counted(run.generations, "generation")
-        best = f" The best is #{run.best.id}, at {run.best.shown}." if run.best_so_far else ""
-        if run.description.has_several_objectives:
-            best += f" The front has {counted(len(run.front), 'network')}."
-        waiting = len(run.pending)
-        timed = " Not exactly repeatable: it has a time budget." if run.settings.seconds else ""
-        return f"{done} done.{best}" + (f" {waiting} not yet evaluated." if waiting else timed)
+        return describe_progress(run)
 
     @action
     def open_tab(self, name: str) -> None:
@@ -98,12 +104,12 @@ class Controls(Panel):
 
     @action
     def select_best(self) -> None:
-        self.workspace.chosen = None
+        self.workspace.chosen = self.workspace.rewound = None
 
     @action
     def tick(self, individual: int, on: bool) -> None:
         others = [id for id in self.workspace.ticked if id != individual]
-        self.workspace.ticked = others + [individual] * on
+        self.workspace.ticked = [*others, individual] if on else others
 
     @action
     def retrain(self, individual: int) -> None:
@@ -120,15 +126,20 @@ class Controls(Panel):
 
     @action
     def step(self) -> None:
-        self.evolve(lambda run: run.play(run.generations + 1))
+        self.evolve(lambda run: run.play(run.generations + 1), "population")
 
     @action
     def step_phase(self) -> None:
-        self.evolve(lambda run: run.step_phase(wait=False))
+        """Show the next phase. Only at the end of the history does that make the run go on."""
+        if not self.evolve_tab.replay_next_phase():
+            run, part = self.workspace.run, self.evolve_tab.part
+            is_under_way = run and run.individuals and run.phase != "evaluate"
+            stays = is_under_way and part == "population"
+            self.evolve(lambda run: run.step_phase(wait=False), part if stays else "child")
 
     @action
     def play(self) -> None:
-        self.evolve(Run.play)
+        self.evolve(Run.play, "population")
 
     @action
     def pause(self) -> None:
@@ -136,7 +147,7 @@ class Controls(Panel):
 
     @action
     def stop(self) -> None:
-        """End the search on show, and whatever trains beside it."""
+        """Stop this run, and any other run in the same folder that is still training."""
         if self.workspace.run:
             self.workspace.run.stop()
         for run in self.workspace.others_training:
@@ -173,21 +184,27 @@ class Controls(Panel):
     def require_sound_grammar(self) -> None:
         if not self.workspace.draft.sound:
             self.open_tab("editor")
-            raise DenserError("The grammar has errors. Mend them, or press Revert.")
+            raise DenserError("The grammar has errors. Fix them, or press Revert.")
 
-    def evolve(self, go: Callable[[Run], object]) -> None:
-        """Go on with the run as it is, or make it first. Only `branch` takes edits along."""
+    def evolve(self, go: Callable[[Run], object], part: str) -> None:
+        """Call `go` on the run, and watch it in a `part` of the Evolve tab.
+
+        If there is no run yet, it is made first. Later edits only apply to a branch.
+        """
         workspace, view = self.workspace, self.view
         if not workspace.run:
             if isinstance(data_tab := self.view.panels.get("data"), DataSet):
                 data_tab.require_no_question()
             self.require_sound_grammar()
         elif workspace.run.is_packed:
-            raise DenserError("A packed run can only be read. Branch from it to go on.")
+            raise DenserError(
+                "A run in a zip file cannot be changed. Start a branch to continue it."
+            )
         elif workspace.run.playing:
             return
-        if view.tab in ("editor", "data"):
+        if view.tab != "explore":  # the charts of Explore also show the run's progress
             view.tab = "evolve"
+        self.evolve_tab.follow_run(part)
 
         def work() -> None:
             run = workspace.run or workspace.create()
@@ -200,26 +217,46 @@ class Controls(Panel):
             finally:
                 if run is not workspace.run:
                     view.switch_to(run)
+                    self.evolve_tab.follow_run(part)
 
         workspace.later("Starting", work)
 
 
+def describe_progress(run: Run) -> str:
+    """Say where a run stands while it is not training."""
+    generation = f"Generation {run.latest_generation}"
+    if run.phase in AFTER_PHASE:
+        return f"{generation}: {AFTER_PHASE[run.phase]} Press Next phase."
+    if waiting := len(run.pending):
+        return f"{generation} has {counted(waiting, 'network')} still to evaluate. Press Step."
+    text = f"{generation} is finished."
+    if run.description.has_several_objectives:
+        text += f" The Pareto front has {counted(len(run.front), 'network')}."
+    elif best := run.best_so_far:
+        text += f" Best so far: #{best.id}, {run.objective.title} {best.shown}."
+    if run.settings.seconds:
+        text += " Training is limited by time, so this run is not exactly repeatable."
+    return text
+
+
 def describe_training(run: Run) -> str:
+    """Say what a run is doing while it evolves."""
     activity = run.activity
     if activity.stopping:
         return "Stopping…"
     if not run.description.evaluator.trains:
-        return f"Generation {run.latest_generation}: {counted(run.evaluations, 'network')} so far."
+        scored = counted(run.evaluations, "network")
+        return f"Generation {run.latest_generation}: the run has scored {scored}."
     if not (jobs := activity.jobs.values()):
         return "Making the next generation…"
     if all(job.worker is None for job in jobs):
         if any(one.job for one in run.retrainings):
-            return "Waiting for the workers, which are retraining…"
-        return f"Loading {BACKENDS[backend_name()]}. That happens only once…"
+            return "Waiting for a retraining to finish…"
+        return f"Loading {BACKENDS[backend_name()]}. This happens only once…"
     size, left = len(run.population()), activity.seconds_left
-    state = f"{size - len(run.pending)} of {size} done"
+    state = f"{size - len(run.pending)} of {size} networks trained"
     if run.settings.racing > 1 and not run.pending:
-        state = "the fittest get the whole budget"
+        state = "the best networks are being trained fully"
     return (
         f"Generation {run.latest_generation}: {state}"
         + (f", about {duration(left)} left." if left else ".")

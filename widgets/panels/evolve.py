@@ -1,55 +1,52 @@
-"""The stepper: one generation at a time, phase by phase, with the settings and branching."""
+"""The Evolve tab, with its three views: the population, the making of one child, and settings."""
 
 from typing import Any
 
 from denser import Individual
+from denser.search import STRATEGIES
 
+from .. import one_child
 from ..page import Page, Plot
 from .panel import Panel, action
-
-
-def select_width(members: list[Individual]) -> int:
-    """The pixels that a row's tournaments need. Larger ones go on in a second line."""
-    entrants = max(sum(len(t.entrants) for t in one.origin.tournaments) for one in members)
-    chip = max(8 + 7 * len(str(members[0].id)), 20)
-    return min(max(entrants * chip + 34, 136), 270)
 
 
 class Evolve(Panel):
     name, title = "evolve", "Evolve"
 
-    form = False  # whether the settings stand in place of the population
+    part = "population"  # or "child" or "settings"
+    replayed: tuple[int, str] = (-1, "")  # a generation, and the earlier phase of it that is shown
 
     def context(self, page: Page) -> dict[str, Any]:
         workspace, run = self.workspace, self.workspace.run
         if not run or not run.individuals:
             return {"begun": False, "settings": self.view.panels["settings"].draw(page)}
+        shared = {"begun": True, "phases": run.phases(workspace.generation), "done": self.done}
+        if self.part == "settings":
+            return shared | {"settings": self.view.panels["settings"].draw(page)}
+        jobs = {id: job for id, job in run.activity.jobs.items() if job.worker is not None}
+        details = self.child_context(page) if self.part == "child" else self.table_context(page)
+        return shared | details | {"jobs": jobs}
 
-        members = run.population(workspace.generation)
-        phases = run.phases(workspace.generation)
-        latest = workspace.generation == run.latest_generation
-        reached = run.phase if latest and run.phase in phases else "evaluate"
-        jobs = run.activity.jobs
+    # The population
+
+    def table_context(self, page: Page) -> dict[str, Any]:
+        """The chart, the table of one generation, and the card of the selected network."""
+        run = self.workspace.the_run
+        members = run.population(self.workspace.generation)
         return self.selection(page) | {
-            "begun": True,
-            "settings": self.form and self.view.panels["settings"].draw(page),
             "rows": self.rows_around_selection(members),
-            "phases": phases,
-            "select_width": select_width(members),
             "expects": any(member.expected is not None for member in members),
-            "shown": phases[: phases.index(reached) + 1],
-            "jobs": {id: job for id, job in jobs.items() if job.worker is not None},
-            "front": self.front_plot(page, workspace.generation),
+            "front": self.front_plot(page, self.workspace.generation),
             "fitness": page.plot(
                 "fitness",
                 run.version,
                 lambda charts, size: charts.fitness_chart(run, size),
-                workspace.individual,
+                self.workspace.individual,
             ),
         }
 
     def front_plot(self, page: Page, generation: int) -> Plot | None:
-        """For a run with several objectives: its front after the generation on show."""
+        """For a run with several objectives: its Pareto front after the generation on show."""
         run, one = self.workspace.the_run, self.workspace.individual
         if not run.description.has_several_objectives:
             return None
@@ -60,11 +57,83 @@ class Evolve(Panel):
             one if one and one.generation <= generation else None,
         )
 
-    @action
-    def rewind(self, generation: str) -> None:
-        latest = self.workspace.the_run.latest_generation
-        self.workspace.rewound = max(int(generation), 0) if int(generation) < latest else None
+    # One child
+
+    @property
+    def done(self) -> tuple[str, ...]:
+        """The phases that the generation on show has reached."""
+        run, generation = self.workspace.the_run, self.workspace.generation
+        phases = run.phases(generation)
+        if generation == run.latest_generation and (reached := run.phase) in phases:
+            return phases[: phases.index(reached) + 1]
+        return phases
+
+    @property
+    def phase(self) -> str:
+        """The phase that the One child view shows."""
+        generation, phase = self.replayed
+        is_replayed = generation == self.workspace.generation and phase in self.done
+        return phase if is_replayed else self.done[-1]
+
+    def child_context(self, page: Page) -> dict[str, Any]:
+        """The selected child of the generation on show, or else a good example."""
+        workspace, run = self.workspace, self.workspace.the_run
+        children = one_child.children_of(run.population(workspace.generation))
+        chosen = workspace.chosen and workspace.chosen.individual
+        child: Individual = (
+            chosen if chosen and chosen in children else one_child.best_example(children)
+        )
+        phase = self.phase
+        return one_child.PHASES[phase](run, child) | {
+            "phase": phase,
+            "child": child,
+            "children": children,
+            "strategy": STRATEGIES.get(run.settings.strategy),
+            "graph": page.network(child.network) if phase == "evaluate" else None,
+        }
+
+    def follow_run(self, part: str) -> None:
+        """Show the run's latest phase, in this `part` of the tab."""
+        self.part, self.replayed = part, Evolve.replayed
+
+    def replay_next_phase(self) -> bool:
+        """Show the next phase if the run has already been through it, and say whether it had."""
+        workspace, run = self.workspace, self.workspace.run
+        if not run or not run.individuals or self.part != "child":
+            return False
+        if self.phase != self.done[-1]:
+            self.show_phase(self.done[self.done.index(self.phase) + 1])
+        elif workspace.generation < run.latest_generation:
+            self.rewind(str(workspace.generation + 1))
+            self.show_phase(self.done[0])
+        else:
+            return False
+        return True
 
     @action
-    def show_form(self, shown: bool) -> None:
-        self.form = shown
+    def show_part(self, part: str) -> None:
+        """Switch the view. A finished generation is replayed from its first phase."""
+        self.follow_run(part)
+        if part == "child" and self.done[-1] == "evaluate":
+            self.show_phase(self.done[0])
+
+    @action
+    def show_phase(self, phase: str) -> None:
+        """Show a `phase`. From the latest one onwards, the view follows the run."""
+        is_latest = phase == self.done[-1]
+        self.replayed = Evolve.replayed if is_latest else (self.workspace.generation, phase)
+
+    @action
+    def show_child(self, child: int | str) -> None:
+        """Show how a `child` was made, from whichever tab asks."""
+        self.workspace.select(int(child))
+        if (self.view.tab, self.part) != (self.name, "child"):
+            self.view.tab = self.name
+            self.show_part("child")
+
+    @action
+    def rewind(self, generation: str) -> None:
+        """Show another `generation`. The One child view stays on the same phase."""
+        phase = self.phase
+        self.workspace.show_generation(int(generation))
+        self.show_phase(phase)

@@ -1,13 +1,16 @@
-"""The operator sandbox: what one crossover or mutation does to chosen parents."""
+"""The Operators tab: try one crossover or mutation on parents of your choice."""
 
+from functools import partial
 from typing import Any
 
 from denser.figures.network import Marks, differences
-from denser.genotype import CROSSOVERS, MUTATIONS, OPERATORS, Change, Genotype, vary
+from denser.genotype import CROSSOVERS, MUTATIONS, OPERATORS, vary
+from denser.genotype.crossover import Child
 from denser.genotype.skips import SKIP_MUTATIONS
 from denser.search import STRATEGIES
 from denser.user_code import CodeFault
 
+from .. import genotype_rows
 from ..page import Page
 from ..workspace import Specimen
 from .panel import ROWS, Panel, action
@@ -15,8 +18,8 @@ from .panel import ROWS, Panel, action
 SAMPLES = 8
 GROUPS = {
     "Crossover": list(CROSSOVERS),
-    "Outer level": [name for name in MUTATIONS if name.endswith("-unit")],
-    "Inner level": [name for name in MUTATIONS if not name.endswith("-unit")],
+    "Mutation of the list of units": [name for name in MUTATIONS if name.endswith("-unit")],
+    "Mutation of one gene": [name for name in MUTATIONS if not name.endswith("-unit")],
 }
 
 
@@ -25,9 +28,10 @@ class Operators(Panel):
 
     operator, seed = "add-unit", 0
     mate = ""  # the name of the second parent
+    picture = "genotypes"  # or "networks"
 
     def candidates(self) -> dict[str, Any]:
-        """By name: the selection, and its generation or else some random networks."""
+        """The possible parents by name: the selected network's generation, or random networks."""
         workspace, first = self.workspace, self.workspace.specimen
         if not first.individual:
             samples = (workspace.sample(number) for number in range(SAMPLES))
@@ -45,7 +49,7 @@ class Operators(Panel):
         fertile = (mate for mate in unlike if self.children([first, mate]))
         return [first, specimen(candidates.get(self.mate) or next(fertile, first))]
 
-    def children(self, parents: list[Specimen]) -> list[tuple[Genotype, Change]]:
+    def children(self, parents: list[Specimen]) -> list[Child]:
         genotypes = [parent.genotype for parent in parents]
         return vary(parents[0].space.grammar, self.operator, genotypes, self.seed)
 
@@ -55,8 +59,12 @@ class Operators(Panel):
         strategy = STRATEGIES.get(settings.strategy)
         in_use = {*settings.operators, *(strategy.operators if strategy else ())}
         more = {
-            "Skip connections": list(SKIP_MUTATIONS) if in_use & SKIP_MUTATIONS.keys() else [],
-            "Your own": [name for name, operator in OPERATORS.items() if not operator.shipped],
+            "Mutation of skip connections": list(SKIP_MUTATIONS)
+            if in_use & SKIP_MUTATIONS.keys()
+            else [],
+            "Your own operators": [
+                name for name, operator in OPERATORS.items() if not operator.shipped
+            ],
         }
         return GROUPS | {title: names for title, names in more.items() if names}
 
@@ -68,25 +76,52 @@ class Operators(Panel):
         except CodeFault as error:  # the buttons must stay, to choose another operator
             parents, offspring, failure = [self.workspace.specimen], [], str(error)
         space = parents[0].space
-        marks: list[Marks] = [{} for _ in parents]
-        children = []
-        for n, (genotype, change) in enumerate(offspring):
-            network = space.network(genotype)
-            marks[n], new = differences(parents[n].network, network, [change])
-            children.append(
-                (change, network, space.limits.check(network), page.network(network, new))
-            )
+        networks = [space.network(genotype) for genotype, _ in offspring]
+        pictures = self.rows if self.picture == "genotypes" else self.graphs
         return {
             "groups": self.groups(),
             "failure": failure,
             "summary": OPERATORS[self.operator].summary,
             "candidates": {name: getattr(one, "shown", "") for name, one in candidates.items()},
-            "parents": [
-                (one, page.network(one.network, marks[n])) for n, one in enumerate(parents)
-            ],
-            "children": children,
-            "unchanged": children and not any(differences(parents[0].network, children[0][1])),
+            "parents": parents,
+            "change": offspring[0][1] if offspring else None,
+            "children": [(network, space.limits.check(network)) for network in networks],
+            "unchanged": networks and not any(differences(parents[0].network, networks[0])),
+            "pictures": pictures(page, parents, offspring),
         }
+
+    def graphs(self, page: Page, parents: list[Specimen], offspring: list[Child]) -> list[str]:
+        """The graphs of the parents and then of the children, with their differences marked."""
+        marks: list[Marks] = [{} for _ in parents]
+        children = []
+        for index, (genotype, change) in enumerate(offspring):
+            network = parents[0].space.network(genotype)
+            marks[index], new = differences(parents[index].network, network, [change])
+            children.append(page.network(network, new))
+        return [*map(page.network, (one.network for one in parents), marks), *children]
+
+    def rows(self, page: Page, parents: list[Specimen], offspring: list[Child]) -> list[Any]:
+        """The genotypes of the parents and then of the children, as rows of tiles."""
+        space, genotypes = parents[0].space, [parent.genotype for parent in parents]
+        colours = ("first", "second")
+        rows = list(map(partial(genotype_rows.tiles, space), genotypes, colours))
+        if not offspring:
+            return rows
+        child, change = offspring[0]
+        if len(parents) == 1:
+            return genotype_rows.mutated_rows(space, rows[0], child, [change])
+        rows = genotype_rows.with_cuts_marked(rows, change)
+        for order, (child, change) in zip((1, -1), offspring, strict=False):
+            rows.append(
+                genotype_rows.crossed_child(
+                    space, child, genotypes[::order], change, colours[::order]
+                )
+            )
+        return rows
+
+    @action
+    def show(self, picture: str) -> None:
+        self.picture = picture
 
     @action
     def choose(self, operator: str) -> None:

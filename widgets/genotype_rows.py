@@ -1,0 +1,172 @@
+"""Genotypes as rows of coloured tiles, one tile for each unit, to show what an operator did."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import zip_longest
+
+from denser import Space
+from denser.figures.network import colour_of
+from denser.genotype import Change, Genotype, Unit
+from denser.genotype.decoding import decode_unit, kind_names
+from denser.network.wiring import outermost
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One unit of a genotype.
+
+    Attributes:
+        unit: The unit itself.
+        lines: What the unit decodes to, with one line for each layer.
+        colour: A CSS class: that of the layer's family, or "first" or "second" for a parent.
+        mark: What happened to the unit, such as "added" or "unused".
+        words: The words of the unit that a mutation changed.
+        follows_cut: Whether a one-point crossover cut the module just before this unit.
+    """
+
+    unit: Unit
+    lines: tuple[str, ...]
+    colour: str
+    mark: str = ""
+    words: tuple[str, ...] = ()
+    follows_cut: bool = False
+
+
+# The tiles of a genotype, in one list for each module.
+Row = list[list[Tile]]
+# A row in which None leaves a gap, so that its tiles line up with those of another row.
+RowWithGaps = list[list[Tile | None]]
+
+
+def tiles(space: Space, genotype: Genotype, colour: str = "") -> Row:
+    """Make the row of a `genotype`. Without a `colour`, each tile has that of its first layer."""
+    network, units = space.network(genotype), genotype.units
+    layers_at: list[list] = [[] for _ in units]
+    for index in outermost(network.phenotype.layers, range(len(network.layers))):
+        layer = network.layers[index]
+        layers_at[network.words_of(layer.part)[0].place].append(layer)
+
+    def tile(place: int) -> Tile:
+        unit, layers = units[place], layers_at[place]
+        if layers:
+            lines = tuple(layer.label[0] for layer in layers)
+            return Tile(unit, lines, colour or colour_of(layers[0]))
+        names = ", ".join(kind_names(space.grammar, unit))
+        # A network that is too long to be read has no layers. Otherwise this is the learning unit.
+        return Tile(unit, (f"train with {names}" if network.layers else names,), colour or "plain")
+
+    return [list(map(tile, genotype.stretch(module))) for module in range(len(genotype.modules))]
+
+
+def with_cuts_marked(parents: Sequence[Row], crossover: Change) -> list[Row]:
+    """Mark where a one-point `crossover` cut the rows of its `parents`."""
+    rows = [list(map(list, row)) for row in parents]
+    for row in rows:
+        for module, cut in crossover.cuts:
+            if cut:
+                row[module][cut] = replace(row[module][cut], follows_cut=True)
+    return rows
+
+
+def with_unused_marked(parent: Row, crossover: Change) -> Row:
+    """Mark the units of a `parent` that the first child of a `crossover` does not receive."""
+
+    def marked(tile: Tile, module: int, position: int) -> Tile:
+        is_used = not crossover.cuts or source(crossover, module, position) == tile.colour
+        return tile if is_used else replace(tile, mark="unused")
+
+    return [
+        [marked(tile, module, position) for position, tile in enumerate(row)]
+        for module, row in enumerate(parent)
+    ]
+
+
+def source(crossover: Change, module: int, position: int) -> str:
+    """Say which parent gives the first child its unit at a `position` of a `module`."""
+    cuts = dict(crossover.cuts)
+    return "second" if module in cuts and position >= cuts[module] else "first"
+
+
+def crossed_child(
+    space: Space,
+    child: Genotype,
+    parents: Sequence[Genotype],
+    crossover: Change,
+    colours: Sequence[str] = ("first", "second"),
+) -> Row:
+    """Make the row of a `child`, with each unit in the colour of the parent that it came from.
+
+    A user's own crossover records no cuts. Then a unit has the colour of a parent with its genes.
+    """
+    first, second = ({unit.genes for unit in parent.units} for parent in parents)
+
+    def colour(tile: Tile, module: int, position: int) -> str:
+        if crossover.cuts:
+            return colours[source(crossover, module, position) == "second"]
+        if tile.unit.genes in first:
+            return colours[0]
+        return colours[1] if tile.unit.genes in second else "plain"
+
+    return [
+        [replace(tile, colour=colour(tile, module, position)) for position, tile in enumerate(row)]
+        for module, row in enumerate(tiles(space, child))
+    ]
+
+
+def mutated_rows(
+    space: Space, before: Row, child: Genotype, mutations: Sequence[Change]
+) -> list[RowWithGaps]:
+    """Line up the row `before` some `mutations` with that of the `child`, and mark changes."""
+    # A new unit can take over the id of a removed unit, but it is not the same unit.
+    new_ids = {id for change in mutations if change.operator == "add-unit" for id in change.units}
+    upper: RowWithGaps = []
+    lower: RowWithGaps = []
+    for old, new in zip(before, tiles(space, child, "new"), strict=True):
+        old_ids = [tile.unit.id for tile in old]
+        child_ids = [None if tile.unit.id in new_ids else tile.unit.id for tile in new]
+        pairs: list[tuple[Tile | None, Tile | None]] = []
+        for kind, i, end_i, j, end_j in SequenceMatcher(None, old_ids, child_ids).get_opcodes():
+            if kind == "equal":
+                pairs += [
+                    compared(space, *pair) for pair in zip(old[i:end_i], new[j:end_j], strict=True)
+                ]
+                continue
+            for gone, came in zip_longest(old[i:end_i], new[j:end_j]):
+                pairs.append(
+                    (
+                        gone and departed(gone, old_ids, child_ids),
+                        came and arrived(came, old, child_ids),
+                    )
+                )
+        upper.append([pair[0] for pair in pairs])
+        lower.append([pair[1] for pair in pairs])
+    return [upper, lower]
+
+
+def departed(tile: Tile, old_ids: list[int], child_ids: list[int | None]) -> Tile:
+    """Mark a unit that is no longer at its position."""
+    id = tile.unit.id
+    return replace(tile, mark="removed" if child_ids.count(id) < old_ids.count(id) else "moved")
+
+
+def arrived(tile: Tile, old: list[Tile], child_ids: list[int | None]) -> Tile:
+    """Mark a unit that was not at its position before."""
+    originals = [other for other in old if other.unit.id == tile.unit.id]
+    if not originals or tile.unit.id not in child_ids:
+        return replace(tile, mark="added")
+    mark = "copy" if child_ids.count(tile.unit.id) > len(originals) else "moved"
+    return replace(tile, mark=mark, colour=originals[0].colour)
+
+
+def compared(space: Space, old: Tile, new: Tile) -> tuple[Tile, Tile]:
+    """Mark two versions of the same unit with the words in which they differ."""
+    new = replace(new, colour=old.colour)
+    if old.unit.genes == new.unit.genes:
+        return old, new
+    before, after = (Counter(map(str, decode_unit(space.grammar, t.unit))) for t in (old, new))
+    return (
+        replace(old, words=tuple(before - after)),
+        replace(new, words=tuple(after - before), mark="changed"),
+    )

@@ -1,0 +1,150 @@
+"""What the One child view shows in each phase: selection, crossover, mutation and evaluation."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from denser import Individual, Run
+from denser.genotype import Genotype
+from denser.genotype.crossover import splice
+from denser.search.candidate import Tournament
+
+from . import genotype_rows
+from .genotype_rows import Row
+
+MOST_BARS = 16  # of a larger population, a tournament shows only the networks that took part
+
+
+class Bar(NamedTuple):
+    """One network in a bar chart of fitness. Its `height` is between 0 and 1."""
+
+    network: Individual
+    height: float
+
+
+class Contest(NamedTuple):
+    """One tournament, with the networks from which its entrants were picked."""
+
+    tournament: Tournament
+    bars: list[Bar]
+    is_won_by_fitness: bool
+    is_close: bool  # whether another entrant's fitness looks the same after rounding
+
+
+def children_of(members: list[Individual]) -> list[Individual]:
+    """Return the bred networks of a generation, or all of them if none was bred."""
+    return [one for one in members if one.origin.kind == "bred"] or members
+
+
+def best_example(children: list[Individual]) -> Individual:
+    """Choose a child that shows every phase well: two different parents, and a few mutations."""
+
+    def merit(child: Individual) -> tuple[bool, bool, int]:
+        mutations = len(child.origin.mutations)
+        return len(set(child.parents)) > 1, mutations > 0, -abs(mutations - 2)
+
+    return max(children, key=merit)
+
+
+def bars(networks: Sequence[Individual]) -> list[Bar]:
+    """Scale the fitness of some `networks` to bars that start at zero, or below if necessary."""
+    values = [one.fitness for one in networks if one.fitness is not None]
+    low, high = min([0, *values]), max([0, *values])
+    return [
+        Bar(one, 0 if one.fitness is None or high == low else (one.fitness - low) / (high - low))
+        for one in networks
+    ]
+
+
+def selection(run: Run, child: Individual) -> dict[str, Any]:
+    """The tournaments that selected the parents of `child`, or only the parents."""
+    contests = []
+    for tournament in child.origin.tournaments:
+        entrants, winner = [run[id] for id in tournament.entrants], run[tournament.winner]
+        population = run.population(child.generation - 1)
+        shows_all = len(population) <= MOST_BARS and all(one in population for one in entrants)
+        is_fittest = winner is min(entrants, key=run.rank)
+        contests.append(
+            Contest(
+                tournament,
+                bars(population if shows_all else entrants),
+                is_fittest and not run.description.has_several_objectives,
+                any(one is not winner and one.shown == winner.shown for one in entrants),
+            )
+        )
+    return {"contests": contests, "rows": parent_rows(run, child)}
+
+
+def parent_rows(run: Run, child: Individual) -> list[Row]:
+    """Make the rows of the first two parents of `child`, each in a colour of its own."""
+    return [
+        genotype_rows.tiles(run.space, run[id].genotype, colour)
+        for id, colour in zip(child.parents, ("first", "second"), strict=False)
+    ]
+
+
+def before_mutation(run: Run, child: Individual) -> Genotype | None:
+    """Return the genotype that the mutations of `child` started from, or None if it is unknown.
+
+    A run stores only the finished child, so the crossover is repeated from its recorded cuts.
+    """
+    crossover, parents = child.origin.crossover, [run[id].genotype for id in child.parents]
+    if not crossover:
+        return parents[0]
+    if crossover.cuts:
+        return splice(parents[0], parents[1], dict(crossover.cuts))[0]
+    return None if child.origin.mutations else child.genotype
+
+
+def inherited_row(run: Run, child: Individual, genotype: Genotype) -> Row:
+    """Make the row of a `genotype` of `child`, coloured by the parent that each unit came from."""
+    if not (crossover := child.origin.crossover):
+        return genotype_rows.tiles(run.space, genotype, "first")
+    parents = [run[id].genotype for id in child.parents]
+    return genotype_rows.crossed_child(run.space, genotype, parents, crossover)
+
+
+def crossover(run: Run, child: Individual) -> dict[str, Any]:
+    """The rows of the parents, followed by the row of `child` as it was before any mutation."""
+    genotype = before_mutation(run, child)
+    row = inherited_row(run, child, genotype or child.genotype)
+    if not (change := child.origin.crossover):
+        return {"rows": [row, row], "includes_mutations": False}
+    parents = genotype_rows.with_cuts_marked(parent_rows(run, child), change)
+    return {
+        "rows": [*(genotype_rows.with_unused_marked(parent, change) for parent in parents), row],
+        "includes_mutations": genotype is None,
+    }
+
+
+def mutation(run: Run, child: Individual) -> dict[str, Any]:
+    """The rows of `child` before and after its mutations. The first is left out if unknown."""
+    genotype, mutations = before_mutation(run, child), child.origin.mutations
+    row = inherited_row(run, child, genotype or child.genotype)
+    if not genotype or not mutations:
+        return {"rows": [row]}
+    return {"rows": genotype_rows.mutated_rows(run.space, row, child.genotype, mutations)}
+
+
+def sampling(run: Run, child: Individual) -> dict[str, Any]:
+    """The row of a network that was not bred, such as one of generation 0."""
+    return {"rows": [genotype_rows.tiles(run.space, child.genotype)]}
+
+
+def evaluation(run: Run, child: Individual) -> dict[str, Any]:
+    """The genotype of `child`, and its fitness beside that of its parents."""
+    parents = [run[id] for id in dict.fromkeys(child.parents)]
+    scored = [one for one in parents if one.fitness is not None]
+    return sampling(run, child) | {
+        "bars": bars([*parents, child]),
+        "rival": min(scored, key=run.rank, default=None),
+    }
+
+
+# What each of the phases of `Run.phases` shows.
+PHASES = {
+    "sample": sampling,
+    "select": selection,
+    "cross": crossover,
+    "mutate": mutation,
+    "evaluate": evaluation,
+}
