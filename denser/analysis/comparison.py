@@ -298,7 +298,7 @@ class Comparison:
             for name, measure in self.measures.items() if group in self.comparable else ():
                 values = group.curves_of(measure)[:, -1:] if group in self.measured(name) else None
                 if values is not None and values.size and np.isfinite(values).all():
-                    means.append(f"{name} {measure.objective.show(float(np.mean(values)), 2)}")
+                    means.append(f"{name} {measure.objective.show(float(np.mean(values)))}")
             mean = f"; mean {', '.join(means)}" * bool(means and group.runs[1:])
             details = f" ({group.details})" * bool(group.details)
             lines.append(f"{group.name}{details}: {counted(len(group.runs), 'run')}{mean}")

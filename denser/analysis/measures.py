@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from denser.retraining.names import model_names
 from denser.search import pareto
 from denser.store.individual import Evaluation, Individual
 from denser.store.objective import Objective
@@ -51,7 +52,7 @@ class Tested:
     """A run's one test figure on its own data, if it has one."""
 
     score: float | None
-    name: str  # of what was tested, such as "R1+R2" or "#17"
+    name: str  # of what was tested, such as "Models 1 and 2" or "#17"
     tests: int  # how many the run made on that data
 
 
@@ -66,7 +67,7 @@ def tested(run: Run) -> Tested:
     own = result if result and result.members[0].on_own_data else None
     return Tested(
         own.test.score if own and own.test else None,
-        "+".join(f"R{id}" for id in own.ids) if own else "",
+        model_names(own.ids) if own else "",
         sum(run.retraining(test.members[0]).on_own_data for test in run.tests),
     )
 

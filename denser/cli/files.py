@@ -18,7 +18,7 @@ from denser.wording import counted, dimensions, printable
 
 Retrainings = Annotated[
     list[int] | None,
-    typer.Option(help="The model; several give an ensemble. Else the marked or the latest."),
+    typer.Option(help="A model's number, or several for an ensemble. Default: marked or latest."),
 ]
 
 
@@ -37,10 +37,10 @@ def predict(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A new .csv file.")] = None,
     retraining: Retrainings = None,
     probabilities: Annotated[
-        bool, typer.Option("--probabilities", help="Add those of each class.")
+        bool, typer.Option("--probabilities", help="Add the probability of each class.")
     ] = False,
 ) -> None:
-    """Answer new examples with a retrained model, as CSV."""
+    """Make predictions for new examples with a retrained model, and write them as CSV."""
     trained = chosen_model(Run.open(folder), retraining)
     found = trained.predictions(examples)
     print(*map(printable, [str(trained).strip("<>"), *found.notes]), sep="\n", file=sys.stderr)
@@ -54,12 +54,14 @@ def predict(
 def export(
     folder: Folder,
     output: Annotated[Path, typer.Option("--output", "-o", help=f"{', '.join(exports.FORMATS)}.")],
-    id: Annotated[int | None, typer.Argument(help="An individual; else the best.")] = None,
+    id: Annotated[
+        int | None, typer.Argument(help="A network's number. By default, the best.")
+    ] = None,
     retraining: Retrainings = None,
     figure: Annotated[str, typer.Option(help=f"{', '.join(exports.FIGURES)}.")] = "network",
     models: Annotated[bool, typer.Option("--models", help="Put the models into a .zip.")] = False,
 ) -> None:
-    """Write a model, a program, a figure, the table, a report, or the packed run."""
+    """Write a model, a program, a picture, the table, a report, or the packed run."""
     run = Run.open(folder)
     suffix = output.suffix.lower()
     trained = chosen_model(run, retraining, id) if retraining or suffix in MODEL_FILES else None
@@ -74,9 +76,10 @@ def export(
             print_line(f"It takes a dictionary with an array for each of {names}.")
         else:
             shape = dimensions(info.raw_shape)
-            print_line(f"It takes raw examples of {shape}{f': {names}' * bool(names)}.")
+            inputs = f"{shape}: {names}" if names else shape
+            print_line(f"It takes raw examples of {inputs}.")
         if has_text and suffix != ".keras":
-            print("A category is its place in the list that the file's about.json has, from 0.")
+            print("Give a category as its position, from 0, in its list in the file's about.json.")
         if info.classes:
             print_line(f"It gives the probabilities of {', '.join(info.classes)}.")
 
@@ -84,11 +87,13 @@ def export(
 def import_run(
     source: Annotated[Path, typer.Argument(help="A folder of Fast-DENSER's gen_N.csv files.")],
     folder: Folder,
-    shape: Annotated[str, typer.Option("--input", help="The shape that it ran on.")] = "32x32x3",
+    shape: Annotated[
+        str, typer.Option("--input", help="The shape of the run's examples.")
+    ] = "32x32x3",
     grammar: Annotated[str | None, typer.Option(help="Its grammar, for the real genes.")] = None,
     config: Annotated[str | None, typer.Option(help="Its config, for the structure.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Turn a Fast-DENSER run into one to explore and retrain from."""
+    """Import a Fast-DENSER run, so that you can explore it and retrain its networks."""
     runs.import_run(source, folder, read_shape(shape), grammar=grammar, config=config)
     show(folder, as_json)

@@ -14,13 +14,13 @@ from denser.runs import Run
 def mark(
     folder: Folder,
     retraining: Annotated[
-        list[int] | None, typer.Option(help="Its id; several give an ensemble.")
+        list[int] | None, typer.Option(help="The model's number. Repeat it for an ensemble.")
     ] = None,
-    clear: Annotated[bool, typer.Option("--clear", help="Take the mark back.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove the mark.")] = False,
 ) -> None:
     """Choose the model that comparisons and the report show as the run's result."""
     if bool(retraining) == clear:
-        raise DenserError("Give either --retraining with an id, or --clear.")
+        raise DenserError("Give either --retraining with a model's number, or --clear.")
     run = Run.open(folder)
     members = [run.retraining(id) for id in retraining or ()]
     result = run.mark_result(Ensemble(members) if members else None)
@@ -29,11 +29,11 @@ def mark(
 
 def remove(
     folder: Folder,
-    retraining: Annotated[list[int], typer.Option(help="Its id. It can be given several times.")],
+    retraining: Annotated[list[int], typer.Option(help="The model's number. It can be repeated.")],
 ) -> None:
-    """Delete retrained models for good. Their tests still count."""
+    """Delete retrained models permanently. Their tests still count."""
     run = Run.open(folder)
-    # The latest goes first, since it may go on from the weights of an earlier one.
+    # The latest goes first, since it may continue from the weights of an earlier one.
     for one in [run.retraining(id) for id in sorted(set(retraining), reverse=True)]:
         one.remove()
-        print(f"Removed retraining {one.id}.")
+        print(f"Removed {one.name}.")

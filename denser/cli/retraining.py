@@ -9,7 +9,7 @@ from denser.cli.options import AsJson, Folder, load_data, minutes_left
 from denser.cli.output import print_json, print_table
 from denser.data import Options
 from denser.network import load_phenotype
-from denser.retraining import Ensemble, TestReport
+from denser.retraining import Ensemble, Spread, TestReport
 from denser.runs import Run
 from denser.store.database import Store
 from denser.training import DEFAULT_RECIPE
@@ -20,8 +20,13 @@ BASELINE_SECONDS = 3
 @options.reads_data
 def retrain(
     folder: Folder,
-    ids: Annotated[list[int] | None, typer.Argument(help="Individuals; else the best.")] = None,
-    network: Annotated[str | None, typer.Option(help="A phenotype's file, or talk.")] = None,
+    ids: Annotated[
+        list[int] | None, typer.Argument(help="Network numbers. By default, the best.")
+    ] = None,
+    network: Annotated[
+        str | None,
+        typer.Option(help="A phenotype's file, or talk for the DENSER authors' network."),
+    ] = None,
     epochs: Annotated[
         int | None, typer.Option(help="By default, as many as suit the data.")
     ] = None,
@@ -30,20 +35,24 @@ def retrain(
         str, typer.Option(help="auto, modern, paper or as-evolved.")
     ] = DEFAULT_RECIPE,
     refit: Annotated[
-        bool | None, typer.Option(help="End by training on the validation split too.")
+        bool | None, typer.Option(help="End by training on the validation data too.")
     ] = None,
     data: options.DataName = None,
     reading: Options = options.GUESSED,
     seed: Annotated[int, typer.Option(help="Another seed gives other starting weights.")] = 0,
-    seeds: Annotated[int, typer.Option(help="Trainings of each network, for an ensemble.")] = 1,
-    test: Annotated[bool, typer.Option("--test", help="Then measure it on the test set.")] = False,
-    copies: Annotated[int, typer.Option(min=1, help="Augmented copies of each test image.")] = 1,
+    seeds: Annotated[int, typer.Option(help="How many models to train from each network.")] = 1,
+    test: Annotated[
+        bool, typer.Option("--test", help="Then score the model on the test data.")
+    ] = False,
+    copies: Annotated[
+        int, typer.Option(min=1, help="Average over this many augmented copies of each test image.")
+    ] = 1,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     device: options.Device = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train networks from scratch, for longer. The same command resumes one that was cut short."""
+    """Train networks from new weights, for longer. Repeat the command after an interruption."""
     if network and not Store(folder).exists():  # a phenotype needs no search, only a place
         load_phenotype(network)
         Run(folder, data=(loaded := load_data(data, reading)))
@@ -65,6 +74,7 @@ def retrain(
     first, objective = ensemble.members[0], ensemble.objective
     validation = first.record.validation if count == 1 else ensemble.validate().scores
     report = ensemble.test(copies) if test else None
+    seed_spreads = spreads(ensemble, report, copies)
     result = {
         "individual": first.individual,
         "retrainings": [one.id for one in ensemble.members],
@@ -83,30 +93,34 @@ def retrain(
         "refit": first.record.refit,
         "data": first.record.data.name,
         "warning": ensemble.warning,
-        "spread": spreads(ensemble, report, copies),
+        "spread": {
+            split: {name: spread._asdict() for name, spread in by_network.items()}
+            for split, by_network in seed_spreads.items()
+        },
     }
     if as_json:
         print_json(result)
         return
-    whose = "ensemble's " * (count > 1)
+    whose = "ensemble's " if count > 1 else ""
     rows = [("networks", ", ".join(dict.fromkeys(one.record.name for one in ensemble.members)))]
     rows += [(name, str(result[name])) for name in ("data", "learning", "device")]
     for one in ensemble.members:  # each may have kept another epoch
         note = f" ({one.length_note})" if one.length_note else ""
-        rows.append((f"R{one.id} trained for", one.length + note))
+        rows.append((f"{one.name} trained for", one.length + note))
         if one.record.reason:
             rows.append(("  note", one.record.reason))
-    rows += [("refit", "then trained again, on the validation examples too")] * first.record.refit
-    rows.append(
-        (f"{whose}validation {objective.title}", objective.show(validation[objective.name], 2))
-    )
+    if first.record.refit:
+        rows.append(("refit", "then trained again, on the validation examples too"))
+    score = objective.show(validation[objective.name])
+    rows.append((f"{whose}validation {objective.title}", score))
     if report:
-        rows.append((f"{whose}test {objective.title}", objective.show(report.score, 2)))
-        rows.append(("  its 95% interval", report.reach or report.uncertainty))
-        rows += [(f"  {one.name}", objective.show(one.score, 2)) for one in report.baselines]
-        rows += [("verdict", report.verdict)] * bool(report.verdict)
-    for split in ("validation", "test")[: (count > 1) * (1 + test)]:
-        for name, spread in ensemble.spread(split, copies if split == "test" else 1).items():
+        rows.append((f"{whose}test {objective.title}", objective.show(report.score)))
+        rows.append(("  95% confidence interval", report.reach or report.uncertainty))
+        rows += [(f"  baseline: {one.name}", objective.show(one.score)) for one in report.baselines]
+        if report.verdict:
+            rows.append(("verdict", report.verdict))
+    for split, by_network in seed_spreads.items():
+        for name, spread in by_network.items():
             rows.append((f"{name}, {split} over {spread.seeds} seeds", spread.show(objective)))
     rows += [("warning", one.warning) for one in ensemble.members if one.warning]
     chosen = "".join(f" --retraining {one.id}" for one in ensemble.members)
@@ -114,10 +128,13 @@ def retrain(
     print_table([*rows, ("to export", f"denser export {folder}{chosen} -o model.keras")], "<<")
 
 
-def spreads(ensemble: Ensemble, report: TestReport | None, copies: int) -> dict[str, Any]:
+def spreads(
+    ensemble: Ensemble, report: TestReport | None, copies: int
+) -> dict[str, dict[str, Spread]]:
     """For each split and network: the mean and the standard deviation over its seeds."""
     if len(ensemble.members) == 1:
         return {}
     found = {"validation": ensemble.spread()}
-    found |= {"test": ensemble.spread("test", copies)} if report else {}
-    return {split: {name: s._asdict() for name, s in own.items()} for split, own in found.items()}
+    if report:
+        found["test"] = ensemble.spread("test", copies)
+    return found

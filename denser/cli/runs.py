@@ -167,7 +167,7 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
     for test in run.tests:
         report, data = test.report, run.retraining(test.members[0]).record.data
         copies = f", over {test.copies} augmented copies" * (test.copies > 1)
-        figure = f"{report.objective.title} {report.objective.show(report.score, 2)}"
+        figure = f"{report.objective.title} {report.objective.show(report.score)}"
         print_line(f"Test of {test.name} on {data.name}: {figure}{copies} ({report.uncertainty})")
         print(f"  {report.comparison}\n" * bool(report.baselines), end="")
     for lookup in run.lookups:
@@ -185,7 +185,7 @@ def print_leaders(run: Run) -> None:
     ]
     for one in run.front if several else run.fittest(5):
         sizes = one.layers, compact(one.parameters), compact(one.flops)
-        rows.append((one.id, one.generation, *(o.show(one.value(o), 2) for o in scores), *sizes))
+        rows.append((one.id, one.generation, *(o.show(one.value(o)) for o in scores), *sizes))
     print("\nThe Pareto front:" if several else "")
     print_table(rows, ">" * len(rows[0]))
     print(f"\nThe best is {run.best.id}:")
@@ -218,7 +218,7 @@ def compare(
         print_json(found | {"contrasts": contrasts, "warnings": comparison.warnings})
         return
     for row, one in zip(rows, comparison.runs.values(), strict=True):
-        row |= {name: one.objective.show(row[name], 2) for name in ("best", "test")}
+        row |= {name: one.objective.show(row[name]) for name in ("best", "test")}
         if "hypervolume" in row:
             row["hypervolume"] = comparison.measures["hypervolume"].objective.show(
                 row["hypervolume"], 2

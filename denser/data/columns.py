@@ -12,7 +12,7 @@ from denser.data.identifiers import MANY
 from denser.data.missing import ask_about_codes, refuse_coded_labels, without_codes
 from denser.data.options import ROLES, Options, ask
 from denser.data.percentages import on_one_scale
-from denser.data.raw import Raw, Role
+from denser.data.raw import Origins, Raw, Role
 from denser.data.targets import naming_a_guessed_target
 from denser.errors import DenserError
 from denser.wording import suggest
@@ -37,6 +37,7 @@ def read_table(
         raise DenserError(f"Two columns are called {twice[0]}. Rename one.")
     target = find_target(frame, chosen, options, y)
     raw = Raw(None, y, target=target or "y", exact=chosen.get(target or "y") == "category")
+    raw.origins = Origins("row {}", frame.index)
     raw.target_is_guessed = y is None and options.target is None
     for name, (_, cells) in zip(names, frame.head(SHOWN_CELLS).items(), strict=True):
         role = "target" if name == target else chosen.get(name, "")

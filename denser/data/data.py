@@ -18,7 +18,7 @@ from denser.data.layout import Layout
 from denser.data.named import NAMED
 from denser.data.options import Options
 from denser.data.preparing import prepare
-from denser.data.raw import Raw, Role
+from denser.data.raw import Origins, Raw, Role
 from denser.data.splits import TEST, VALIDATION, Examples, Split, TrainingData
 from denser.data.table import Column
 from denser.errors import DenserError
@@ -94,6 +94,7 @@ class Data:
     roles: tuple[Role, ...] = ()
     layout: Layout = field(default_factory=Layout)
     divided_by: str = ""
+    origins: Origins | None = None  # None for a named data set
 
     @classmethod
     def load(
@@ -223,6 +224,7 @@ class Data:
             roles=tuple(role._replace(role=role.role or "number") for role in raw.roles.values()),
             layout=Layout(**raw.layout),
             divided_by=raw.belonging.name if raw.belonging else "",
+            origins=raw.origins or raw.array_origins(),
         )
 
     @classmethod
@@ -301,6 +303,21 @@ class Data:
     def examples(self, split: str) -> Examples:
         """The examples of one `split`, "test" or "validation", to try a finished model on."""
         return Examples(f"{self.info.fingerprint}/{split}", getattr(self, split), self.outputs)
+
+    def origin_of(self, example: int) -> str:
+        """Say where a test example is in your own data, for instance to look at a mistake.
+
+        Args:
+            example: The example's position in `test`, from 0, as a `Mistake` gives it.
+
+        Returns:
+            For a file, the row as a spreadsheet numbers it: "row 17". For a DataFrame, the row by
+            its index. For a folder, the file: "cats/tom.png". For an array, "index 15". For a
+            named data set, "test example 3".
+        """
+        if self.origins is None or self.test.rows is None:
+            return f"test example {example}"
+        return self.origins.template.format(self.origins.labels[self.test.rows[example]])
 
     def __repr__(self) -> str:
         train, validation, test = self.info.sizes

@@ -20,7 +20,7 @@ SAMPLE_ROWS = 200  # that decide the separator
 REGULAR_ENOUGH = 0.6  # of the rows must be equally long. Titles and notes need not be.
 GUARD = re.compile(r"^'(?=[=+\-@])")  # keeps a spreadsheet from taking text for a formula
 
-Row = tuple[int, list[str]]  # its line in the file, and its cells
+Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
 
 
 class Cells(NamedTuple):
@@ -54,10 +54,10 @@ def split(text: str, separator: str) -> Iterator[Row]:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     has_guards = "'" in text
-    for cells in reader:
+    for row, cells in enumerate(reader, start=1):  # A quoted cell may span several lines.
         cells = [sys.intern(cell.strip()) for cell in cells]  # Equal cells share their memory.
         if any(cells):
-            yield reader.line_num, [GUARD.sub("", cell) for cell in cells] if has_guards else cells
+            yield row, [GUARD.sub("", cell) for cell in cells] if has_guards else cells
 
 
 class Fit(NamedTuple):
@@ -105,10 +105,11 @@ def refuse_stray_quotes(rows: list[Row], separator: str) -> None:
         return tuple(is_number(cell) or cell.strip().lower() in MISSING for cell in cells)
 
     forms = {form(cells) for _, cells in rows[:200] if cells[1:] and "\n" not in "".join(cells)}
-    for last, cells in rows:
+    for first, cells in rows:
         lines = separator.join(cells).split("\n")
         if lines[1:] and sum(form(line.split(separator)) in forms for line in lines) >= 2:
             raise DenserError(
-                f"A quote in row {last - len(lines) + 1} makes one cell of everything up to row"
-                f' {last}. Remove it, or write the cell as a spreadsheet would: "5"" long".'
+                f"A quote in row {first} makes one cell of everything up to row"
+                f" {first + len(lines) - 1}. Remove it, or write the cell as a spreadsheet would:"
+                ' "5"" long".'
             )

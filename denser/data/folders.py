@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from denser.data.options import Options, ask
-from denser.data.raw import Raw
+from denser.data.raw import Origins, Raw
 from denser.data.splits import NAMES, TEST, TRAIN, VALIDATION
 from denser.errors import DenserError
 from denser.wording import counted
@@ -96,7 +96,7 @@ def find_images(folder: Path, options: Options) -> Raw:
             f"target cannot be {options.target}: this is no table. For a folder it can be outer or"
             " inner, to say which of two levels of subfolders names the classes."
         )
-    layout = Layout(options)
+    layout, top = Layout(options), folder
     while len(groups := layout.classes(folder)) == 1:  # as unzipping leaves it, or train/ alone
         folder = groups[0]
     parts = {} if options.target == "outer" else find_parts(layout, groups, options.target)
@@ -122,6 +122,7 @@ def find_images(folder: Path, options: Options) -> Raw:
         raise DenserError(f"There is no subfolder or file {min(layout.unseen)} to ignore.")
     paths = raw.x
     raw.splits, raw.name_target = np.array(splits), lambda n: str(paths[n])
+    raw.origins = Origins("{}", [path.relative_to(top).as_posix() for path in paths])
     for part, split in parts.items():
         raw.notes.append(f"The folder {part.name} holds {NAMES[split]} examples.")
     if others:

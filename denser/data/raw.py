@@ -35,6 +35,13 @@ class Belonging(NamedTuple):
     in_time: bool  # whether higher numbers are later, and belong in later splits
 
 
+class Origins(NamedTuple):
+    """Where the user finds each example in her own data."""
+
+    template: str  # such as "row {}"
+    labels: Any  # a sequence with a row number or a file name for each example
+
+
 @dataclass
 class Raw:
     """Examples as a reader found them."""
@@ -51,12 +58,21 @@ class Raw:
     percentages: set[str] = field(default_factory=set)  # the columns that have % signs
     notes: list[str] = field(default_factory=list)
     belonging: Belonging | None = None
+    origins: Origins | None = None  # None for arrays
     layout: dict[str, Any] = field(default_factory=dict)  # the fields of a `Layout`
 
     @property
     def given_splits(self) -> np.ndarray:
         """Each example's split, where the source has divided them. The others count as training."""
         return np.zeros(len(self.x), int) if self.splits is None else self.splits
+
+    def array_origins(self) -> Origins:
+        """Each example's index in its own array. A given test set is an array of its own."""
+        splits = self.given_splits
+        indices = np.empty(len(splits), int)
+        for split in np.unique(splits):
+            indices[splits == split] = np.arange((splits == split).sum())
+        return Origins("index {}", indices)
 
     @property
     def unchosen_inputs(self) -> list[str]:

@@ -62,7 +62,7 @@ class Lookup(NamedTuple):
 
     def __repr__(self) -> str:
         one, objective = self.individual, self.individual.objective
-        return f"<#{one.id}: test {objective.title} {objective.show(self.score, digits=2)}>"
+        return f"<#{one.id}: test {objective.title} {objective.show(self.score)}>"
 
 
 class Lookups:

@@ -1,4 +1,4 @@
-"""A run, or a part of it, as a file to hand on. The file's extension says which."""
+"""Writing a run, or a part of it, to a file. The file's extension says what is written."""
 
 from denser.exports.files import FIGURES, FORMATS, export, model_to_export
 from denser.exports.names import free_file, run_name

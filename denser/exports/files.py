@@ -30,20 +30,20 @@ def export(
     figure: str = "network",
     models: bool = False,
 ) -> Path:
-    """Write a file, whole or not at all. Its extension says what it holds.
+    """Write a model, a picture, a table or a report to a file. The extension says which.
 
-    A file of that name is replaced, unless a run needs it: its data, its models, or the zip that
-    it was opened from. A `.csv` is replaced only if it is an earlier export, and a `.zip` with
-    models only by another with models.
+    The file is written completely or not at all. An existing file is replaced, unless a run needs
+    it: the run's data, its models, or the zip that it was opened from. A `.csv` is replaced only
+    if it is an earlier export. A `.zip` with models is replaced only by another with models.
 
     Args:
-        subject: A run gives any format. A retraining gives a model or `.py`, an ensemble
-            a model, and a comparison a picture or `.csv`.
+        subject: What to export. A run can be written in any format, a retraining as a model or
+            `.py`, an ensemble as a model, and a comparison as a picture or `.csv`.
         path: `.keras`, `.onnx` or `.tflite` for a trained model, `.py` for a network as a program,
             `.svg`, `.pdf` or `.png` for a picture, `.csv` for the table, `.html` for the report,
             `.zip` for the run.
-        individual: For a run: whose network or model to write. By default the best network; and
-            the model that is marked as the result, or else the latest.
+        individual: For a run, the network to write, or whose model to write. The default network
+            is the best. The default model is the marked result, or otherwise the latest model.
         figure: For a picture of a run: network, fitness, pareto, diversity or curves.
         models: Whether a `.zip` holds the retrained models.
 
@@ -95,8 +95,8 @@ def content(
 def model_to_export(run: Run, individual: int | Individual | None = None) -> Retraining | Ensemble:
     """The model that `export(run, "model.keras", individual)` writes.
 
-    It is the marked result, or else the latest retraining. Where an unmarked result is another
-    model than the latest, either could be meant, and a `DenserError` names both.
+    That is the marked result, or otherwise the latest model. If an unmarked result is not the
+    latest model, either could be meant, and a `DenserError` names both.
     """
     id = None if individual is None else run[individual].id
     done = [one for one in run.retrainings if one.status == "ok" and id in (None, one.individual)]
@@ -110,9 +110,9 @@ def model_to_export(run: Run, individual: int | Individual | None = None) -> Ret
         return result.trained
     options = " ".join(f"--retraining {id}" for id in result.ids)
     raise DenserError(
-        f"Which model? The run's result is {result.name}, and its latest is R{latest.id}, on"
-        f" {latest.record.data.name}. Take run.result.trained or run.retraining({latest.id});"
-        f" in a command, add {options} or --retraining {latest.id}."
+        f"Which model? The run's result is {result.name}, and its latest is {latest.name}, on"
+        f" {latest.record.data.name}. In Python, use run.result.trained or"
+        f" run.retraining({latest.id}). In a command, add {options} or --retraining {latest.id}."
     )
 
 

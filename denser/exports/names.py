@@ -1,7 +1,7 @@
 """Names for the files that the Lab exports."""
 
 import os
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from denser.runs import Run
@@ -14,5 +14,5 @@ def run_name(run: Run) -> str:
 
 def free_file(stem: str, suffix: str) -> Path:
     """`stem` and `suffix` as a name in the working folder, with a number if that name is taken."""
-    names = (f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    names = chain([f"{stem}{suffix}"], (f"{stem}-{number}{suffix}" for number in count(2)))
     return Path(next(name for name in names if not os.path.lexists(name)))

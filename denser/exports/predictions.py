@@ -1,4 +1,4 @@
-"""A model's answers as a CSV file, in the style of the file that held the examples."""
+"""A model's predictions as a CSV file, in the style of the file that held the examples."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def predictions_csv(found: Predictions, probabilities: bool) -> str:
-    """A table's own columns or the images' names, then the answer, then any `probabilities`."""
+    """A table's own columns or the images' names, the prediction, and any `probabilities`."""
     table, text = found.table(probabilities), io.StringIO()
     columns = []
     for name, values in table.items():
@@ -34,7 +34,7 @@ def without_formula(text: str) -> str:
 
 
 def write_predictions(found: Predictions, path: Path, probabilities: bool) -> None:
-    """To a new file. It never replaces one, since that could be the examples, or annotated."""
+    """Write a new file. An existing one may hold the examples or notes, so it is never replaced."""
     if path.suffix.lower() not in SUFFIXES:
         raise DenserError(f"Predictions are written as .csv, .tsv or .txt, and not as {path.name}.")
     if path.suffix.lower() == ".tsv":

@@ -36,7 +36,7 @@ def require_no_loss(path: Path, draft: Path) -> None:
     if suffix == ".csv" and path.is_file() and path.stat().st_size:
         with path.open("rb") as file:  # a run cannot know every file that its data came from
             if not file.readline(100).startswith(OUR_TABLES):
-                reason = "it holds a table that is no export of denser's"
+                reason = "it holds a table that denser did not export"
     elif suffix == ".zip" and has_models(path) and not has_models(draft):
         reason = "it holds trained models, and this export would hold none"
     if reason:

@@ -1,11 +1,11 @@
-"""A run as one page that needs nothing else."""
+"""A run's report: one HTML page that needs no other files."""
 
 from importlib import resources
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from denser import wording
+from denser import glossary, wording
 from denser.analysis.measures import tested
 from denser.data import DataInfo
 from denser.evaluation.describing import ONLY_FOR_TRAINING
@@ -15,8 +15,10 @@ from denser.figures import charts
 from denser.figures.family import draw_family
 from denser.figures.network import draw_network
 from denser.retraining import Retraining
+from denser.retraining.names import augmentation_note
 from denser.runs import Run
 from denser.search import STRATEGIES, Settings
+from denser.training.recipes import recipe_title
 from denser.wording import counted
 
 SIZE = (440, 250)
@@ -26,7 +28,8 @@ def report(run: Run) -> str:
     """The HTML of the `run`'s report."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters.update(compact=wording.compact, duration=wording.duration)
-    environment.filters["retraining"] = run.retraining
+    environment.filters.update(retraining=run.retraining, recipe_title=recipe_title)
+    environment.filters["augmentation_note"] = augmentation_note
     template = (resources.files("denser.exports") / "report.html").read_text("utf-8")
     best, pictures = run.best_so_far, {}
     if best:
@@ -40,7 +43,15 @@ def report(run: Run) -> str:
     for one in run.retrainings:
         by_data.setdefault(one.record.data.fingerprint, []).append(one)
     curves = [charts.curves_chart(alike[-8:], size=SIZE).svg() for alike in by_data.values()]
+    terms: dict[str, str] = {}  # the page collects these, and lists them at its end
+
+    def term(name: str, text: str = "") -> Markup:
+        terms[glossary.heading(name)] = definition = glossary.DEFINITIONS[name]
+        return Markup('<span class="term" title="{}">{}</span>').format(definition, text or name)
+
     return environment.from_string(template).render(
+        term=term,
+        terms=terms,
         run=run,
         name=run_name(run),
         best=best,
@@ -52,12 +63,12 @@ def report(run: Run) -> str:
 
 
 def settings_in_use(run: Run) -> dict[str, str]:
-    """Each as text. Those that the data or the machine decided say so."""
+    """Each setting as text. Those that denser chose from the data or the machine are marked."""
     description = run.description
     unused = () if description.evaluator.trains else ONLY_FOR_TRAINING
     derived = description.choices.derived.keys() - description.choices.given.keys()
     return {
-        name: wording.listed(value) + " (derived)" * (name in derived)
+        name: wording.listed(value) + (" (derived)" if name in derived else "")
         for name, value in run.settings.model_dump().items()
         if name not in unused and value not in (None, (), {})
     }
@@ -81,7 +92,7 @@ def methods(run: Run) -> str:
         *evaluation_sentences(run, trainings),
     ]
     if not settings.revisit and (known := STRATEGIES.get(settings.strategy)) and known.shipped:
-        sentences.append("A child or a draw that the run had had before was replaced by a new one.")
+        sentences.append("A network that the run had already tried was replaced by a new one.")
     if description.has_several_objectives:
         aims = (
             f"{one.title} ({'higher' if one.maximise else 'lower'} is better)"
@@ -96,20 +107,15 @@ def methods(run: Run) -> str:
     if point := description.branched_from:
         sentences.append(f"It began with generation {point.generation} of the run {point.run}.")
     if settings.initial:
-        sentences.append(
-            f"Its first generation had {counted(len(settings.initial), 'known network')}."
-        )
+        sentences.append(f"Generation 0 had {counted(len(settings.initial), 'initial network')}.")
     if by_hand := sum(one.origin.kind == "by-hand" for one in run.individuals):
-        sentences.append(f"{counted(by_hand, 'individual')} came in by hand.")
+        sentences.append(f"The user added {counted(by_hand, 'network')} by hand.")
     if best := run.best_so_far:
         sentences.append(
-            f"The fittest network ({best.parameters:,} trainable parameters) reached {best.shown}"
-            + (
-                "."
-                if description.evaluator.kind == "function"
-                else ", a figure that selection flatters."
-            )
+            f"The fittest network ({best.parameters:,} trainable parameters) reached {best.shown}."
         )
+        if description.evaluator.kind != "function":
+            sentences.append("That score is optimistic, because the network was selected by it.")
     sentences += result_sentences(run)
     libraries = ("denser", "keras")
     versions = [f"{name} {v}" for name, v in description.versions.items() if name in libraries]
@@ -128,21 +134,24 @@ def evaluation_sentences(run: Run, trainings: int) -> list[str]:
             measured = (
                 f"in {description.folds}-fold cross-validation on training and validation together"
             )
-            measured += ", each fold predicted from earlier examples" * data.in_time
-        return [
+            if data.in_time:
+                measured += ", each fold predicted from earlier examples"
+        sentences = [
             f"The data was divided into {train:,} training, {validation:,} validation and {test:,}"
-            f" test examples{by * bool(name)}.",
+            f" test examples{by if name else ''}.",
             f"The search made {counted(trainings, 'training')} in {generations}, with a budget of"
             f" {description.budget}.",
             f"Fitness was {run.objective.title} {measured};"
-            " the search never had the test examples.",
-            *["Training drew all classes equally often."] * bool(run.settings.balance),
+            " the search never saw the test examples.",
         ]
+        if run.settings.balance:
+            sentences.append("Training sampled all classes equally often.")
+        return sentences
     results, title = counted(trainings, "result"), run.objective.title
     count = f"The search trained nothing: {info} gave it {results} in {generations}."
     if info.kind == "function":
         return [count, f"Fitness was its {title}."]
-    fitness = f"Fitness was the recorded validation {title}; the search never had the test scores."
+    fitness = f"Fitness was the recorded validation {title}; the search never saw the test scores."
     return [count, *filter(None, [info.about]), fitness]
 
 
@@ -160,10 +169,10 @@ def result_sentences(run: Run) -> list[str]:
     result, tests = run.result, len(run.tests)
     if run.lookups and not (result and result.marked):
         found = tested(run)
-        count = f"In all, the run looked {counted(found.tests, 'test score')} up."
+        count = f"In all, the run looked up {counted(found.tests, 'test score')}."
         if found.score is None:
             return ["The fittest network has not been tested.", count]
-        score = run.objective.show(found.score, 2)
+        score = run.objective.show(found.score)
         return [f"Its recorded test {run.objective.title} is {score}.", count]
     if not result:
         made = f"The run has no result on its own data, after {counted(tests, 'test')}."
@@ -175,15 +184,14 @@ def result_sentences(run: Run) -> list[str]:
         "It has not been tested.",
     ]
     if test := result.test:
-        copies = f", over {result.copies} augmented copies of each example" * (result.copies > 1)
-        score = test.objective.show(test.score, 2)
-        score += f" ({test.uncertainty})"
+        copies = augmentation_note(result.copies)
+        score = f"{test.objective.show(test.score)} ({test.uncertainty})"
         sentences[1] = f"It reached a test {test.objective.title} of {score}{copies}."
         sentences += filter(None, [test.comparison])
     if not result.members[0].on_own_data:
         sentences.append(other_data_sentence(result.data, run.description.data))
     if tests:
-        elsewhere = f", and {tests - result.tests} on other data" * (tests > result.tests)
+        elsewhere = f", and {tests - result.tests} on other data" if tests > result.tests else ""
         sentences.append(
             f"In all, the run made {counted(result.tests, 'test')} on these examples{elsewhere}."
         )
@@ -207,7 +215,7 @@ def training_of(one: Retraining) -> str:
     """How a retraining's model was trained, as part of a sentence."""
     record = one.record
     note = f" ({one.length_note})" if one.length_note else ""
-    text = f"network {record.name}, retrained for {one.length}{note}"
+    text = f"{one.network_name}, retrained for {one.length}{note}"
     text += f" with the recipe {record.recipe}"
     if record.planned:
         text += " (as in the search, since a longer training ended worse)"

@@ -257,7 +257,7 @@ def curves_chart(
             chart.axes.plot(*later, color=COLOURS[colour], alpha=0.35, linewidth=1)
             points = [*(point for point in points if point[0] < kept), ring]
             rings.append(ring)
-        lines.append((f"R{one.id} · {one.record.name[:5]}", points))
+        lines.append((one.name, points))
     for ring in rings:
         chart.axes.plot(*ring, "o", ms=9, fillstyle="none", color=COLOURS["ink"], zorder=3)
     if rings:

@@ -13,17 +13,17 @@ from denser.training.metrics import FEWEST_TO_TELL
 if TYPE_CHECKING:
     from denser.retraining.record import RetrainingRecord
 
-FAR = 0.1  # ten points of a share, such as accuracy; a tenth of any other score
+FAR = 0.1  # ten percentage points, or a tenth of any other score
 FEWEST_OF_A_CLASS = 5
 ADVICE = "Try more epochs, another recipe or another seed."
 
 
 def guessing_scores(data: Data, metrics: tuple[Metric, ...]) -> dict[str, float]:
-    """The validation scores of one answer for all: the classes' frequencies, or the mean."""
+    """The validation scores of a constant prediction: the class frequencies, or the mean."""
     answers, scores = one_for_all(data.train.y, len(data.validation), data.outputs), {}
     for metric in metrics:
-        if not metric.is_share:  # the chance level of a share follows from the classes
-            with suppress(DenserError):  # a user's metric may need answers that differ
+        if not metric.is_share:  # the chance level of a percentage follows from the classes
+            with suppress(DenserError):  # a user's metric may need predictions that differ
                 scores[metric.name] = metric(data.validation.y, answers)
     return scores
 
@@ -42,7 +42,7 @@ def warning_for(record: "RetrainingRecord", fitness: float | None) -> str:
     if at_chance(record):
         return f"{reached} is no better than guessing. {ADVICE}"
     if fitness is not None and far_worse(record, score, fitness):
-        return f"{reached} is far worse than the search's {objective.show(fitness)}. {ADVICE}"
+        return f"{reached} is far worse than the {objective.show(fitness)} of the search. {ADVICE}"
     return ""
 
 
@@ -63,7 +63,7 @@ def at_chance(record: "RetrainingRecord") -> bool:
 def far_worse(record: "RetrainingRecord", score: float, fitness: float) -> bool:
     objective = record.objective
     lost = objective.score(fitness) - objective.score(score)
-    if objective.is_share:  # on few examples, a winner's fitness has much luck in it
+    if objective.is_share:  # on few examples, the best fitness is partly due to chance
         return lost > max(FAR, 3 * standard_error((score + fitness) / 2, record))
     gained = abs(fitness - record.guessing.get(objective.name, 0))
     luck = 3 * abs(score + fitness) / 2 / math.sqrt(2 * max(record.data.sizes[1], 1))
@@ -71,5 +71,5 @@ def far_worse(record: "RetrainingRecord", score: float, fitness: float) -> bool:
 
 
 def standard_error(share: float, record: "RetrainingRecord") -> float:
-    """Of a share that was measured on the validation examples."""
+    """The standard error of a fraction that was measured on the validation data."""
     return math.sqrt(abs(share * (1 - share)) / max(record.data.sizes[1], 1))

@@ -1,4 +1,4 @@
-"""What a user would do without a network: give one answer to all, or fit a linear model."""
+"""The baselines that a network should beat: a constant prediction, and a linear model."""
 
 import warnings
 from typing import NamedTuple
@@ -28,11 +28,11 @@ _known: WeakKeyDictionary[Data, dict[tuple[bool, bool], list[Guess]]] = WeakKeyD
 
 
 def baselines(data: Data, refit: bool, balance: bool) -> list[Guess]:
-    """Both learn from the network's examples, and weight the classes if it did."""
+    """Both baselines learn from the network's examples, and weight the classes if it did."""
     known = _known.setdefault(data, {})
     if (refit, balance) not in known:
         train = data.train + data.validation if refit else data.train
-        name = "the commonest class" if data.classes else "the mean"
+        name = "the most common class" if data.classes else "the mean"
         trivial = Guess("trivial", name, one_for_all(train.y, len(data.test), data.outputs))
         known[refit, balance] = [trivial, linear(train, data.test.x, data.outputs, balance)]
     return known[refit, balance]

@@ -1,4 +1,4 @@
-"""Several retrainings together: their mean and spread, and the mean of their answers."""
+"""Several models together: the spread of their scores, and the mean of their predictions."""
 
 import statistics
 from collections import Counter
@@ -7,16 +7,23 @@ from typing import NamedTuple
 
 from denser.errors import DenserError
 from denser.retraining.measurement import TestReport
+from denser.retraining.names import model_names
 from denser.retraining.retraining import Retraining
 from denser.retraining.using import Trained
 from denser.store.objective import Objective
 
 
 class Spread(NamedTuple):
-    """The scores of one network over several seeds."""
+    """The scores of one network over several seeds.
+
+    Attributes:
+        mean: The mean of the scores.
+        deviation: Their sample standard deviation. None if there is only one score.
+        seeds: How many scores there are.
+    """
 
     mean: float
-    deviation: float | None  # the sample's standard deviation; None for one value
+    deviation: float | None
     seeds: int
 
     @classmethod
@@ -26,34 +33,45 @@ class Spread(NamedTuple):
         return cls(statistics.fmean(values), deviation, len(values))
 
     def show(self, objective: Objective) -> str:
-        """As text in the unit of the `objective`, such as "93.30% ± 0.15%"."""
-        parts = [objective.show(value, digits=2) for value in self[:2] if value is not None]
-        return " ± ".join(parts)
+        """As text in the unit of the `objective`, such as "93.3% ± 0.2%"."""
+        if self.deviation is None:
+            return objective.show(self.mean)
+        digits = 2 if self.deviation < 0.001 else 1  # a small deviation must not look like none
+        return f"{objective.show(self.mean)} ± {objective.show(self.deviation, digits)}"
 
 
 class Ensemble(Trained):
-    """Several retrainings that answer together, with the mean of their outputs.
+    """Several models that predict together, by averaging their outputs.
 
-    `run.retrain_many` gives one, and so does `Ensemble([first, second])`.
+    `run.retrain_many` returns an ensemble, and so does `Ensemble([first, second])`.
 
     Args:
         members: Retrainings of one run, all on the same data.
 
     Attributes:
-        members: The retrainings, by their ids.
+        members: The retrainings, in the order of their numbers.
         objective: The metric of their scores.
     """
 
     def __init__(self, members: Sequence[Retraining]) -> None:
         self.members = sorted(set(members), key=lambda one: one.id)
         if len({(one.retrainer, one.record.data.fingerprint) for one in self.members}) != 1:
-            raise DenserError("An ensemble needs retrainings of one run, all on the same data.")
+            raise DenserError("An ensemble needs models of one run, all on the same data.")
         self.retrainer, self.objective = self.members[0].retrainer, self.members[0].record.objective
 
     def wait(self, progress: bool = True) -> "Ensemble":
-        """Return the ensemble when all members have ended, or raise why one of them failed.
+        """Wait until all members have finished training.
 
-        `progress` shows a bar meanwhile. An interrupt cancels those that this process trains.
+        A keyboard interrupt cancels the members that this process trains.
+
+        Args:
+            progress: Whether to show a progress bar while waiting.
+
+        Returns:
+            This ensemble.
+
+        Raises:
+            DenserError: If a member failed or was cancelled. The message gives the reason.
         """
         try:
             for member in self.members:
@@ -66,28 +84,33 @@ class Ensemble(Trained):
 
     @property
     def warning(self) -> str:
-        """Which members went wrong, and how; empty if none did. See `Retraining.warning`."""
+        """Which members trained badly, and how. See `Retraining.warning`."""
         return " ".join(one.warning for one in self.members if one.warning)
 
     def validate(self, copies: int = 1) -> TestReport:
-        """The ensemble's figures on the validation split: choose by these.
+        """Score the ensemble on the validation data. Use this score to choose between models.
 
-        With `copies`, each answer is the mean over that many augmented copies of the example.
+        Args:
+            copies: Each prediction is averaged over this many augmented copies of the example.
         """
         return self.retrainer.measure(self.members, "validation", copies)
 
     def test(self, copies: int = 1) -> TestReport:
-        """The ensemble's figures on the test split. They are stored, and count as one test.
+        """Score the ensemble on the test data. The scores are stored, and count as one test.
 
-        With `copies`, each answer is the mean over that many augmented copies of the example.
+        Args:
+            copies: Each prediction is averaged over this many augmented copies of the example.
         """
         return self.retrainer.measure(self.members, "test", copies)
 
     def groups(self) -> dict[str, list[Retraining]]:
-        """The members that differ only in their seed, by the name of their network.
+        """Group the members that differ only in their seed.
 
-        Another network, recipe or length makes another group, and a seed counts once. Groups that
-        would share a name get their members' ids after it: "#3 (R1, R2)".
+        Another network, recipe or length makes another group, and each seed counts once.
+
+        Returns:
+            The groups, by the name of their network. If several groups have the same network,
+            each name also lists its models: "#3 (Models 1 and 2)".
         """
         groups: list[list[Retraining]] = []
         for one in self.members:
@@ -98,16 +121,16 @@ class Ensemble(Trained):
                 group.append(one)
         uses, named = Counter(group[0].record.name for group in groups), {}
         for group in groups:
-            name, ids = group[0].record.name, ", ".join(f"R{one.id}" for one in group)
-            named[name if uses[name] == 1 else f"{name} ({ids})"] = group
+            name, models = group[0].record.name, model_names([one.id for one in group])
+            named[name if uses[name] == 1 else f"{name} ({models})"] = group
         return named
 
     def spread(self, split: str = "validation", copies: int = 1) -> dict[str, Spread]:
-        """For each of the `groups`: the mean and the deviation of its seeds, each on its own.
+        """Score each member alone, and give the mean and standard deviation of each of `groups`.
 
         Args:
-            split: "validation" or "test". The latter is the ensemble's one test.
-            copies: Augmented copies of each example; 1 for none.
+            split: "validation" or "test". Asking for "test" counts as the ensemble's one test.
+            copies: How many augmented copies of each example to average over. 1 means none.
         """
         self.retrainer.measure(self.members, split, copies)  # this scores each member too
         reports = self.retrainer.measurements.reports
@@ -117,5 +140,5 @@ class Ensemble(Trained):
         }
 
     def __repr__(self) -> str:
-        text = f"Ensemble of retrainings {', '.join(str(one.id) for one in self.members)}"
+        text = f"Ensemble of {model_names([one.id for one in self.members])}"
         return f"<{text}. {self.warning}>" if self.warning else f"<{text}>"

@@ -8,7 +8,7 @@ import numpy as np
 from denser.data import Split
 from denser.wording import counted
 
-FEWEST_GROUPS = 5  # for a share, which lies between 0 and 1
+FEWEST_GROUPS = 5  # for a fraction, which lies between 0 and 1
 FEWEST_GROUPS_UNBOUNDED = 10  # for any other score, which a single group can dominate
 MOST_CLUSTERS = 100  # more would cost time, and make the interval no narrower
 
@@ -19,7 +19,7 @@ FEWEST_RUNS = 5  # of mistakes, to tell how long such a run lasts
 
 
 class NoInterval(Exception):
-    """No honest interval can be given. The message completes "There is none, because ..."."""
+    """No reliable interval can be given. The message completes "There is none, because ..."."""
 
 
 class Clusters(NamedTuple):
@@ -93,7 +93,7 @@ def blocks_of_time(truth: np.ndarray, times: np.ndarray, models: Sequence[np.nda
 def errors_of(outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two views of each example's error, since either may be the one that persists in time.
 
-    For a number: the error's size, and the error with its sign. For a class: whether the answer is
+    For a number: the error's size, and the error with its sign. For a class: whether the class is
     wrong, and the probability that the wrong classes get.
     """
     if outputs.shape[1] == 1:

@@ -17,7 +17,7 @@ class RetrainingLock:
         self.lock = FileLock(store.folder / FOLDER / self.name, thread_local=False)
 
     def acquire(self) -> None:
-        """Take it, or raise a `DenserError` if another process has it."""
+        """Take the lock, or raise a `DenserError` if another process has it."""
         try:
             self.store.inside(FOLDER, self.name).parent.mkdir(exist_ok=True)
             self.lock.acquire(PATIENCE)
@@ -31,7 +31,7 @@ class RetrainingLock:
 
     def refusal(self) -> DenserError:
         return DenserError(
-            f"Retraining {self.id} is being trained by another process."
+            f"Model {self.id} is being trained by another process."
             " Wait for it to end, or stop it there."
         )
 

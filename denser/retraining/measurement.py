@@ -1,4 +1,4 @@
-"""The figures of a finished model on examples that it was not trained on."""
+"""The scores of a finished model on examples that it was not trained on."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from denser.data import DataInfo, Split
 from denser.errors import DenserError
 from denser.retraining.baselines import Guess
 from denser.retraining.independence import NoInterval
+from denser.retraining.names import name_of
 from denser.retraining.uncertainty import Interval, lead_interval, score_interval, score_or_nan
 from denser.store.objective import Objective
 from denser.training import Metric, find_metric
@@ -19,6 +20,7 @@ from denser.training.metrics import SHIPPED
 MISTAKES_KEPT = 24
 MOST_CONFUSED = 100  # classes, for a confusion matrix
 METHOD = 2  # the version of the way in which intervals are computed
+MAY_BE_CHANCE = "but the difference may be due to chance"
 OUTDATED = (
     "the stored one came from an earlier method that was often too narrow;"
     " test the model again for a new one"
@@ -26,12 +28,20 @@ OUTDATED = (
 
 
 class Mistake(NamedTuple):
-    """An example that a model got wrong."""
+    """An example that a model got wrong.
 
-    example: int  # its row in the split
+    Attributes:
+        example: The example's position in the test or validation data, from 0.
+            `data.origin_of(example)` names the row or the file of a test example.
+        truth: The true class, as its position in `data.classes`, or the true number.
+        answer: The predicted class or number.
+        confidence: The probability of the predicted class. In a regression, the size of the error.
+    """
+
+    example: int
     truth: int | float
     answer: int | float
-    confidence: float  # in a regression: the size of the error
+    confidence: float
 
 
 def metrics_for(objective: Objective | None, outputs: int) -> tuple[Metric, ...]:
@@ -51,19 +61,14 @@ def metrics_for(objective: Objective | None, outputs: int) -> tuple[Metric, ...]
     return tuple(dict.fromkeys(named.setdefault(metric.name, metric) for metric in suitable))
 
 
-def name_of(members: Sequence[int]) -> str:
-    """What the retrainings with these ids are called together."""
-    return "the ensemble of " * (len(members) > 1) + ", ".join(f"R{id}" for id in members)
-
-
 class Baseline(BaseModel):
     """What a simpler method scores on the same examples.
 
     Attributes:
-        kind: "trivial" for one answer to all, or "linear".
-        name: What a sentence calls it.
-        score: By the run's metric.
-        lead: The 95% interval of how much better the network is; None if it has none.
+        kind: "trivial" for a constant prediction, or "linear" for a linear model.
+        name: What the baseline is called in a sentence.
+        score: The baseline's score, by the run's metric.
+        lead: The 95% confidence interval of how much better the network is, or None.
         why_no_lead: The reason, if `lead` is None.
     """
 
@@ -88,21 +93,21 @@ class Baseline(BaseModel):
 
 
 class TestReport(BaseModel):
-    """The figures of a model or an ensemble on one split, as `test()` and `validate()` give them.
+    """The scores of a model or an ensemble, as `test()` and `validate()` return them.
 
     Attributes:
-        objective: The metric that `score` is by.
-        scores: Each metric that suits the data, by its name.
-        interval: The 95% interval of `score`, for the luck of the examples. It is None where the
-            examples cannot give an honest one.
+        objective: The metric of `score`.
+        scores: The score by each metric that suits the data, under the metric's name.
+        interval: The 95% confidence interval of `score`, which allows for the random choice of
+            the examples. It is None if the examples cannot give a reliable interval.
         why_no_interval: The reason, if `interval` is None.
         method: The version of the method that gave the intervals.
         baselines: In a test, a trivial and a linear `Baseline`.
         examples: How many examples were measured.
-        confusion: Counts, with a row for each true class and a column for each answer. Empty in
-            a regression, and above 100 classes.
-        mistakes: The 24 most confident wrong answers, or the largest errors.
-        warning: Which retraining went wrong, and how; empty if none did.
+        confusion: The confusion matrix, with a row for each true class and a column for each
+            predicted class. It is empty in a regression, and with more than 100 classes.
+        mistakes: The 24 most confident wrong predictions, or the largest errors.
+        warning: Which model trained badly, and how. It is empty if none did.
     """
 
     __test__ = False  # not one for pytest
@@ -159,9 +164,9 @@ class TestReport(BaseModel):
         )
 
     def is_outdated(self, data: DataInfo) -> bool:
-        """Whether its intervals on this `data` were stored by a method that is not sound there.
+        """Whether its intervals on this `data` were stored by a method that is unreliable there.
 
-        The first method held only for shares, such as accuracy, of independent examples.
+        The first method held only for fractions, such as accuracy, of independent examples.
         """
         was_sound = self.objective.is_share and not data.divided_by
         return self.method < METHOD and self.interval is not None and not was_sound
@@ -175,7 +180,7 @@ class TestReport(BaseModel):
 
     @property
     def accuracy(self) -> float | None:
-        """The share of right answers; None in a regression."""
+        """The fraction of correct predictions. None in a regression."""
         return self.scores.get("accuracy")
 
     @property
@@ -185,17 +190,17 @@ class TestReport(BaseModel):
 
     @property
     def reach(self) -> str:
-        """The interval as text, such as "91.2% to 95.0%"; empty if it has none."""
+        """The confidence interval as text, such as "91.2% to 95.0%". Empty if there is none."""
         return " to ".join(map(self.objective.show, self.interval or ()))
 
     @property
     def uncertainty(self) -> str:
         """The interval with its name, or the reason why there is none, to follow the score."""
         if self.interval:
-            return f"95% interval: {self.reach}"
+            return f"95% confidence interval: {self.reach}"
         if self.why_no_interval:
-            return f"no interval, because {self.why_no_interval}"
-        return "no interval was stored"
+            return f"no confidence interval, because {self.why_no_interval}"
+        return "no confidence interval was stored"
 
     @property
     def beaten_by(self) -> list[Baseline]:
@@ -205,7 +210,7 @@ class TestReport(BaseModel):
 
     @property
     def verdict(self) -> str:
-        """The network against the baselines, in words; empty if it has none."""
+        """Whether the network beats the baselines, in words. Empty if there are no baselines."""
 
         def names(baselines: list[Baseline], joint: str = " and ") -> str:
             return joint.join(one.name for one in baselines)
@@ -217,11 +222,11 @@ class TestReport(BaseModel):
         unknown = [one for one in self.baselines if not one.lead]
         sentences = []
         if unsure:
-            sentences.append(f"The network's lead over {names(unsure)} may be luck.")
+            sentences.append(f"The network scores better than {names(unsure)}, {MAY_BE_CHANCE}.")
         elif clear:
             sentences.append(f"The network clearly beats {names(clear)}.")
         if unknown:
-            sentence = f"The network scores better than {names(unknown)}, but that may be luck"
+            sentence = f"The network scores better than {names(unknown)}, {MAY_BE_CHANCE}"
             reason = unknown[0].why_no_lead
             is_new = reason not in ("", self.why_no_interval)
             sentences.append(f"{sentence}: {reason}." if is_new else f"{sentence}.")
@@ -229,12 +234,12 @@ class TestReport(BaseModel):
 
     @property
     def comparison(self) -> str:
-        """The baselines' scores and the `verdict`, in words; empty if it has none."""
+        """The baselines' scores and the `verdict`, in words. Empty if there are no baselines."""
         scores = (f"{one.name} scores {self.objective.show(one.score)}" for one in self.baselines)
         return self.verdict and f"On the same examples, {', and '.join(scores)}. {self.verdict}"
 
     def __repr__(self) -> str:
-        shown = self.objective.show(self.score, digits=2)
+        shown = self.objective.show(self.score)
         text = f"{self.objective.title} {shown} on {self.examples:,} examples ({self.uncertainty})"
         more = " ".join(filter(None, [self.comparison, self.warning]))
         return f"<{text}. {more}>" if more else f"<{text}>"
@@ -243,14 +248,21 @@ class TestReport(BaseModel):
 
 
 class Measurement(NamedTuple):
-    """One test or validation that was asked for, as `run.tests` lists them."""
+    """One test or validation that was asked for, as `run.tests` lists them.
 
-    members: tuple[int, ...]  # the id of the retraining, or those of the ensemble
-    split: str  # "test" or "validation"
-    copies: int  # augmented copies of each example; 1 for none
+    Attributes:
+        members: The number of the model, or the numbers of the ensemble's members.
+        split: "test" or "validation".
+        copies: How many augmented copies of each example were used. 1 means none.
+        report: The scores.
+    """
+
+    members: tuple[int, ...]
+    split: str
+    copies: int
     report: TestReport
 
     @property
     def name(self) -> str:
-        """What was measured: "R3", or "the ensemble of R1, R2"."""
+        """What was measured: "Model 3", or "the ensemble of Models 1 and 2"."""
         return name_of(self.members)

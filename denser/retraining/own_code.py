@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def layer_fingerprints(phenotype: str) -> dict[str, str]:
-    """Those of the user's layers in a `phenotype`, by name, as they are registered now."""
+    """The fingerprints of the user's layers in a `phenotype`, as they are registered now."""
     names = layer_names(phenotype)
     return {kind.name: kind.fingerprint for kind in own_layers() if kind.name in names}
 
@@ -44,13 +44,13 @@ def require_same_layers(one: "Retraining") -> None:
     for name in one.record.layer_fingerprints or ():
         if name not in registered:
             raise DenserError(
-                f"R{one.id} was trained with your own layer:{name}, which is not registered."
+                f"{one.name} was trained with your own layer:{name}, which is not registered."
                 f' Call denser.register_layer("{name}", ...) as when it was trained.'
             )
     if edited := edited_layers(one.record):
         raise DenserError(
-            f"The code of layer:{edited[0]} has changed since R{one.id} was trained, so the weights"
-            f" of R{one.id} would give wrong answers. To use R{one.id}, register the layer as it"
+            f"The code of layer:{edited[0]} has changed since {one.name} was trained, so its"
+            f" weights would give wrong predictions. To use {one.name}, register the layer as it"
             " was. To use the new code, train a new model in a new run."
         )
 

@@ -1,4 +1,4 @@
-"""What exactly a retraining will train: the network, fitted to the data, under a recipe."""
+"""What exactly a retraining will train: the network, adapted to the data, with a recipe."""
 
 import math
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ Subject = Individual | str | Path  # or a phenotype: its text, its file, or a sh
 
 @dataclass(frozen=True)
 class Wish:
-    """What a user asks of a retraining. None leaves it to the plan."""
+    """What a user asks of a retraining. A value of None leaves the choice to `plan`."""
 
     recipe: str
     epochs: int | None = None
@@ -48,7 +48,7 @@ class Wish:
 def plan(
     description: Description, subject: Subject, data: Data, wish: Wish, seed: int, cores: float
 ) -> RetrainingRecord:
-    """`cores` is how much computing each of the wish's minutes buys, in laptop cores."""
+    """Plan a retraining. `cores` is its computing power, measured in laptop cores."""
     settings, info = description.settings, data.info
     one = subject if isinstance(subject, Individual) else None
     if one:
@@ -61,7 +61,7 @@ def plan(
     recipe = chosen_recipe(wish.recipe, info, bool(evolved.learning.given))
     searched = searched_epochs(description, one, info) if is_auto else None
     usual = usual_epochs(description, one, info, wish.recipe)
-    if searched and description.folds > 1:  # more time would only go into learning it by heart
+    if searched and description.folds > 1:  # more time would only go into overfitting
         epochs = epochs or usual
 
     flops = Network(evolved, data.shape, data.outputs).flops
@@ -105,7 +105,7 @@ def plan(
 
 
 def fitted(phenotype: Phenotype, data: Data, size: tuple[int, ...], limits: Limits) -> Network:
-    """On the data as it is; or, where that fails, on images resized to the network's own `size`."""
+    """The network for this data. If it is invalid there, images are resized to its own `size`."""
     network = Network(phenotype, data.shape, data.outputs)
     if not limits.check(network) or (len(size), len(data.shape)) != (2, 3):
         return network

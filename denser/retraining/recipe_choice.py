@@ -22,7 +22,7 @@ def chosen_recipe(recipe: str, data: DataInfo, has_learning_unit: bool) -> str:
 def searched_epochs(
     description: Description, one: Individual | None, data: DataInfo
 ) -> float | None:
-    """How long an individual trained in the search, in passes over all the training examples.
+    """How long a network trained in the search, in passes over all the training examples.
 
     It is None unless it has a fitness from a training on this same `data`.
     """
@@ -41,7 +41,7 @@ def searched_epochs(
 def usual_epochs(
     description: Description, one: Individual | None, data: DataInfo, recipe: str
 ) -> int:
-    """A small set needs more of them for as many steps; but only folds can tell how many."""
+    """The default epochs. Small data needs more; after cross-validation, use the search's."""
     usual = min(max(DEFAULT_EPOCHS, 10 * round(3_000 / (data.sizes[0] or math.inf))), 100)
     searched = searched_epochs(description, one, data) if recipe == AUTO else None
     if not searched:
@@ -50,7 +50,7 @@ def usual_epochs(
 
 
 def needs_refit(description: Description, data: DataInfo) -> bool:
-    """Whether the validation examples are too valuable to leave out: the latest, or some of few."""
+    """Whether the validation data is too valuable to leave out: it is recent, or data is scarce."""
     is_own = data.fingerprint == description.data.fingerprint
     return data.in_time or (description.folds > 1 if is_own else budget.is_small(data.sizes[1]))
 

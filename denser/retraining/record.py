@@ -29,7 +29,7 @@ class RetrainingRecord(BaseModel):
     keep_best: bool = False
     fallback: Fallback | None = None
     refit: bool = False
-    # Those of the user's own code. They are None in formats 1 and 2, whose code is not known.
+    # The fingerprints of the user's own code. Formats 1 and 2 did not store them.
     layer_fingerprints: dict[str, str] | None = None  # by the layer's name
     metric_fingerprint: str | None = None  # empty for a shipped metric
     planned: str = ""  # the phenotype that it began with, if it fell back on the evolved one
@@ -40,8 +40,8 @@ class RetrainingRecord(BaseModel):
     kept_epoch: int | None = None  # the earlier epoch whose weights it went back to, if any
     refit_epochs: float | None = None  # how long the refit trained
     validation: dict[str, float] = {}  # by metric
-    guessing: dict[str, float] = {}  # the validation scores of one answer for all, by metric
-    rarest: int | None = None  # the validation examples of the class that has fewest
+    guessing: dict[str, float] = {}  # the validation scores of a constant prediction, by metric
+    rarest: int | None = None  # how many validation examples the rarest class has
     seconds: float = 0.0
     device: str = ""
 
@@ -76,7 +76,7 @@ class RetrainingRecord(BaseModel):
 
     @property
     def network(self) -> Network:
-        """What it trains, fitted to its data."""
+        """The network that is trained, adapted to its data."""
         return Network(self.phenotype, self.data.shape, self.data.outputs)
 
     def same_plan(self, other: "RetrainingRecord") -> bool:

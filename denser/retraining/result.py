@@ -1,4 +1,4 @@
-"""The one model that stands for a run. No test score has a say in which it is."""
+"""The one model that is a run's result. A test score never decides which model that is."""
 
 import math
 import statistics
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from denser.data import DataInfo
 from denser.retraining.ensemble import Ensemble
-from denser.retraining.measurement import Measurement, TestReport, name_of
+from denser.retraining.measurement import Measurement, TestReport
+from denser.retraining.names import augmentation_note, name_of
 from denser.retraining.retraining import Retraining
 from denser.store.objective import Objective
 from denser.wording import counted
@@ -21,15 +22,16 @@ class RunResult:
     """The model or ensemble that a run reports, as `run.result` gives it.
 
     Attributes:
-        members: Its retrainings: one, or those of the ensemble.
-        marked: Whether the user chose it, with `run.mark_result`.
-        validation: Its validation score. None for an ensemble that has not been validated.
-        test: Its plain test; or else its first one over augmented copies; None if it has none.
-        copies: The augmented copies of each example in that test; 1 for none.
-        tests: How many tests the run has made on the same data, with those of removed models.
-            An ensemble's test counts once.
-        passed_over: The best retraining by validation, if that beats the result but was never
-            tested, and so could not be chosen. None for a marked result.
+        members: The one retraining, or the members of the ensemble.
+        marked: Whether you chose the result yourself, with `run.mark_result`.
+        validation: The validation score. None for an ensemble that has not been validated.
+        test: The result's test without augmentation, or otherwise its first test with
+            augmentation. None if the result has not been tested.
+        copies: How many augmented copies of each example that test used. 1 means none.
+        tests: How many tests the run has made on the same data, including those of removed
+            models. Testing an ensemble counts as one test.
+        passed_over: The model with the best validation score, if it beats the result but could
+            not be chosen because it was never tested. None for a marked result.
     """
 
     members: tuple[Retraining, ...]
@@ -42,12 +44,12 @@ class RunResult:
 
     @property
     def ids(self) -> tuple[int, ...]:
-        """The ids of its retrainings."""
+        """The numbers of the result's models."""
         return tuple(one.id for one in self.members)
 
     @property
     def name(self) -> str:
-        """Such as "R3", or "the ensemble of R1, R2"."""
+        """Such as "Model 3", or "the ensemble of Models 1 and 2"."""
         return name_of(self.ids)
 
     @property
@@ -57,41 +59,40 @@ class RunResult:
 
     @property
     def data(self) -> DataInfo:
-        """The data that it was trained and measured on."""
+        """The data that the result was trained and scored on."""
         return self.members[0].record.data
 
     @property
     def objective(self) -> Objective:
-        """The metric of its scores."""
+        """The metric of the result's scores."""
         return self.members[0].record.objective
 
     @property
     def warning(self) -> str:
-        """Which of its retrainings went wrong, and how; empty if none did."""
+        """Which of the result's models trained badly, and how. It is empty if none did."""
         return self.trained.warning
 
     @property
     def choice(self) -> str:
-        """How it came to be the result, in words."""
+        """Why this model or ensemble is the result, in words."""
         if self.marked:
             return "marked"
         how = "the only one tested" if self.tests == 1 else "the best by validation of those tested"
         if other := self.passed_over:
-            how += f"; R{other.id} has a better validation score, but has not been tested"
+            how += f"; {other.name} has a better validation score, but has not been tested"
         return how
 
     @property
     def figure(self) -> str:
-        """Its test score in words, with the metric and the data."""
+        """The test score in words, with the metric and the data."""
         if not self.test:
             return f"not yet tested on {self.data.name}"
-        score = self.objective.show(self.test.score, digits=2)
-        copies = f" over {self.copies} augmented copies" * (self.copies > 1)
-        where = f"on {self.data.name}{copies}"
+        score = self.objective.show(self.test.score)
+        where = f"on {self.data.name}{augmentation_note(self.copies)}"
         return f"test {self.objective.title} {score} {where} ({self.test.uncertainty})"
 
     def summary(self) -> dict[str, Any]:
-        """Its facts as plain values, for JSON."""
+        """The result's facts as plain values, for JSON."""
         return {
             "retrainings": list(self.ids),
             "marked": self.marked,
@@ -114,7 +115,7 @@ class RunResult:
 
 
 def find_result(retrainer: "Retrainer") -> RunResult | None:
-    """The marked one; else the best by validation among those tested on the run's own data."""
+    """The marked result, or else the best by validation of those tested on the run's own data."""
     tests = retrainer.tests
     if retrainer.marked:
         return describe(retrainer, retrainer.marked, tests)
@@ -126,7 +127,7 @@ def find_result(retrainer: "Retrainer") -> RunResult | None:
     ]
     if not own:
         return None
-    best = max(own, key=merit)  # of equals, the one that was tested first
+    best = max(own, key=merit)  # in a tie, the one that was tested first
     finished = [
         describe(retrainer, (one.id,), tests)
         for one in list(retrainer.retrainings.values())
@@ -137,7 +138,7 @@ def find_result(retrainer: "Retrainer") -> RunResult | None:
 
 
 def merit(result: RunResult) -> float:
-    """An ensemble of format 1 may not have been validated. It ranks as its mean member."""
+    """The validation score. An old ensemble (format 1) may lack it: use its members' mean."""
     score = result.validation
     if score is None:
         score = statistics.fmean(one.validation or 0 for one in result.members)

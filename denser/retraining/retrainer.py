@@ -31,7 +31,7 @@ from denser.workers import Job, Workers, submitted
 from denser.workers.compute import Compute
 
 CHECKPOINT_SECONDS = 15
-FELL_BACK = "A longer training ended clearly worse than the search, so it was trained as there."
+FELL_BACK = "A longer training ended clearly worse, so the network was trained as in the search."
 
 
 class Retrainer:
@@ -101,14 +101,14 @@ class Retrainer:
     def ask(
         self, tasks: Sequence[Callable], data: Any, near: Retraining | None = None
     ) -> list[Any]:
-        """Have short tasks done, and wait for their answers."""
+        """Have short tasks done, and wait for their results."""
         with submitted(self.workers_for(near), tasks, data) as jobs:
             return [job.result() for job in jobs]
 
     # Training
 
     def require_comparable_scores(self, *resumed: Retraining) -> None:
-        """Refuse to go on if the metric has been edited since it gave the run's other scores.
+        """Refuse to continue if the metric has been edited since it gave the run's other scores.
 
         Those include the curves of any retrainings that are to be `resumed`.
         """
@@ -119,7 +119,7 @@ class Retrainer:
         require_same_metric(self.history, [*scored, *resumed])
 
     def find(self, record: RetrainingRecord, reuse: bool) -> Retraining | None:
-        """One with this plan that was cut short; with `reuse`, also one done or under way.
+        """Find an interrupted retraining with this plan, or with `reuse` any usable one.
 
         If another process is training this plan, it raises a `DenserError`.
         """
@@ -176,7 +176,7 @@ class Retrainer:
     def submit(
         self, retraining: Retraining, data: Data, workers: Workers, since: float | None = None
     ) -> Retraining:
-        """Start it, unless it has been started or finished meanwhile.
+        """Start a retraining, unless it has been started or finished meanwhile.
 
         Its minutes count from the time `since`, or else from when a worker takes it.
         """
@@ -187,7 +187,7 @@ class Retrainer:
         try:
             self.refresh()
             if retraining.status == "removed":
-                raise DenserError(f"Retraining {retraining.id} was removed.")
+                raise DenserError(f"{retraining.name} was removed.")
             if retraining.status == "ok":
                 retraining.lock.release()
             else:
@@ -275,7 +275,7 @@ class Retrainer:
             self.refresh()
 
     def remove(self, retraining: Retraining) -> None:
-        """Its row stays, so that its id and its tests keep their meaning."""
+        """Delete a model. Its row stays, so that its number and its tests keep their meaning."""
         with self._lock:
             self.refresh()
             self.require_removable(retraining)
@@ -287,28 +287,28 @@ class Retrainer:
                 retraining.lock.release()
 
     def require_removable(self, retraining: Retraining) -> None:
-        name = f"Retraining {retraining.id}"
+        name = retraining.name
         if retraining.job:
             raise DenserError(f"{name} is still training. Cancel it first.")
         if retraining.id in self.marked:
-            raise DenserError(f"{name} is marked as the run's result. Take the mark back first.")
+            raise DenserError(f"{name} is marked as the run's result. Remove the mark first.")
         for one in self.retrainings.values():
             if one.earlier is retraining and (one.job or one.resumable or one.training_elsewhere):
                 raise DenserError(
-                    f"{name} has the weights that retraining {one.id} goes on from."
-                    " Finish or remove that one first."
+                    f"{name} has the weights that {one.name} continues from."
+                    f" Finish or remove {one.name} first."
                 )
 
     # Finished models
 
     def mark(self, members: Sequence[Retraining]) -> None:
-        """Make these the run's result. With none, take the mark back."""
+        """Make these `members` the run's result. With no members, remove the mark."""
         self.refresh()
         for one in members:
             if one.retrainer is not self:
-                raise DenserError(f"Retraining {one.id} belongs to another run.")
+                raise DenserError(f"{one.name} belongs to another run.")
             if one.status != "ok":
-                raise DenserError(f"Retraining {one.id} cannot be the result: {one.status}.")
+                raise DenserError(f"{one.name} cannot be the result: its status is {one.status}.")
         with self.store.transaction(write=True) as database:
             insert(database, "marks", {"members": json.dumps([one.id for one in members])})
         self.refresh()
@@ -320,7 +320,7 @@ class Retrainer:
         return [Measurement(*key, self.report(key)) for key in keys]
 
     def report(self, key: Key) -> TestReport:
-        """The stored figures of a measurement, with the warnings of its retrainings."""
+        """The stored scores of a measurement, with the warnings of its retrainings."""
         warnings = filter(None, (self.retrainings[id].warning for id in key[0]))
         report = self.measurements.reports[key].model_copy(update={"warning": " ".join(warnings)})
         return report.without_intervals() if self._is_outdated(key) else report
@@ -330,7 +330,7 @@ class Retrainer:
         return self.measurements.reports[key].is_outdated(data)
 
     def measure(self, members: Sequence[Retraining], split: str, copies: int) -> TestReport:
-        """The members' figures together. They are stored, and measured only once."""
+        """Score the members together. The scores are measured once, and then stored."""
         self.refresh()
         ids, known = tuple(one.id for one in members), self.measurements
         key = ids, split, copies
@@ -340,7 +340,7 @@ class Retrainer:
                 self.measure(members, "validation", 1)
             self._measure_anew(members, split, copies)
         elif key not in known.asked:  # so far it was only scored as a member of an ensemble
-            # A run that can only be read still gives the figures that it has.
+            # A run that can only be read still gives the scores that it has.
             with suppress(DenserError), self.store.transaction(write=True) as database:
                 known.write(database, key, known.reports[key], asked=True)
         self.refresh()
@@ -364,7 +364,7 @@ class Retrainer:
         outputs = self.ask(tasks, examples, first)
         alone = {(id,): one for id, one in zip(ids, outputs, strict=True)}
         reports = {}
-        for group, answers in (alone | {ids: np.mean(outputs, axis=0)}).items():
+        for group, predicted in (alone | {ids: np.mean(outputs, axis=0)}).items():
             key = group, split, copies
             stored = self.measurements.reports.get(key)
             if stored and not self._is_outdated(key):
@@ -372,7 +372,7 @@ class Retrainer:
             records = [self.retrainings[id].record for id in group]
             refit = any(record.refit for record in records)
             rivals = baselines(first.data, refit, records[0].balance) if is_test else []
-            report = TestReport.of(answers, examples.split, metrics, rivals)
+            report = TestReport.of(predicted, examples.split, metrics, rivals)
             # A stored test gets new intervals, but never another score.
             if not stored or math.isclose(report.score, stored.score, rel_tol=1e-4):
                 reports[key] = report
@@ -381,7 +381,7 @@ class Retrainer:
                 self.measurements.write(database, key, report, asked=key[0] == ids)
 
     def model_file(self, members: Sequence[Retraining], suffix: str) -> bytes:
-        """Built anew from phenotypes and weights, so nothing else in a stored file is handed on."""
+        """Build the file from phenotypes and weights, so that it passes on nothing else stored."""
         require_runtime(suffix)
         trained = tuple((one.record.phenotype, one.weights) for one in members)
         return self.ask([ExportModel(trained, members[0].record.data, suffix)], None, members[0])[0]
@@ -405,5 +405,5 @@ def check_measurement(members: Sequence[Retraining], split: str, copies: int) ->
     for one in members if copies > 1 else ():
         if not one.augmented:
             raise DenserError(
-                f"Retraining {one.id} had no augmentation, so all its copies would be the same."
+                f"{one.name} was trained with no augmentation, so all copies would be the same."
             )

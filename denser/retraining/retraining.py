@@ -1,4 +1,4 @@
-"""Training a network again from scratch, for longer, and only then testing it."""
+"""A retraining trains a network again, from new weights and for longer. Its result is a model."""
 
 import sys
 import threading
@@ -12,6 +12,7 @@ from denser.progress import progress_bar
 from denser.retraining.bad_training import warning_for
 from denser.retraining.lock import RetrainingLock
 from denser.retraining.measurement import TestReport
+from denser.retraining.names import model_names, network_name
 from denser.retraining.own_code import edited_layers, has_edited_metric, require_same_layers
 from denser.retraining.record import RetrainingRecord
 from denser.retraining.using import Trained
@@ -23,14 +24,16 @@ if TYPE_CHECKING:
 
 
 class Retraining(Trained):
-    """One network, trained from scratch on all the training examples: queued, training, or ended.
+    """One network that is trained from new weights on all the training data, and its model.
 
-    `run.retrain` makes one, and `run.retrainings` lists them.
+    `run.retrain` makes a retraining, and `run.retrainings` lists them. A retraining may be
+    queued, training or finished: see `status`.
 
     Attributes:
-        id: Its number in the run, from 1. It is shown as R1, R2 and so on, and is never reused.
-        individual: The id of the individual whose network it is; None for a phenotype.
-        record: What is stored of it, such as `.recipe`, `.data`, `.epochs`, `.seed` and `.device`.
+        id: The model's number in the run, from 1, as in "Model 1". A number is never reused.
+        individual: The number of the run's network that is trained. It is None for a network
+            that was given as a phenotype.
+        record: The stored facts, such as `.recipe`, `.data`, `.epochs`, `.seed` and `.device`.
     """
 
     def __init__(
@@ -45,25 +48,35 @@ class Retraining(Trained):
         self.lock = RetrainingLock(retrainer.store, id)
 
     @property
+    def name(self) -> str:
+        """The model's name on screens and in messages, such as "Model 2"."""
+        return model_names([self.id])
+
+    @property
+    def network_name(self) -> str:
+        """The network that the model comes from, such as "network #12"."""
+        return network_name(self.record.name)
+
+    @property
     def held_out_name(self) -> str:
-        """The file of the model that has not met the validation examples."""
+        """The name of the model file whose weights were not trained on the validation data."""
         return f"retraining-{self.id}.held-out.keras" if self.record.refit else self.model_name
 
     @property
     def status(self) -> str:
-        """`queued`, `training`, `ok`, `cancelled`, `unfinished`, `removed`, or a failure's kind."""
+        """`queued`, `training`, `ok`, `cancelled`, `unfinished`, `removed`, or a kind of error."""
         if job := self.job:
             return "queued" if job.worker is None else "training"
         return self.record.status
 
     @property
     def progress(self) -> Progress | None:
-        """How far it has come, while this process trains it; else None."""
+        """The progress of the training while this process runs it, and otherwise None."""
         return job.progress if (job := self.job) else None
 
     @property
     def curve(self) -> list[Point]:
-        """The learning curve so far. After `further`, it goes on from the epoch that was kept."""
+        """The learning curve so far. After `further`, the curve continues from the kept epoch."""
         start, earlier = self.start_epoch, self.earlier.curve if self.earlier else []
         own = progress.curve if (progress := self.progress) else self.record.curve
         return [
@@ -73,17 +86,17 @@ class Retraining(Trained):
 
     @property
     def start_epoch(self) -> float:
-        """The epoch on `curve` at which its own training begins: 0, unless `further` made it."""
+        """The epoch on `curve` at which this training begins: 0, unless `further` made it."""
         return self.earlier.start_epoch + self.earlier.record.kept_length if self.earlier else 0
 
     @property
     def kept_epoch(self) -> float | None:
-        """The earlier epoch on `curve` whose weights it went back to; None if it kept the last."""
+        """The epoch on `curve` whose weights the model kept. None if that is the last epoch."""
         return self.start_epoch + self.record.kept_epoch if self.record.kept_epoch else None
 
     @property
     def epochs(self) -> float:
-        """The epochs of training behind its finished model, with those that it continues.
+        """For how many epochs the finished model was trained, with any model that it continues.
 
         Epochs after the `kept_epoch` do not count. After a refit, these are the refit's epochs.
         """
@@ -92,38 +105,38 @@ class Retraining(Trained):
 
     @property
     def length(self) -> str:
-        """Its `epochs` as text, such as "18 epochs"."""
+        """The model's `epochs` as text, such as "18 epochs"."""
         number = show_epoch(self.epochs)
         return f"{number} {'epoch' if number == '1' else 'epochs'}"
 
     @property
     def length_note(self) -> str:
-        """How its `epochs` came about, such as "kept epoch 18 of 100". It is often empty."""
+        """A note that explains `epochs`, such as "kept epoch 18 of 100". It is often empty."""
         notes = []
         if self.earlier:
-            notes.append(f"continues R{self.earlier.id} from epoch {show_epoch(self.start_epoch)}")
+            notes.append(f"continues {self.earlier.name} from epoch {show_epoch(self.start_epoch)}")
         if kept := self.kept_epoch:
             notes.append(f"kept epoch {show_epoch(kept)} of {show_epoch(self.curve[-1].epoch)}")
         return " and ".join(notes)
 
     @property
     def validation(self) -> float | None:
-        """Its score on the validation split, by the run's metric, before any refit."""
+        """The model's score on the validation data, by the run's metric, before any refit."""
         return self.record.validation.get(self.record.objective.name)
 
     @property
     def validation_accuracy(self) -> float | None:
-        """Its accuracy on the validation split; None until it has ended, and in a regression."""
+        """The accuracy on the validation data. None during training, and in a regression."""
         return self.record.validation.get("accuracy")
 
     @property
     def on_own_data(self) -> bool:
-        """Whether it is on the data that the run searched on, with the same splits."""
+        """Whether the model is trained on the data of the search, divided in the same way."""
         return self.record.data.fingerprint == self.retrainer.own_data.fingerprint
 
     @property
     def search_fitness(self) -> float | None:
-        """Its network's fitness in the search; None unless that had the same data and metric."""
+        """The network's fitness in the search. None if the search had other data or metrics."""
         individuals = self.retrainer.history.individuals  # another process may have added more
         if self.individual is None or self.individual >= len(individuals) or not self.on_own_data:
             return None
@@ -132,18 +145,18 @@ class Retraining(Trained):
 
     @property
     def warning(self) -> str:
-        """Says so if it ended no better than guessing, or far worse than its search fitness.
+        """A warning if the model is no better than guessing, or far worse than its fitness.
 
-        It is empty for a normal result. The model is kept either way.
+        The warning is empty for a normal result. The model is kept in either case.
         """
         found = warning_for(self.record, self.search_fitness)
-        return found and f"R{self.id} trained badly: {found}"
+        return found and f"{self.name} trained badly: {found}"
 
     @property
     def edited(self) -> str:
-        """Names the layers and the metric of yours that have other code now than when it trained.
+        """The names of your own layers and metric whose code has changed since this training.
 
-        It is empty if there are none. Its stored figures are those of the earlier code.
+        The text is empty if nothing has changed. The stored scores come from the earlier code.
         """
         names = [f"layer:{name}" for name in edited_layers(self.record)]
         if has_edited_metric(self.record):
@@ -152,12 +165,12 @@ class Retraining(Trained):
 
     @property
     def earlier(self) -> "Retraining | None":
-        """The retraining whose weights it began from, if `further` made it."""
+        """The retraining whose weights this one started from, if `further` made this one."""
         return self.retrainer.retrainings.get(self.record.continues or 0)
 
     @property
     def seeds(self) -> tuple[int, ...]:
-        """Its seed, after those of the retrainings that it continues."""
+        """The seeds of the retrainings that this one continues, followed by its own seed."""
         return (*(self.earlier.seeds if self.earlier else ()), self.record.seed)
 
     def trained_like(self, other: "Retraining") -> bool:
@@ -170,41 +183,44 @@ class Retraining(Trained):
 
     @property
     def network(self) -> Network:
-        """The network as it is trained: fitted to the data, with the recipe's learning unit."""
+        """The network as it is trained: adapted to the data, with the recipe's learning unit."""
         return self.record.network
 
     @property
     def augmented(self) -> bool:
-        """Whether its recipe shifts or flips the examples, which `test(copies=...)` needs."""
+        """Whether the recipe shifts or flips the examples, which `test(copies=...)` needs."""
         learning = self.network.phenotype.learning.properties
         return bool(learning["shift"] or learning["flip"]) and len(self.record.data.shape) > 1
 
     @cached_property
     def data(self) -> Data:
-        """The data that it is trained on, read again if need be."""
+        """The data that the model is trained on. It is read again if necessary."""
         return self.retrainer.data_for(self.record.data)
 
     def cancel(self) -> None:
-        """Stop it, if this process trains it. `resume` goes on from its last checkpoint."""
+        """Stop the training, if this process runs it. `resume` continues it later."""
         if job := self.job:
             job.stop()
 
     def remove(self) -> None:
-        """Delete its model and its checkpoint for good, and take it off `run.retrainings`.
+        """Delete the model and its checkpoint permanently, and take it off `run.retrainings`.
 
-        Its id is not used again, and its tests still count. It is refused while the retraining
-        trains, is marked as the result, or has weights that an unfinished `further` needs.
+        The model's number is not used again, and its tests still count.
+
+        Raises:
+            DenserError: If the model is still training, is marked as the run's result, or has
+                weights that an unfinished `further` needs.
         """
         self.retrainer.remove(self)
 
     @property
     def training_elsewhere(self) -> bool:
-        """Whether another process is training it now."""
+        """Whether another process is training this model now."""
         return self.status != "ok" and not self.job and self.lock.held_elsewhere
 
     @property
     def resumable(self) -> bool:
-        """Whether it was cut short, and has a checkpoint."""
+        """Whether the training was interrupted, and has a checkpoint to continue from."""
         return (
             self.status not in ("ok", "removed")
             and not self.job
@@ -213,19 +229,33 @@ class Retraining(Trained):
         )
 
     def resume(self, *, wait: bool = True, progress: bool = True) -> "Retraining":
-        """Go on from its last checkpoint; without one, from its beginning. Returns the retraining.
+        """Continue the training from its last checkpoint, or start again if it has none.
 
-        It is refused while another process trains it. With `wait=False` the call returns at once,
-        and `progress` shows a bar while it waits.
+        Args:
+            wait: With False, the call returns at once and the training runs in the background.
+            progress: Whether to show a progress bar while waiting.
+
+        Returns:
+            This retraining.
+
+        Raises:
+            DenserError: If another process is training this model.
         """
         if self.status != "ok" and not self.job:
             self.retrainer.submit(self, self.data, self.retrainer.pool(None, alone=wait))
         return self.wait(progress) if wait else self
 
     def wait(self, progress: bool = True) -> "Retraining":
-        """Return the retraining when it has ended, or raise with the reason if it failed.
+        """Wait until the training has ended. A keyboard interrupt cancels the training.
 
-        `progress` shows a bar meanwhile. An interrupt cancels it.
+        Args:
+            progress: Whether to show a progress bar while waiting.
+
+        Returns:
+            This retraining.
+
+        Raises:
+            DenserError: If the training failed or was cancelled. The message gives the reason.
         """
         with progress_bar(progress) as show:
             try:
@@ -247,77 +277,92 @@ class Retraining(Trained):
         state = f"epoch {curve[-1].epoch:.1f}" if curve else "starting"
         if self.kept_epoch and self.validation is not None:
             state, scores = f"kept epoch {show_epoch(self.kept_epoch)}", [self.validation]
-        shown = objective.show(scores[-1] if scores else None, digits=2)
-        return state + (f", validation {objective.title} {shown}" if scores else "")
+        if not scores:
+            return state
+        return f"{state}, validation {objective.title} {objective.show(scores[-1])}"
 
     def _require_success(self) -> None:
         if self.status == "cancelled":
-            raise Stopped(f"Retraining {self.id} was cancelled.")
+            raise Stopped(f"The training of {self.name} was cancelled.")
         if self.status == "removed":
-            raise DenserError(f"Retraining {self.id} was removed.")
+            raise DenserError(f"{self.name} was removed.")
         if self.training_elsewhere:
             raise self.lock.refusal()
         if self.status != "ok":
-            raise DenserError(f"Retraining {self.id}: {self.status}. {self.record.reason}".strip())
+            problem = f"{self.name} has not finished training. Its status is {self.status}."
+            raise DenserError(f"{problem} {self.record.reason}".strip())
 
     @property
     def has_model(self) -> bool:
-        """Whether its finished model is at hand. A packed run may have left it out."""
+        """Whether the finished model is available. A run in a zip file may lack its models."""
         return self.status == "ok" and self.retrainer.store.has_model(self.model_name)
 
     def require_model(self) -> None:
-        """Raise a `DenserError` with the cause, unless its finished model can be used."""
+        """Raise a `DenserError` with the cause, unless the finished model can be used."""
         self._require_success()
         if not self.has_model:
             raise DenserError(
-                f"The model of retraining {self.id} is not here. A packed run has its models only"
-                " if it was exported with models=True or --models. Otherwise, retrain it."
+                f"The weights of {self.name} are missing. A packed run has its models only if it"
+                " was exported with models=True or --models. Otherwise, retrain the network."
             )
         require_same_layers(self)
 
     @property
     def weights(self) -> bytes:
-        """The content of its `.keras` file."""
+        """The content of the model's `.keras` file."""
         self.require_model()
         return self.retrainer.store.read_model(self.model_name) or b""
 
     @property
     def held_out_weights(self) -> bytes:
-        """As `weights`, but from before any refit: the validation examples are new to them."""
+        """The `weights` from before any refit, which were not trained on the validation data."""
         self.require_model()
         return self.retrainer.store.read_model(self.held_out_name) or b""
 
     def program(self) -> str:
-        """Python code that builds its network in plain Keras, without the weights."""
+        """Python code that builds the network in plain Keras, without the weights."""
         require_same_layers(self)
         return self.retrainer.program(self.record.phenotype, self.record.data)
 
     def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
-        """A new retraining that goes on from these weights. This one stays as it is.
+        """Train for more epochs, starting from this model's weights. This model stays as it is.
 
-        The recipe's schedule is run anew over `epochs`, and the same call again gives the same
-        retraining. With `wait=False` it returns at once, and `progress` shows a bar while it waits.
+        Args:
+            epochs: How many more epochs to train. The recipe's learning rate schedule starts again.
+            wait: With False, the call returns at once and the training runs in the background.
+            progress: Whether to show a progress bar while waiting.
+
+        Returns:
+            A new retraining. Repeating the same call returns the same retraining.
         """
         more = self.retrainer.continue_from(self, epochs)
         return more.wait(progress) if wait else more
 
     def test(self, copies: int = 1) -> TestReport:
-        """The figures on the test split. They are stored, and measured only once.
+        """Score the model on the test data. The scores are measured once, and then stored.
 
-        With `copies`, each answer is the mean over that many augmented copies of the example.
+        Args:
+            copies: Each prediction is averaged over this many augmented copies of the example.
+
+        Returns:
+            The scores, with a confidence interval, the baselines and the worst mistakes.
         """
         return self.retrainer.measure([self], "test", copies)
 
     @property
     def tested(self) -> TestReport | None:
-        """The figures of `test()`, if that has been called. An ensemble's test does not count."""
+        """The report of `test()`, if it has been called. Testing an ensemble does not count."""
         key = (self.id,), "test", 1
         return self.retrainer.report(key) if key in self.retrainer.measurements.asked else None
 
     def look_inside(self, example: int = 0) -> list[Insight]:
-        """For each convolution: its filters, and its feature maps for one validation example.
+        """Get the filters of each convolution, and its feature maps for one example.
 
-        `example` is that example's row in the validation split.
+        Args:
+            example: The position of the example in the validation data, from 0.
+
+        Returns:
+            One `Insight` for each convolution, with its `layer`, `filters` and `maps`.
         """
         data = self.data
         if not 0 <= example < len(data.validation):
@@ -328,12 +373,12 @@ class Retraining(Trained):
 
     def __repr__(self) -> str:
         objective = self.record.objective
-        score = f"validation {objective.title} {objective.show(self.validation, digits=2)}"
+        score = f"validation {objective.title} {objective.show(self.validation)}"
         result = score if self.status == "ok" else self.status
         if self.status == "ok" and self.length_note:
             result += f" after {self.length} ({self.length_note})"
         data = "" if self.on_own_data else f" on {self.record.data.name}"
-        text = f"Retraining {self.id} of {self.record.name}{data}: {result}"
+        text = f"{self.name} from {self.network_name}{data}: {result}"
         if edited := self.edited:
             text += f", with earlier code for {edited}"
         return f"<{text}. {self.warning}>" if self.warning else f"<{text}>"

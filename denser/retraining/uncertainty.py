@@ -1,4 +1,4 @@
-"""95% intervals for a test score, and for one model's lead over another.
+"""95% confidence intervals for a test score, and for the difference between two models.
 
 The standard error is the jackknife's: the score is computed again without each cluster of examples
 in turn. Student's t turns it into a margin. A small sample tends to lack the rare, bad examples, so
@@ -26,7 +26,7 @@ RESAMPLES = 200  # of the bootstrap, for a user's metric
 
 # These four were chosen by simulation.
 LONG_TAIL = 4  # the margin grows by this many times the length by which one tail exceeds the other
-UNSEEN = 2  # bad examples to make room for, as Agresti and Coull add two failures to a share
+UNSEEN = 2  # bad examples to make room for, as Agresti and Coull add two failures to a fraction
 UNSEEN_ERROR = 7  # the error of such an example, in multiples of the RMSE
 UNSEEN_PROBABILITY = 1e-4  # or the probability that the model gives to its true class
 
@@ -76,7 +76,7 @@ def score_interval(split: Split, metric: Metric, outputs: np.ndarray) -> Interva
 def lead_interval(split: Split, metric: Metric, outputs: np.ndarray, rival: np.ndarray) -> Interval:
     """The 95% interval of how much better `outputs` score than `rival`. It may raise `NoInterval`.
 
-    Both are scored on the same examples, so the luck that they share cancels out.
+    Both are scored on the same examples, so the chance effects that they share cancel out.
     """
     clusters = find_clusters(split, [outputs, rival], metric.is_share)
     own, other = (sensitivity(split.y, one, metric, clusters) for one in (outputs, rival))
@@ -118,7 +118,7 @@ def margins(
 
 
 def weights_of(truth: np.ndarray, metric: Metric) -> np.ndarray:
-    """How much each example counts. In every share but accuracy, each class counts the same."""
+    """How much each example counts. In percentages other than accuracy, classes count equally."""
     if metric.is_share and metric.name != "accuracy":
         return 1 / np.bincount(truth)[truth]
     return np.ones(len(truth))
@@ -152,7 +152,7 @@ def sensitivity(
 def with_bad_examples(
     truth: np.ndarray, outputs: np.ndarray, clusters: Clusters
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The truth and the outputs, followed by a few imaginary examples that the model gets wrong."""
+    """The targets and outputs, followed by a few imaginary examples that the model gets wrong."""
     classes, rows_in_a_group = outputs.shape[1], len(truth) / clusters.effective_size
     if classes == 1:
         label = np.median(truth)
@@ -169,7 +169,7 @@ def with_bad_examples(
 
 
 def score_or_nan(metric: Metric, truth: np.ndarray, outputs: np.ndarray) -> float:
-    """A user's metric may fail on a set that lacks a class, or on a baseline's answers."""
+    """A user's metric may fail on a set that lacks a class, or on a baseline's predictions."""
     try:
         return metric(truth, outputs)
     except DenserError:
@@ -177,7 +177,7 @@ def score_or_nan(metric: Metric, truth: np.ndarray, outputs: np.ndarray) -> floa
 
 
 def wilson(share: float, examples: float) -> Interval:
-    """Wilson's 95% interval for a `share` of so many `examples`."""
+    """Wilson's 95% confidence interval for the fraction `share` of so many `examples`."""
     pull = Z**2 / examples
     reach = Z * math.sqrt(share * (1 - share) / examples + pull / (4 * examples))
     low, high = ((share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))

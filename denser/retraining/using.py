@@ -1,4 +1,4 @@
-"""What one retraining and an ensemble both offer: answers for new examples, and files."""
+"""What a model and an ensemble both offer: predictions for new examples, and model files."""
 
 import hashlib
 import sys
@@ -22,55 +22,63 @@ if TYPE_CHECKING:
 
 
 class Predictions(NamedTuple):
-    """A model's answers for some new examples."""
+    """A model's predictions for some new examples.
+
+    Attributes:
+        answers: The predicted class or number for each example.
+        probabilities: One column for each class. A regression has no columns here.
+        about: The cells of the examples, if they came from a table. Otherwise, only the index.
+        notes: Remarks on the cells that the model could not use.
+        style: How the table's file was written: its separator, decimal mark and encoding.
+    """
 
     answers: "pd.Series"
-    probabilities: "pd.DataFrame"  # a column for each class; none in a regression
-    about: "pd.DataFrame"  # a table's own cells; else only the index
-    notes: list[str]  # on the cells that the model could not use
-    style: "Style"  # how the table's file was written
+    probabilities: "pd.DataFrame"
+    about: "pd.DataFrame"
+    notes: list[str]
+    style: "Style"
 
     def table(self, probabilities: bool = False) -> "pd.DataFrame":
-        """What is known of each example, and then its answer, with its `probabilities` if asked."""
+        """One row for each example: its cells, its prediction, and its `probabilities` if asked."""
         import pandas as pd
 
         chances = self.probabilities.add_prefix("probability of ") if probabilities else None
         ours = pd.concat([self.answers, chances], axis=1)
-        while self.about.columns.isin(ours.columns).any():  # as in an earlier table of answers
+        while self.about.columns.isin(ours.columns).any():  # as in an earlier table of predictions
             ours = ours.add_prefix("new ")
         table = pd.concat([self.about, ours], axis=1)
         return table.reset_index() if table.index.name == "file" else table
 
 
 class Trained:
-    """A finished model. `members` has its one retraining, or those of the ensemble."""
+    """A finished model or ensemble. `members` lists its retrainings."""
 
     retrainer: "Retrainer"
     members: Sequence["Retraining"]
 
     @property
     def info(self) -> DataInfo:
-        """What is stored of the data that it learned from."""
+        """The stored description of the data that the model was trained on."""
         return self.members[0].record.data
 
     @property
     def classes(self) -> list[Any]:
-        """The classes, in the order of the model's outputs; none in a regression."""
+        """The classes, in the order of the model's outputs. A regression has none."""
         return self.info.layout.labels_for(self.info.classes).tolist()
 
     def predict(self, examples: Any, *, probabilities: bool = False) -> "pd.Series | pd.DataFrame":
-        """The answer for each of some new examples: a class, or a number.
+        """Predict a class or a number for each of some new examples.
 
-        They are read as the training data was, which need not be at hand. Remarks, as on a category
-        that the model has never met, go to standard error.
+        The examples are read in the same way as the training data, which is not needed for this.
+        Remarks, such as on a category that the model has never seen, are printed to standard error.
 
         Args:
             examples: A DataFrame, an array, a table's file, an `.npy` or `.npz` file, an image, or
-                a folder of images. Columns that the model does not take are passed over.
-            probabilities: Give a DataFrame with a column for each class, in place of the answers.
+                a folder of images. Columns that the model does not use are ignored.
+            probabilities: Return a DataFrame with the probability of each class instead.
 
         Returns:
-            A pandas Series. Its index is a DataFrame's own, the images' names, or else 0, 1, 2...
+            A pandas Series. It has the index of your DataFrame, the images' names, or 0, 1, 2...
         """
         if probabilities and not self.classes:
             raise DenserError("The model predicts a number, so it has no probabilities.")
@@ -80,7 +88,7 @@ class Trained:
         return found.probabilities if probabilities else found.answers
 
     def predictions(self, examples: Any) -> Predictions:
-        """All that `predict` finds out about these `examples`, with its remarks as a list."""
+        """Like `predict`, but return the predictions, probabilities and remarks for `examples`."""
         import pandas as pd  # takes half a second to import
 
         from denser.data.new_examples import read_new
@@ -114,5 +122,5 @@ class Trained:
 
     @property
     def depends_on(self) -> list[Path]:
-        """The files and folders that its run needs: its own, and those of its data."""
+        """The files and folders that the model's run needs: the run itself, and its data."""
         return self.retrainer.depends_on

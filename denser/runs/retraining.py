@@ -30,7 +30,7 @@ MOST_MEMBERS = 20  # of one `retrain_many`
 
 
 class RetrainingCalls(ReadingCalls):
-    """The part of `Run` that trains chosen networks for longer, and hands them on."""
+    """The part of `Run` that trains chosen networks for longer, and exports them."""
 
     def retrain(
         self,
@@ -46,24 +46,28 @@ class RetrainingCalls(ReadingCalls):
         wait: bool = True,
         progress: bool = True,
     ) -> Retraining:
-        """Train the best, another individual or a phenotype from scratch, on all training data.
+        """Train a network from new weights, on all the training data. The result is a model.
 
-        If the same retraining was cut short, it goes on from its checkpoint. Its model is kept
-        until you `remove()` it.
+        If the same retraining was interrupted earlier, it continues from its checkpoint. The model
+        is kept until you `remove()` it.
 
         Args:
-            network: An individual or its id; a phenotype as text or as a file; or "talk".
-            epochs: How long to train. By default 10, more on a small data set, and as long as in
-                the search where that had folds.
+            network: A network of the run, or its number. By default, the best network. It can also
+                be a phenotype, as text or as a file, or "talk" for the network that DENSER's
+                authors showed in their talk.
+            epochs: How long to train. The default is 10, or more on a small data set. After a
+                search with cross-validation, the default is as long as in the search.
             minutes: Plan the training to end in this time.
             recipe: "auto", "modern", "paper", "as-evolved", or a learning unit written out.
-            refit: Whether to end by training once more, on the validation examples too. The recipe
-                "auto" does so after folds, and on data that is split by time.
-            data: Other data to train on, or the new place of the run's own.
-            device: "cpu", "gpu" or "gpu:N", where it is not to be the run's.
+            refit: Whether to end by training once more, on the training and validation data
+                together. The recipe "auto" does so after cross-validation, and on data that is
+                split by time.
+            data: Other data to train on, or the new location of the run's own data.
+            device: "cpu", "gpu" or "gpu:N". By default, the run's device.
             seed: Another seed gives other starting weights.
-            wait: With False it joins the queue of the search's workers, and the call returns.
-            progress: Whether to show a bar while it waits.
+            wait: With False, the call returns at once, and the training joins the queue of the
+                search's workers.
+            progress: Whether to show a progress bar while waiting.
 
         Returns:
             The `Retraining`, with its `validation`, `curve`, `test()`, `predict()` and `model`.
@@ -99,19 +103,26 @@ class RetrainingCalls(ReadingCalls):
         wait: bool = True,
         progress: bool = True,
     ) -> Ensemble:
-        """Retrain each network, by default the best, from several seeds, in `minutes` for all.
+        """Retrain one or more networks several times each, from different seeds.
 
-        The same call again takes over what is done, and resumes what was cut short.
+        Repeating the call reuses the finished models, and resumes the interrupted ones.
 
         Args:
-            networks: Individuals, their ids, or phenotypes. Networks × seeds is 20 at most.
-            seeds: How many trainings of each network.
-            seed: The first seed; the others count up from it.
-            epochs, recipe, refit, data, device, wait, progress: As in `retrain`.
+            networks: Networks of the run, their numbers, or phenotypes. By default, the best
+                network. The number of networks times `seeds` can be 20 at most.
+            seeds: How many models to train from each network.
+            seed: The first seed. The others count up from it.
+            epochs: As in `retrain`.
             minutes: Plan all the trainings together to end in this time.
+            recipe: As in `retrain`.
+            refit: As in `retrain`.
+            data: As in `retrain`.
+            device: As in `retrain`.
+            wait: As in `retrain`.
+            progress: As in `retrain`.
 
         Returns:
-            Their `Ensemble`, with its `members`, `spread()`, `validate()` and `test()`.
+            The models as an `Ensemble`, with its `members`, `spread()`, `validate()` and `test()`.
         """
         subjects: list[int | Subject | None] = as_list(networks) or [None]
         if not 1 <= (count := len(subjects) * seeds) <= MOST_MEMBERS:
@@ -153,7 +164,7 @@ class RetrainingCalls(ReadingCalls):
         device: str | None = None,
         wait: bool = True,
     ) -> float:
-        """The seconds that `retrain` or `retrain_many` would take here, from a few real steps.
+        """Estimate the seconds that `retrain` or `retrain_many` would take, by timing a few steps.
 
         `networks`, `epochs`, `seeds`, `recipe`, `refit`, `data`, `device` and `wait` are as in
         those calls. Nothing is stored.
@@ -168,10 +179,15 @@ class RetrainingCalls(ReadingCalls):
         return self._probed_seconds(workers, records, data, device)
 
     def guess_retraining(self, *individuals: int, epochs: int, seeds: int = 1) -> float | None:
-        """The seconds that a retraining would take, by the pace that its network had in the search.
+        """Estimate how long a retraining would take, from the networks' speed in the search.
 
-        It is None unless all the `individuals` have been trained here. Each would train for so
-        many `epochs`, from so many `seeds`.
+        Args:
+            *individuals: The numbers of the networks.
+            epochs: How long each model would train.
+            seeds: How many models would be trained from each network.
+
+        Returns:
+            The time in seconds, or None if the search has not trained one of the networks.
         """
         limit("epochs", epochs), limit("seeds", seeds)
         sizes, seconds = self.description.data.sizes, []
@@ -191,31 +207,32 @@ class RetrainingCalls(ReadingCalls):
         return timing.side_by_side(seconds, workers if isinstance(workers, int) else cores())
 
     def retraining(self, id: int) -> Retraining:
-        """The retraining with this `id`, which the Lab and the report show as R1, R2 and so on."""
+        """The retraining with this `id`. The Lab shows `run.retraining(2)` as "Model 2"."""
         self._retrainer.refresh()
         if not (found := self._retrainer.retrainings.get(id)):
-            raise DenserError(f"There is no retraining {id}. `denser show` lists them.")
+            raise DenserError(f"There is no Model {id}. `denser show` lists the run's models.")
         return found
 
     @property
     def tests(self) -> list[Measurement]:
-        """Every test that was made, the earliest first, also on other data or of removed models."""
+        """All tests in the order they were made, also those on other data or of removed models."""
         return self._retrainer.tests
 
     @property
     def result(self) -> RunResult | None:
         """The one model or ensemble that comparisons and the report show for this run.
 
-        It is the one that `mark_result` named. Without a mark, it is the best by validation among
-        those tested on the run's own data; None if there is none. A test score never chooses it.
+        You can choose the result with `mark_result`. Otherwise it has the best validation score
+        of all that were tested on the run's own data, and is None if nothing was tested. A test
+        score never decides which model is the result.
         """
         return find_result(self._retrainer)
 
     def mark_result(self, trained: Retraining | Ensemble | int | None) -> RunResult | None:
-        """Choose the run's `result`. Choose by validation, and best before the test.
+        """Choose the run's `result`. Choose by the validation score, ideally before testing.
 
         Args:
-            trained: A finished retraining or its id, or an ensemble. None takes the mark back.
+            trained: A finished retraining or its id, or an ensemble. None removes the mark.
 
         Returns:
             The run's `result` from now on.
@@ -229,12 +246,12 @@ class RetrainingCalls(ReadingCalls):
         else:
             raise DenserError(
                 f"A result is a retraining or an ensemble, not {type(trained).__name__}."
-                " Give what run.retrain or run.retrain_many returns."
+                " Pass what run.retrain or run.retrain_many returns."
             )
         return self.result
 
     def program(self, individual: int | Individual | None = None) -> str:
-        """Python code that builds the network of an `individual`, or the best, in plain Keras."""
+        """Python code that builds a network in plain Keras: the given `individual`, or the best."""
         chosen = self.best if individual is None else self[individual]
         return self._retrainer.program(chosen.phenotype, self.description.data)
 
@@ -265,7 +282,7 @@ class RetrainingCalls(ReadingCalls):
         return self._compute_on(device).at_once(len(records), self.settings.threads, *demand)
 
     def _cores(self, minutes: float | None, device: str | None, alone: bool) -> float:
-        """The computing that one retraining gets. Only a plan in minutes needs to know."""
+        """The computing power that one retraining gets. Only a plan in minutes needs to know."""
         compute = self._compute_on(device)
         threads = min(cores(), MOST_THREADS) if alone and compute.local else self.settings.threads
         return compute.cores_worth(1, threads) if minutes else 1
@@ -273,7 +290,7 @@ class RetrainingCalls(ReadingCalls):
     def _announce_retraining(
         self, workers: Workers, records: Sequence[RetrainingRecord], data: Data, device: str | None
     ) -> None:
-        """Before a long retraining, say how long."""
+        """Before a long retraining, print how long it should take."""
         works = [work_of(record) for record in records]
         if not records[0].minutes and estimate.is_long(sum(work.seconds() for work in works)):
             seconds = self._probed_seconds(workers, records, data, device)

@@ -1,4 +1,4 @@
-"""Where a training stands, as plain arrays and JSON. Going on from it gives the same result."""
+"""Where a training stands, as plain arrays and JSON. Resuming from it gives the same result."""
 
 import io
 import math
@@ -43,6 +43,6 @@ def thaw(checkpoint: bytes, variables: Sequence[Any]) -> tuple[LoopState, list[n
         return LoopState.model_validate_json(str(state)), arrays[len(variables) :]
     except Exception:
         raise UnusableCheckpoint(
-            "Its checkpoint is damaged, or was made on another backend. It is kept, for"
-            " resume() there. The same call again begins afresh."
+            "Its checkpoint is damaged, or was made on another backend. The checkpoint is kept, so"
+            " that resume() can use it there. To start from the beginning, retrain it again."
         ) from None

@@ -1,4 +1,4 @@
-"""A model to hand on: stock Keras, from the data as the user has it to the answer."""
+"""An exported model: standard Keras, from the user's raw data to the prediction."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def trained_models(members: Sequence[tuple[str, bytes]], info: DataInfo) -> list
 
 
 def finished_model(models: Sequence[keras.Model], info: DataInfo, text: bool = True) -> keras.Model:
-    """One that takes raw examples, and gives the mean of the `models`' outputs.
+    """A model that takes raw examples, and gives the mean of the `models`' outputs.
 
     Without `text`, a table is always a matrix, in which a category is a number.
     """

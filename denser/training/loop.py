@@ -94,7 +94,7 @@ def has_inner_layers(layer: keras.Layer) -> bool:
 
 
 class Training:
-    """One network on its way through its budget."""
+    """The training of one network, until its training budget is spent."""
 
     def __init__(self, task: Train, data: TrainingData, report: Report) -> None:
         started = time.monotonic() - (time.time() - task.since if task.since else 0)
@@ -104,7 +104,7 @@ class Training:
         self.metrics = task.metrics or (find_metric(None, data.outputs),)
         epochs = min(task.epochs or math.inf, self.learning["epochs"] or math.inf)
 
-        # Early stopping has examples of its own: on the validation split it would flatter fitness.
+        # Early stopping has examples of its own: using the validation data would bias fitness.
         self.examples, self.held_out = data.train, None
         if (self.learning["early_stop"] or math.inf) < epochs and len(data.train) >= 20:
             size = round(HELD_OUT * len(data.train))
@@ -119,7 +119,7 @@ class Training:
         if task.resume:
             self.state, self.best_weights = thaw(task.resume, self.variables)
         self.scores: tuple[float, ...] = ()
-        self.validated: np.ndarray | None = None  # the answers behind them
+        self.validated: np.ndarray | None = None  # the predictions behind those scores
         self.kept_epoch: int | None = None
         self.step_times: list[float] = []  # of the latest calls, each for one step
         self.step_time = 0.0  # their median
@@ -258,7 +258,7 @@ class Training:
         return self.step_time / self.batch_size
 
     def done(self, ahead: float = 0) -> float:
-        """The share of the budget that is spent, `ahead` steps from now: in steps, or in time."""
+        """The fraction of the budget, in steps or time, that is spent `ahead` steps from now."""
         steps, spent = self.state.steps, self.state.seconds
         share = (steps + ahead) / self.total_steps
         if self.task.seconds is not None:

@@ -1,4 +1,4 @@
-"""What a fitness can measure."""
+"""The metrics that can serve as the fitness."""
 
 import math
 from collections.abc import Callable
@@ -50,7 +50,7 @@ def accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
 
 
 def balanced_accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
-    """The mean, over the classes, of the share that is recognised."""
+    """The mean, over the classes, of the fraction that is predicted correctly."""
     return float(np.mean([(answers[truth == c] == c).mean() for c in np.unique(truth)]))
 
 
@@ -126,10 +126,14 @@ def register_metric(
     maximise: bool,
     probabilities: bool = False,
 ) -> None:
-    """Make `function(truth, predictions)` a fitness: `Run(..., fitness=name)`.
+    """Register your own metric, so that a run can use it: `Run(..., fitness=name)`.
 
-    Predictions are class numbers, or with `probabilities` a row for each example; in a regression
-    they are the predicted numbers. `maximise` says whether a higher value is better.
+    Args:
+        name: The metric's name.
+        function: Called as `function(targets, predictions)` with two arrays, and returns a score.
+            The predictions are class numbers, or the predicted numbers in a regression.
+        maximise: Whether a higher score is better.
+        probabilities: Pass a row of class probabilities for each example, instead of its class.
     """
     if name in BASIC:
         raise DenserError(f"{name} is one of the shipped metrics. Choose another name.")

@@ -94,12 +94,12 @@ def switch_off_constants(layer: Any, x: np.ndarray, units: np.ndarray) -> None:
 
 
 def standardised_model(model: keras.Model) -> keras.Model:
-    """A regression's model up to its standardised answer, which is what training fits."""
+    """A regression's model up to its standardised output, which is what training fits."""
     return keras.Model(model.inputs[0], of_type(model, keras.layers.Normalization)[-1].input)
 
 
 def standardised_targets(model: keras.Model, y: np.ndarray) -> np.ndarray:
-    """What the `standardised_model` should answer, for the model to answer `y`."""
+    """What the `standardised_model` should output, for the model to predict `y`."""
     layer, unit = (
         of_type(model, keras.layers.Normalization)[-1],
         model.get_layer(OUTPUT_UNITS).scale,

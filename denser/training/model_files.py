@@ -18,8 +18,8 @@ from denser.training.export import finished_model, trained_models
 from denser.training.model import INPUT_UNITS, of_type, save_model
 
 ABOUT = "about.json"
-TRIALS = 32  # examples on which a runtime must give Keras's answers
-TOLERANCE = 1e-3  # of a probability; of a number, as a share of the largest
+TRIALS = 32  # examples on which a runtime must match Keras's outputs
+TOLERANCE = 1e-3  # of a probability; of a number, as a fraction of the largest
 
 
 def model_file(members: Sequence[tuple[str, bytes]], info: DataInfo, suffix: str) -> bytes:
@@ -51,8 +51,8 @@ def model_file(members: Sequence[tuple[str, bytes]], info: DataInfo, suffix: str
     off = np.abs(answers - expected).max()
     if not off <= TOLERANCE * (1 if info.classes else np.abs(expected).max()):
         raise DenserError(
-            f"In {name}, the model's answers differ from Keras's by up to {off:.2g}, so it was not"
-            " written. Export a .keras file."
+            f"In {name}, the model's predictions differ from Keras's by up to {off:.2g}, so it"
+            " was not written. Export a .keras file."
         )
     return content
 
@@ -84,7 +84,7 @@ def with_member(content: bytes, facts: str) -> bytes:
 
 
 def made_up_examples(model: keras.Model, info: DataInfo) -> np.ndarray:
-    """Raw ones, with the training data's means and spreads. That data need not be at hand."""
+    """Random raw examples with the training data's means and spreads, as the model has them."""
     rng = np.random.default_rng(0)
     mean, variance, _ = of_type(model, keras.layers.Normalization)[0].get_weights()
     x = mean + np.sqrt(variance) * rng.normal(size=(TRIALS, *info.shape))
@@ -103,7 +103,7 @@ def made_up_examples(model: keras.Model, info: DataInfo) -> np.ndarray:
 
 
 def as_onnx(model: keras.Model, path: Path, facts: str, x: np.ndarray) -> tuple[bytes, np.ndarray]:
-    """The file, and its answers for `x` in ONNX Runtime."""
+    """The file, and its outputs for `x` in ONNX Runtime."""
     import onnx
     import onnxruntime
 
@@ -119,7 +119,7 @@ def as_onnx(model: keras.Model, path: Path, facts: str, x: np.ndarray) -> tuple[
 def as_litert(
     model: keras.Model, path: Path, facts: str, x: np.ndarray
 ) -> tuple[bytes, np.ndarray]:
-    """The file, which takes one example at a time, and its answers for `x` in LiteRT."""
+    """The file, which takes one example at a time, and its outputs for `x` in LiteRT."""
     from ai_edge_litert.interpreter import Interpreter
 
     signature = [keras.InputSpec(shape=(1, *x.shape[1:]), dtype="float32", name="example")]

@@ -30,13 +30,13 @@ def check_own_layers(network: Network) -> None:
         what = f"On an input of {dimensions(shape)}, {layer.part}"
         if real.parameters != stated.parameters:
             raise DenserError(
-                f"{what} has {real.parameters:,} trainable weights, and is registered with"
+                f"{what} has {real.parameters:,} trainable parameters, but is registered with"
                 f" {stated.parameters:,}. Register it again, with a function"
                 " `parameters=lambda shape, layer: ...` that gives their number."
             )
         if real.flops and real.flops >= FLOPS_TOLERANCE * stated.flops:
             raise DenserError(
-                f"{what} takes at least {real.flops:,} FLOPs, and is counted with {stated.flops:,}."
+                f"{what} takes at least {real.flops:,} FLOPs, but is counted with {stated.flops:,}."
                 " Register it again, with a function `flops=lambda shape, layer: ...` that gives"
                 " their number. A multiply-add counts as two."
             )
@@ -76,7 +76,7 @@ def count_flops(model: Any, shape: Shape) -> int:
 
 
 def least_flops(layer: Any, given: Any, output: Any) -> int:
-    """Those of a Keras layer's kernels: a multiply-add for each weight, wherever it is applied."""
+    """The FLOPs of a Keras layer's kernels: one multiply-add each time a weight is applied."""
     layers = keras.layers
     if isinstance(layer, layers.RNN):
         places = given.shape[:2]

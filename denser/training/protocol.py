@@ -46,7 +46,7 @@ def is_worse(task: Train, result: Result, score: float) -> bool:
 
 
 def as_part(report: Report, start: float, end: float) -> Report:
-    """For a training that takes the whole from the share `start` to the share `end`."""
+    """For a training that covers the whole task from the fraction `start` to `end`."""
 
     def report_part(progress: Progress) -> None:
         done = start + (end - start) * progress.done
@@ -57,7 +57,7 @@ def as_part(report: Report, start: float, end: float) -> Report:
 
 
 def cross_validate(task: Train, data: TrainingData, report: Report) -> Result:
-    """The scores are those of all held-out answers together. The curve is the last fold's."""
+    """The scores are those of all held-out predictions together. The curve is the last fold's."""
     both = data.train + data.validation
     folds, results = folds_of(both, task.folds), list[Result]()
     for number, (rest, held_out) in enumerate(folds):
@@ -83,7 +83,7 @@ def cross_validate(task: Train, data: TrainingData, report: Report) -> Result:
 
 
 def refit(task: Train, result: Result, data: TrainingData, report: Report) -> Result:
-    """Train as for `result` once more, on the validation examples too. Its scores stay."""
+    """Repeat the training of `result` with the validation data added. Its scores stay."""
     epochs = result.kept_epoch or task.epochs or result.curve[-1].epoch
     seconds = task.seconds and task.seconds * REFIT_SHARE
     # The length is known by now. Early stopping would only hold examples out, and change it again.

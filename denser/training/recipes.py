@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from denser.errors import DenserError
 from denser.layers import LAYERS, Properties, Shape
@@ -23,7 +24,24 @@ RECIPES = {
         " warm_up:0 shift:4 flip:True"
     ),
 }
-RECIPE_NAMES = (AUTO, *RECIPES, AS_EVOLVED)
+
+
+class RecipeText(NamedTuple):
+    """How screens and reports present a recipe."""
+
+    title: str
+    explanation: str
+
+
+RECIPE_TEXTS = {
+    AUTO: RecipeText(
+        "Automatic", "“As evolved” for tables and small data sets, otherwise “Modern”."
+    ),
+    MODERN: RecipeText("Modern", "A modern optimiser that learns well in few epochs."),
+    "paper": RecipeText("DENSER paper", "The original authors’ settings. They need many epochs."),
+    AS_EVOLVED: RecipeText("As evolved", "The training settings that evolution found."),
+}
+RECIPE_NAMES = tuple(RECIPE_TEXTS)
 
 # For a network with convolutions, `modern` takes Muon.
 MUON_RATE = 0.03
@@ -39,16 +57,21 @@ AUGMENTATION = ("shift", "flip", "augment_until")
 # In pixels. On 14×14 images, even a shift by one costs `modern` two points of accuracy.
 SMALLEST_AUGMENTED = {"modern": 24, "paper": 12}
 
-WARM_UP = {"cosine": 0.1, "linear": 0.05}  # as a share of the training
-# The paper's: up to this share of the training (400 epochs there), this share of the peak rate.
+WARM_UP = {"cosine": 0.1, "linear": 0.05}  # as a fraction of the training
+# The paper: until each fraction of the training (400 epochs), use this factor of the peak rate.
 PAPER_STEPS = ((5 / 400, 0.1), (250 / 400, 1.0), (375 / 400, 0.1), (math.inf, 0.01))
 PAPER_EPOCHS = 400
 # In a short training the paper's first stage lasts a step or two, and the peak rate then kills
-# most rectifiers for good. So the rate takes this many steps to rise.
+# most ReLU neurons permanently. So the rate takes this many steps to rise.
 PAPER_WARM_UP = 100
 # The paper shifts by 4 pixels. A network needs many epochs to gain from that, and a small image
 # loses too much of itself.
 PAPER_SHIFT, EPOCHS_PER_PIXEL, SMALLEST_FULLY_SHIFTED = 4, 25, 24
+
+
+def recipe_title(recipe: str) -> str:
+    """The plain name of a `recipe`. A learning unit that is written out is its own name."""
+    return RECIPE_TEXTS[recipe].title if recipe in RECIPE_TEXTS else recipe
 
 
 def with_recipe(
@@ -59,10 +82,10 @@ def with_recipe(
     epochs: float = 0,
     examples: int = 0,
 ) -> Phenotype:
-    """`recipe` is a name, or a learning unit written out.
+    """Give a `phenotype` the learning unit of a `recipe`: a name, or a learning unit as text.
 
-    A named one suits itself to the number of `epochs` and of training `examples`. It augments only
-    images, and flips only those whose `mirrors` keep their labels.
+    A named recipe adapts to the number of `epochs` and of training `examples`. It augments only
+    images, and flips them only if `mirrors` says that a mirrored image keeps its class.
     """
     if recipe == AS_EVOLVED:
         # A grammar's `epochs:` belongs to the search. A retraining is given its own length.
@@ -117,7 +140,7 @@ def without(part: Part, *keys: str) -> Part:
 
 
 def learning_rate(learning: Properties, step: int, done: float) -> float:
-    """The rate for a step, when the share `done` of the training lies behind."""
+    """The learning rate for a step, when the fraction `done` of the training is over."""
     rate = learning["lr"] / (1 + learning["decay"] * step)
     risen = min((step + 1) / (learning["warm_up"] + 1), 1)
     if learning["schedule"] == "steps":

@@ -13,7 +13,7 @@ MODEL_FILES = {
 
 
 def can_write(suffix: str) -> bool:
-    """Whether all is installed for a model's file with this `suffix`."""
+    """Whether everything is installed that is needed to write a model file with this `suffix`."""
     return all(map(find_spec, MODEL_FILES[suffix][1]))
 
 

@@ -1,4 +1,4 @@
-"""What a worker is asked to do, and what it answers. Plain values, usable without Keras.
+"""What a worker is asked to do, and what it returns. Plain values, usable without Keras.
 
 A task is called in the worker with its data and a `report` function. That function raises when
 the task has been cancelled.
@@ -34,7 +34,7 @@ class Progress(NamedTuple):
     done: float  # from 0 to 1
     seconds_left: float
     curve: tuple[Point, ...] = ()
-    checkpoint: bytes | None = None  # now and then: all that is needed to go on from here
+    checkpoint: bytes | None = None  # now and then: all that is needed to resume from here
 
 
 Report = Callable[[Progress], None]
@@ -94,7 +94,7 @@ class Demand(NamedTuple):
 class Task:
     """Something for a worker to do. Calling it with its data and a `report` function does it."""
 
-    layers: tuple[LayerKind, ...] = field(default_factory=own_layers)  # the user's travel along
+    layers: tuple[LayerKind, ...] = field(default_factory=own_layers)  # the user's own layers
     watch: WorkerLimits | None = None
 
     def __call__(self, data: Any, report: Report) -> Any:
@@ -111,7 +111,7 @@ class Fallback(NamedTuple):
 
     phenotype: str
     epochs: float
-    worst: float  # the validation score that is still as good as the search's, but for luck
+    worst: float  # the validation score that is worse than the search's only by chance
 
 
 @dataclass(frozen=True)
@@ -123,19 +123,19 @@ class Train(Task):
     epochs: float | None  # None: for as long as `seconds` allows
     seconds: float | None = None  # plan the schedule to end in this time
     since: float | None = None  # counted from this time.time(), or else from the training's start
-    weights: bytes | None = None  # a .keras file to go on from
+    weights: bytes | None = None  # a .keras file to continue from
     metrics: tuple[Metric, ...] = ()  # none: accuracy, or RMSE
     keep: bool = False  # send the model back
     follow: bool = False  # validate after each epoch
     checkpoints: float | None = None  # seconds between them
     resume: bytes | None = None  # a checkpoint of this same task
     mixed: bool | None = None  # bfloat16 in the hidden layers; None: where it should pay
-    balance: bool = False  # draw all classes equally often
+    balance: bool = False  # sample all classes equally often
     folds: int = 1  # with more, it is trained in each, on both splits together
     keep_best: bool = False  # go back to the best epoch, if the last is clearly worse
     fallback: Fallback | None = None
     refit: bool = False  # then train once more, on both splits together
-    refit_weights: bytes | None = None  # a .keras file from which that goes on
+    refit_weights: bytes | None = None  # a .keras file from which the refit continues
 
     def run(self, data: TrainingData, report: Report) -> Result:
         from denser.training.protocol import follow_protocol
@@ -158,7 +158,7 @@ class Predict(Task):
 
 
 class Insight(NamedTuple):
-    """What a convolution has learned, and how it answers one image."""
+    """What a convolution has learned, and how it responds to one image."""
 
     layer: int
     filters: np.ndarray  # filter, height, width, input channel

@@ -10,7 +10,8 @@ def test_a_test_stands_beside_its_baselines_and_new_rows_get_answers(denser):
     assert not denser("run run --data visits.csv --groups who --generations 1").status
     assert "Retrain first" in denser("predict run visits.csv").err
     out = denser("retrain run --test").out
-    assert all(words in out for words in ("95% interval", "the commonest class", "a linear model"))
+    for words in ("95% confidence interval", "the most common class", "a linear model"):
+        assert words in out
 
     Path("visits.csv").rename("moved.csv")
     Path("new.csv").write_text("note,dose\n=1+1,-3\n,4\n", "utf-8")

@@ -54,7 +54,7 @@ def test_retrain_tests_only_when_asked(denser, workers):
     assert (plain["individual"], plain["epochs"], plain["test_accuracy"]) == (2, 3, None)
     assert 0 < plain["validation_accuracy"] < 1
     assert denser("retrain out --epochs 1 --test --json").json["test_accuracy"] == 0.75
-    assert "test accuracy 75.00%" in denser("show out").out
+    assert "test accuracy 75.0%" in denser("show out").out
 
 
 def test_many_seeds_are_one_command_and_compare_reads_them(denser):
@@ -73,12 +73,12 @@ def test_retrain_gives_the_spread_over_seeds_and_the_ensemble(denser):
     found = denser("retrain out 0 1 --seeds 2 --epochs 1 --test --json").json
     assert (found["retrainings"], found["test_accuracy"]) == ([1, 2, 3, 4], 0.75)
     assert found["spread"]["test"]["#1"] == {"mean": 0.75, "deviation": 0, "seeds": 2}
-    assert "75.00% ± 0.00%" in denser("retrain out 0 1 --seeds 2 --epochs 1 --test").out
+    assert "75.0% ± 0.00%" in denser("retrain out 0 1 --seeds 2 --epochs 1 --test").out
 
 
 def test_a_phenotype_is_retrained_without_a_search(denser):
     assert denser("retrain new --network talk --epochs 1 --json").json["individual"] is None
-    assert "Retraining 1 of talk" in denser("show new").out
+    assert "Model 1 from the network “talk”" in denser("show new").out
 
 
 def test_options_come_before_a_preset(denser):

@@ -58,7 +58,7 @@ def test_a_report_is_one_page_of_stored_facts_in_which_text_stays_text(tmp_path,
     for fact in (
         "population 6",
         "2 epochs on 160 examples",
-        "test accuracy of 75.00%",
+        "test accuracy of 75.0%",
         run.best.shown,
         "keras",
     ):

@@ -38,7 +38,7 @@ def run(workers):
 
 def test_a_renamed_file_is_remembered_and_no_export_replaces_it(run):
     shutil.move("lab.csv", "final.csv")
-    with pytest.raises(DenserError, match="no export of denser's"):
+    with pytest.raises(DenserError, match="denser did not export"):
         export(run, "final.csv")
     Run("run", data="final.csv")
     elsewhere = Run.open(shutil.copytree("run", "copy"))

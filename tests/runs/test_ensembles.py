@@ -39,7 +39,7 @@ def test_an_ensemble_needs_the_same_data_and_copies_need_augmentation(run):
     own, other = (run.retrain(epochs=1, data=d) for d in (DATA, Data.from_arrays(*stripes(90))))
     with pytest.raises(DenserError, match="same data"):
         Ensemble([own, other])
-    with pytest.raises(DenserError, match="had no augmentation"):
+    with pytest.raises(DenserError, match="was trained with no augmentation"):
         own.test(copies=5)
 
 

@@ -43,7 +43,7 @@ def report_on(group_numbers, in_time=False, wrong=None):
     count, rng = len(group_numbers), np.random.default_rng(0)
     y = rng.integers(2, size=count)
     wrong = rng.random(count) < 0.1 if wrong is None else wrong
-    rival = Guess("trivial", "the commonest class", np.tile([0.6, 0.4], (count, 1)))
+    rival = Guess("trivial", "the most common class", np.tile([0.6, 0.4], (count, 1)))
     split = Split(y, y, np.array(group_numbers), in_time=in_time)
     return TestReport.of(np.eye(2)[y ^ wrong], split, ACCURACY, [rival])
 
@@ -68,7 +68,7 @@ def test_too_little_evidence_gives_a_reason_and_no_clear_lead(report, reason):
 def test_ordinary_data_keeps_a_narrow_interval_and_a_clear_lead(in_time):
     report = report_on(np.arange(1000) // 5, in_time)
     assert report.interval[0] < 0.9 < report.interval[1] < report.interval[0] + 0.08
-    assert report.verdict == "The network clearly beats the commonest class."
+    assert report.verdict == "The network clearly beats the most common class."
 
 
 def test_a_model_without_a_mistake_is_not_certain_to_be_perfect():
@@ -107,7 +107,7 @@ def run_with_a_test(path, workers, group_count):
 
 def test_the_reason_stands_wherever_the_interval_would(tmp_path, workers):
     run = run_with_a_test(tmp_path / "run", workers, group_count=5)
-    reason = "no interval, because the score rests on only 1 group"
+    reason = "no confidence interval, because the score rests on only 1 group"
     page = export(run, tmp_path / "report.html").read_text("utf-8")
     assert page.count(reason) == 2 and reason in str(run.result)
 

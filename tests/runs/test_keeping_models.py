@@ -55,11 +55,11 @@ def test_a_removed_retraining_keeps_its_id_and_its_tests_still_count(run, reopen
 def test_what_is_still_needed_cannot_be_removed(run, workers):
     first = run.retrain(epochs=1)
     run.mark_result(first)
-    with pytest.raises(DenserError, match="Take the mark back"):
+    with pytest.raises(DenserError, match="Remove the mark"):
         first.remove()
     run.mark_result(None)
     more = cut_short(workers, lambda: first.further(5, wait=False))
-    with pytest.raises(DenserError, match="retraining 2 goes on from"):
+    with pytest.raises(DenserError, match="Model 2 continues from"):
         first.remove()
     workers.hold()
     with pytest.raises(DenserError, match="Cancel it first"):

@@ -29,7 +29,9 @@ def test_further_goes_on_from_the_kept_epoch_all_along_a_chain(kept, workers):
     workers.answer = lambda task: going_back(task, 3)
     second = kept.further(10)
     assert (second.epochs, second.kept_epoch, epochs_on(second)) == (21, 21, [*range(1, 29)])
-    assert "after 21 epochs (continues R1 from epoch 18 and kept epoch 21 of 28)" in str(second)
+    assert "after 21 epochs (continues Model 1 from epoch 18 and kept epoch 21 of 28)" in str(
+        second
+    )
     workers.answer = lambda task: None
     third = second.further(2)
     kept.remove()
@@ -64,7 +66,7 @@ def test_a_refit_that_ran_out_of_time_has_its_own_length(run, workers):
 def test_the_result_says_that_a_better_model_has_not_been_tested(run):
     run.step()
     worst, middle, best = sorted(run.retrain_many(seeds=3).members, key=lambda one: one.validation)
-    untested = f"; R{best.id} has a better validation score, but has not been tested"
+    untested = f"; Model {best.id} has a better validation score, but has not been tested"
     worst.test()
     assert run.result.choice == f"the only one tested{untested}"
     middle.test()

@@ -86,7 +86,9 @@ def test_a_layer_with_unstated_weights_stops_the_run_and_then_meets_the_limit(tm
 
     denser.register_layer("wide", build=wide)
     run = small_run(tmp_path, pool, with_layer("layer:wide"), population=1, max_parameters=2000)
-    with pytest.raises(DenserError, match="has 3,001 trainable weights, and is registered with 0"):
+    with pytest.raises(
+        DenserError, match="has 3,001 trainable parameters, but is registered with 0"
+    ):
         run.step()
     assert run.individuals[0].status == "pending"
 
@@ -103,8 +105,8 @@ def test_a_layer_with_unstated_weights_stops_the_run_and_then_meets_the_limit(tm
 @pytest.mark.parametrize(
     ("sizes", "message"),
     [
-        ({"parameters": lambda *_: 9}, "has 10 trainable weights, and is registered with 9"),
-        ({"parameters": lambda *_: 11}, "has 10 trainable weights, and is registered with 11"),
+        ({"parameters": lambda *_: 9}, "has 10 trainable parameters, but is registered with 9"),
+        ({"parameters": lambda *_: 11}, "has 10 trainable parameters, but is registered with 11"),
         ({"parameters": lambda *_: 10, "flops": lambda *_: 576}, "at least 1,152 FLOPs"),
     ],
 )

@@ -72,9 +72,9 @@ def test_the_result_is_the_best_by_validation_of_those_tested_on_the_runs_own_da
 
     hand_in = denser.export(run, tmp_path / "ana.zip")
     [row] = denser.compare(hand_in).table().to_dict("records")
-    assert (row["test"], row["result"], row["tests"]) == (0.85, "R2", 2)
+    assert (row["test"], row["result"], row["tests"]) == (0.85, "Model 2", 2)
     text = methods(Run.open(hand_in))
-    assert "The result is R2" in text and "test accuracy of 85.00%" in text
+    assert "The result is Model 2" in text and "test accuracy of 85.0%" in text
     assert "2 tests on these examples, and 1 on other data" in text
 
 
@@ -84,10 +84,10 @@ def test_a_mark_is_stored_comes_first_and_can_be_taken_back(run, model, reopen):
     assert "It has not been tested" in methods(run)
     untested.test()
     assert (reopen(run).result.ids, reopen(run).result.marked) == ((2,), True)
-    assert run.mark_result(Ensemble([best, untested])).name == "the ensemble of R1, R2"
+    assert run.mark_result(Ensemble([best, untested])).name == "the ensemble of Models 1 and 2"
     assert run.mark_result(None).trained is best
-    for wrong in (9, run.best):
-        with pytest.raises(DenserError, match="retraining"):
+    for wrong, message in ((9, "no Model 9"), (run.best, "a retraining or an ensemble")):
+        with pytest.raises(DenserError, match=message):
             run.mark_result(wrong)
 
 
@@ -95,7 +95,7 @@ def test_a_result_on_other_data_is_not_shown_as_a_score_on_the_runs_own(run, mod
     run.mark_result(model(0.9, test=1, data=OTHER))
     comparison = denser.compare(run)
     assert comparison.row("run", run)["test"] is None
-    assert "100.00% on other" in comparison.warnings[0]
+    assert "100.0% on other" in comparison.warnings[0]
 
 
 def test_an_ensembles_test_counts_once_and_makes_no_member_a_candidate(run, model, workers):
@@ -124,7 +124,7 @@ def test_the_exported_model_is_the_marked_one_or_the_latest_and_never_a_guess(ru
     assert model_to_export(run) is first
     first.test()
     carried = model(0.9, data=OTHER)
-    with pytest.raises(DenserError, match="result is R1, and its latest is R2, on other"):
+    with pytest.raises(DenserError, match="result is Model 1, and its latest is Model 2, on other"):
         model_to_export(run)
     run.mark_result(first)
     assert model_to_export(run) is first
@@ -136,21 +136,21 @@ def test_only_seeds_of_one_training_share_a_spread(run, model):
     texts = ["layer:fc", "layer:fc num-units:4 layer:fc"]
     spreads = run.retrain_many(texts, seeds=2, epochs=1).spread()
     assert {name: one.seeds for name, one in spreads.items()} == {
-        "phenotype (R1, R2)": 2,
-        "phenotype (R3, R4)": 2,
+        "phenotype (Models 1 and 2)": 2,
+        "phenotype (Models 3 and 4)": 2,
     }
     plain = model(0.9, network=0)
     twin = model(0.9, network=0, seed=plain.record.seed)
     others = [model(0.9, network=0, **more) for more in ({"epochs": 5}, {"recipe": "paper"})]
     groups = Ensemble([plain, twin, *others, plain.further(2)]).groups()
-    assert list(groups) == ["#0 (R5)", "#0 (R7)", "#0 (R8)", "#0 (R9)"]
+    assert list(groups) == [f"#0 (Model {id})" for id in (5, 7, 8, 9)]
 
 
 def test_a_chart_of_curves_holds_one_data_set_and_names_it(run, model):
     model(0.8), model(0.9, data=OTHER)
     svg = charts.curves_chart(run.retrainings).svg()
     assert "accuracy on other (without 1 on other data)" in svg
-    assert re.findall(r"R(\d) ·", svg) == ["2"]
+    assert re.findall(r">Model (\d)<", svg) == ["2"]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_a_chart_of_curves_holds_one_data_set_and_names_it(run, model):
     [
         (0.36, None, "no better than guessing"),
         (0.36, OTHER, "no better than guessing"),
-        (0.5, None, "far worse than the search's 80.0%"),
+        (0.5, None, "far worse than the 80.0% of the search"),
         (0.5, OTHER, ""),
         (0.75, None, ""),
     ],
@@ -170,7 +170,7 @@ def test_a_retraining_that_went_wrong_says_so_wherever_it_is_shown(
     run.mark_result(one)
     shown = [one, one.test(), Ensemble([one]), run.result, denser.compare(run), methods(run)]
     for text in [*map(str, shown), json.dumps(run.result.summary()), capsys.readouterr().err]:
-        assert words in text and ("R1 trained badly" in text) == bool(words)
+        assert words in text and ("Model 1 trained badly" in text) == bool(words)
 
 
 @pytest.mark.parametrize(("share", "words"), [(1, "guessing"), (0.7, "far worse"), (0.25, "")])

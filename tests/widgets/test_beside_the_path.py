@@ -122,7 +122,7 @@ def test_an_ensembles_score_stays_after_back(run):
     run.retrain_many(seeds=2)
     bench = RetrainBench(run)
     assert "Tested alone" in do(bench, "bench.test", [1, 2])
-    assert re.search(r"(?s)dn-ensemble.*?R1, R2.*?75\.0%", ask(bench, "bench.close_report"))
+    assert re.search(r"(?s)dn-ensemble.*?Models 1 and 2.*?75\.0%", ask(bench, "bench.close_report"))
 
 
 def test_a_table_turns_to_the_selection():
@@ -167,7 +167,9 @@ def test_every_hand_in_has_a_row_and_a_run_opens_with_its_report(run):
 
     assert "All runs" in do(view, "compare.open", "ana.zip")
     page = do(view, "controls.open_tab", "bench")
-    assert ">Report<" in page and ">Further<" not in page and ">Use<" not in page
+    assert ">Details<" in page and ">Use<" not in page and "Hand in" not in page
+    page = do(view, "bench.open", 1)
+    assert "Seed: 0" in page and "bench.further" not in page
     page = do(view, "bench.test", [1])
     assert "Test accuracy 75.0%" in page and 'role="alert"' not in page
     assert "dn-unreadable" in do(view, "controls.back")

@@ -1,25 +1,39 @@
-"""The retrain bench: longer trainings side by side, and then the test."""
+"""The Retrain tab: retrain networks, compare the models by validation, and test one of them."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from denser import Data, DenserError, Ensemble, Individual, Retraining, Run
 from denser.data import NAMED
+from denser.exports import run_name
 from denser.figures.pictures import data_uri, picture, sketch
 from denser.retraining import Spread, TestReport
+from denser.retraining.names import model_names, name_of, network_name
 from denser.retraining.recipe_choice import usual_epochs
-from denser.training import DEFAULT_RECIPE, RECIPE_NAMES
+from denser.training import DEFAULT_RECIPE
+from denser.training.recipes import RECIPE_TEXTS, recipe_title
 
 from ..page import Page
 from ..workspace import devices
 from .panel import action, number
-from .use import Using
+from .use import Using, is_usable
 
 CANDIDATES = 12
 CURVES = 8
 FILTERS = 10
+PICTURES = 12  # of mistakes
 LARGEST = {"epochs": 100_000, "seeds": 10}
 COPIES = 10  # of each example, in a test with augmentation
+OPTIONS = ("seeds", "recipe", "data", "device", "talk")  # folded away under "More options"
+FOR_ALL_TEMPLATES = {
+    "model_names": model_names,
+    "name_of": name_of,
+    "network_name": network_name,
+    "recipe_title": recipe_title,
+    "is_usable": is_usable,
+    "named_sets": NAMED,
+    "copies": COPIES,
+}
 
 
 class Glimpse(NamedTuple):
@@ -31,10 +45,14 @@ class Glimpse(NamedTuple):
 
 
 class Report(NamedTuple):
+    """A test, as the tab shows it."""
+
     ensemble: Ensemble  # of one retraining, or of several
     copies: int
     test: TestReport
     spreads: dict[str, Spread]
+    origins: tuple[str, ...] = ()  # the row or file of each mistake, if the data can be read
+    pictures: tuple[str, ...] = ()  # of the first mistakes, unless they are rows of a table
 
 
 class Bench(Using):
@@ -42,11 +60,12 @@ class Bench(Using):
 
     epochs, seeds, recipe, device, data = 0, 1, DEFAULT_RECIPE, "auto", ""
     talk = False  # whether the talk's network is ticked
+    options_are_open: bool | None = None  # None until the user has chosen
     measure = "validation"
+    opened: int | None = None  # the model whose "More" is open
     together: frozenset[int] = frozenset()  # retrainings that are ticked for an ensemble
     removing: int | None = None  # the retraining whose removal waits for a confirmation
     report: Report | None = None
-    mistakes: tuple[str, ...] = ()
     glimpse: Glimpse | None = None
     best: tuple[object, list[Individual]] = None, []  # at that version of the run
     timed: tuple[object, float] = None, 0  # the plan that was last timed, and its seconds
@@ -55,8 +74,10 @@ class Bench(Using):
         workspace, run = self.workspace, self.workspace.run
         if not run or not run.best_so_far:
             return {"begun": False}
+        if self.using and not is_usable(self.using.members):  # it was removed meanwhile
+            self.using = None
         if self.using:
-            return {"begun": True} | self.use_context()
+            return {"begun": True} | FOR_ALL_TEMPLATES | self.use_context()
         ticked = [one for one in run.retrainings if one.id in self.together]
         latest, measure = self.on_the_chart(run, ticked), self.measure
         drawn = tuple((one.id, one.status, *one.curve[-1:]) for one in latest)
@@ -68,27 +89,31 @@ class Bench(Using):
             estimate = run.guess_retraining(*chosen, epochs=self.length, seeds=self.seeds)
         if self.timed[0] == (networks, self.seeds, self.plan):
             estimate = self.timed[1]
-        return {
+        needs_data = not run.data_name  # the search used a landscape or a function
+        return FOR_ALL_TEMPLATES | {
             "begun": True,
+            "options_are_open": needs_data
+            if self.options_are_open is None
+            else self.options_are_open,
+            "changed": [name for name in OPTIONS if getattr(self, name) != getattr(Bench, name)],
             "candidates": self.candidates(run),
             "chosen": networks,
             "estimate": estimate,
             "epochs": self.length,
-            "recipes": RECIPE_NAMES,
-            "data_sets": NAMED,
+            "recipes": RECIPE_TEXTS,
             "own_data": run.data_name,
             "devices": devices(),
             "ticked": ticked,
             "spreads": validation_spreads(ticked),
-            "ensembles": [test for test in run.tests if test.members[1:]],
+            "ensembles": [test for test in run.tests if test.members[1:] or test.copies > 1],
+            "best_model": best_model(run),
             "result": run.result,
             "one_metric": all(one.record.objective == run.objective for one in run.retrainings),
-            "copies": COPIES,
             "curves": page.plot("curves", key, lambda c, s: c.curves_chart(latest, measure, s)),
         }
 
     def on_the_chart(self, run: Run, ticked: list[Retraining]) -> list[Retraining]:
-        """The latest retrainings on one data set: that of the last one ticked, or else made."""
+        """The latest retrainings on one data set: that of the last ticked, or the newest."""
         data = [one.record.data.fingerprint for one in ticked or run.retrainings][-1:]
         return [one for one in run.retrainings if one.record.data.fingerprint in data][-CURVES:]
 
@@ -106,7 +131,7 @@ class Bench(Using):
         return plan | {"device": device, "wait": False}
 
     def candidates(self, run: Run) -> list[Individual]:
-        """The fittest distinct networks or the front, and any that is ticked or selected."""
+        """The fittest distinct networks or the Pareto front, and any ticked or selected one."""
         own = [*map(run.__getitem__, self.workspace.ticked), self.workspace.individual or run.best]
         if self.best[0] != (version := run.version):
             several = run.description.has_several_objectives
@@ -124,6 +149,20 @@ class Bench(Using):
             setattr(self, name, min(max(number(text, name.title(), whole=True), 1), LARGEST[name]))
         elif name in ("recipe", "device", "data", "talk"):
             setattr(self, name, text)
+
+    @action
+    def show_options(self, shown: bool) -> None:
+        self.options_are_open = shown
+
+    @action
+    def open(self, id: int | None) -> None:
+        """Show more about this model. With None, show more about no model."""
+        self.opened, self.removing = id, None
+
+    @action
+    def hand_in(self, suffix: str) -> None:
+        run = self.workspace.the_run
+        self.export(run, run_name(run), suffix)
 
     @action
     def set_measure(self, measure: str) -> None:
@@ -162,7 +201,7 @@ class Bench(Using):
 
     @action
     def further(self, id: int) -> None:
-        retraining = self.retraining(id)
+        retraining, self.opened = self.retraining(id), None
         self.workspace.later("Queueing", lambda: retraining.further(self.length, wait=False))
 
     @action
@@ -171,14 +210,15 @@ class Bench(Using):
 
     @action
     def mark(self, ids: list[int]) -> None:
-        """Make these retrainings the run's result. With none, take the mark back."""
-        members = [self.retraining(id) for id in ids]
+        """Make these retrainings the run's result. With none, remove the mark."""
+        members = self.retrainings(ids)
         result = self.workspace.the_run.mark_result(Ensemble(members) if members else None)
         self.workspace.notice = f"The run's result is {result.name}." if result else ""
 
     @action
     def ask_to_remove(self, id: int | None) -> None:
         self.removing = id
+        self.opened = id or self.opened  # the question is asked under "More"
 
     @action
     def remove(self, id: int) -> None:
@@ -186,25 +226,25 @@ class Bench(Using):
             self.removing = None
             self.retraining(id).remove()
             self.together -= {id}
-            self.workspace.notice = f"Removed R{id}."
+            self.workspace.notice = f"Removed {name_of([id])}."
 
     @action
     def test(self, ids: list[int], copies: int = 1) -> None:
-        ensemble = Ensemble([self.retraining(id) for id in ids])
+        ensemble = Ensemble(self.retrainings(ids))
         first = ensemble.members[0]
 
         def test() -> None:
             report = Report(
                 ensemble, copies, ensemble.test(copies), ensemble.spread("test", copies)
             )
-            self.report, self.mistakes, self.glimpse = report, (), None
-            with suppress(DenserError):  # a hand-in has its figures, but maybe no data or model
-                worst = (first.data.test.x[mistake.example] for mistake in report.test.mistakes)
-                self.mistakes = tuple(data_uri(sketch(example)) for example in worst)
+            with suppress(DenserError):  # a packed run has its scores, but its data may be missing
+                report = with_mistakes(report, first.data)
+            self.report, self.glimpse = report, None
+            with suppress(DenserError):  # and so may its model
                 has_filters = any(layer.kind == "conv" for layer in first.network.layers)
                 self.glimpse = look_inside(first, 0) if has_filters and not ids[1:] else None
 
-        self.workspace.later(f"Testing R{', R'.join(map(str, ids))}", test)
+        self.workspace.later(f"Testing {name_of(ids)}", test)
 
     @action
     def next_example(self) -> None:
@@ -220,8 +260,26 @@ class Bench(Using):
         self.report = None
 
 
+def with_mistakes(report: Report, data: Data) -> Report:
+    """The `report`, with the places of its mistakes in the `data`, and their pictures."""
+    examples = [mistake.example for mistake in report.test.mistakes]
+    report = report._replace(origins=tuple(map(data.origin_of, examples)))
+    if len(data.shape) == 1:
+        return report
+    pictures = (data_uri(sketch(data.test.x[example])) for example in examples[:PICTURES])
+    return report._replace(pictures=tuple(pictures))
+
+
+def best_model(run: Run) -> Retraining | None:
+    """The model with the best validation score on the run's own data, if there is a choice."""
+    finished = [one for one in run.retrainings if one.status == "ok" and one.on_own_data]
+    if len(finished) < 2:
+        return None
+    return max(finished, key=lambda one: one.record.objective.score(one.validation or 0))
+
+
 def validation_spreads(ticked: list[Retraining]) -> dict[str, Spread]:
-    """For each network among them, over its seeds. Empty unless all are on the same data."""
+    """The scores of each ticked network over its seeds. Empty unless all have the same data."""
     if len({one.record.data.fingerprint for one in ticked}) != 1:
         return {}
     groups = Ensemble(ticked).groups().items()

@@ -1,9 +1,10 @@
-"""Using a finished model: trying it on a file, and exporting it. The retrain bench offers this."""
+"""Using a finished model: trying it on a file, and exporting it. The Retrain tab offers this."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from denser import DenserError, Ensemble
+from denser import DenserError, Ensemble, Retraining
 from denser.data.folders import visible
 from denser.exports import free_file, run_name
 from denser.exports.predictions import write_predictions
@@ -21,10 +22,19 @@ class Tried(NamedTuple):
     found: Predictions
 
 
+def is_usable(members: Sequence[Retraining]) -> bool:
+    """Whether the weights of all `members` are there. One may be removed, or not be packed."""
+    return all(one.has_model for one in members)
+
+
 class Using(Panel):
     using: Ensemble | None = None  # of one retraining, or of several
     source = ""  # the file to try
     tried: Tried | None = None
+
+    def retrainings(self, ids: Sequence[int]) -> list[Retraining]:
+        """The run's retrainings with these numbers, also if they have been removed."""
+        return [self.workspace.the_run.retraining(id) for id in ids]
 
     def use_context(self) -> dict[str, Any]:
         from denser.data.new_examples import can_read  # imports pandas, which takes a while
@@ -50,8 +60,10 @@ class Using(Panel):
 
     @action
     def use(self, ids: list[int]) -> None:
-        """Show these retrainings' model. With none, go back."""
-        members = [self.workspace.the_run.retraining(id) for id in ids]
+        """Show the model, or the ensemble, with these numbers. With no numbers, go back."""
+        members = self.retrainings(ids)
+        for one in members:
+            one.require_model()
         self.using, self.tried = Ensemble(members) if members else None, None
 
     @action
@@ -62,7 +74,7 @@ class Using(Panel):
     def predict(self) -> None:
         trained, source = self.using, self.source
         if not (trained and source):
-            raise DenserError("Name a file or a folder with new examples.")
+            raise DenserError("Enter the name of a file or a folder with new examples.")
 
         def predict() -> None:
             self.tried = None
