@@ -38,7 +38,9 @@ def test_from_a_grammar_with_paths_and_a_pasted_network_to_an_accepted_edit(lab)
     press(widget, "Paste")
     box = widget.get_by_label("Can my grammar make this?")
     box.fill(f"concat ({CONV.format(3)}) ({CONV.format(64)}) layer:fc")
-    expect(widget.locator("#answer")).to_contain_text("num-filters:64 is above the maximum of 8 in line 2")
+    expect(widget.locator("#answer")).to_contain_text(
+        "num-filters:64 is above the maximum of 8 in line 2"
+    )
     box.fill(f"concat ({CONV.format(3)}) ({CONV.format(5)}) layer:fc")
     expect(widget.locator("#answer")).to_contain_text("Yes")
 

@@ -128,8 +128,9 @@ def test_a_skip_connection_feeds_all_paths_of_a_unit():
 
 def test_the_survey_counts_repetitions_and_blames_the_join():
     found = survey(Space(grammar_of("sum (<conv>) (layer:identity)"), (4, 4, 1), 2), 20)
-    assert "join parallel paths of different shapes, most often because of sum in <body>, line 2" in str(
-        found.blames[0]
+    assert (
+        "join parallel paths of different shapes, most often because of sum in <body>, line 2"
+        in str(found.blames[0])
     )
     sizes = {"<a>{1,2}": 6, "<a>*{1,2}": 4, "sum (<a>){2}": 4}
     for body, each in sizes.items():

@@ -149,7 +149,9 @@ def test_an_imported_run_gets_its_real_genes_from_its_grammar(tmp_path):
         ("padding", 1, ()),
         ("act", 1, ()),
     ]
-    with pytest.raises(DenserError, match=r"individual 1 of gen_0\.csv.*num-filters:7 is above the maximum of 5"):
+    with pytest.raises(
+        DenserError, match=r"individual 1 of gen_0\.csv.*num-filters:7 is above the maximum of 5"
+    ):
         denser.import_run(source, tmp_path / "other", grammar=Grammar.parse(edited("2,8]", "2,5]")))
     assert not (tmp_path / "other").exists()
 

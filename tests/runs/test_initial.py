@@ -37,7 +37,9 @@ def test_the_same_call_reopens_the_run_and_a_changed_file_is_another_run(tmp_pat
 
 
 def test_a_network_that_the_run_cannot_have_is_refused_before_anything_is_stored(tmp_path, workers):
-    with pytest.raises(Misfit, match=r"initial network 2\. .*num-filters:50 is above the maximum of 8"):
+    with pytest.raises(
+        Misfit, match=r"initial network 2\. .*num-filters:50 is above the maximum of 8"
+    ):
         small_run(tmp_path / "run", workers, initial=[KNOWN, KNOWN.replace(":5", ":50")])
     with pytest.raises(DenserError, match=r"Initial network 1 cannot be trained\. Too large"):
         small_run(tmp_path / "run", workers, initial=[KNOWN], max_parameters=10)
