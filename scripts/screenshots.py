@@ -93,7 +93,7 @@ class Tour:
         self.press("Inspect", "tab")
         self.widget.locator(".node.part-1").first.click()
         self.shoot("inspect")
-        self.widget.get_by_label("Expansions done").fill("4")
+        self.widget.get_by_label("Steps decoded").fill("4")
         self.shoot("decoding")
         self.press("Operators", "tab")
         for operator in ("add-unit", "one-point"):

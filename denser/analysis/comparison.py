@@ -1,4 +1,7 @@
-"""Sound conclusions from many runs. The unit is the run, never the individual."""
+"""Comparing groups of runs.
+
+Each run counts as one measurement. The networks of a run do not, since they are related.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,7 @@ import numpy as np
 
 from denser.analysis import measures
 from denser.analysis.contrasts import FEWEST_RUNS, Contrast, contrast, samples_of
+from denser.analysis.findings import Finding, conclude, explain, measure_title
 from denser.analysis.groups import Group, ambiguous_names, by_code, same_search, traits, yardstick
 from denser.analysis.measures import Measure
 from denser.errors import DenserError
@@ -28,16 +32,17 @@ LONGEST_NAME = 18  # of a group, so that it fits a chart and a table
 
 
 class Comparison:
-    """Many runs side by side, as `denser.compare` gives them. Print it for its conclusions.
+    """A comparison of many runs, as `denser.compare` returns it. Print it to see which group won.
 
     Args:
         runs: The runs, by the names to show.
         unreadable: For each name that could not be opened, the reason.
 
     Attributes:
-        groups: The runs that differ only in their seed, each with a `name` and its `runs`. A
-            long name gives way to the strategy and a number, and is then the `details`.
-        warnings: Sentences on what is left out, or is not comparable.
+        groups: The runs that differ only in their seed form a group, which has a `name` and its
+            `runs`. If the name would be long, the group is named by its strategy and a number,
+            and the long name is in its `details`.
+        warnings: Sentences that say what is left out or cannot be compared.
     """
 
     def __init__(self, runs: dict[str, Run], unreadable: dict[str, str]) -> None:
@@ -48,7 +53,7 @@ class Comparison:
         alike: list[tuple[dict[str, Any], list[Run]]] = []
         for name, run in runs.items():
             if not run.best_so_far:
-                self.warnings.append(f"{name} has no trained network, and is in no group.")
+                self.warnings.append(f"{name} has no evaluated network, so it is in no group.")
             elif known := next((found for _, found in alike if same_search(found[0], run)), None):
                 known.append(run)
             else:
@@ -67,10 +72,12 @@ class Comparison:
         ):
             self.warnings.append(
                 f"In {counted(stale, 'run')}, the network that was tested is not the best, so its"
-                " score is left out. run.test() tests the best."
+                " score is left out. Call run.test() to test the best network."
             )
         if len({yardstick(group.runs[0], self._ambiguous) for group in self.groups}) > 1:
-            self.warnings.append("The runs differ in data or metric. Those are not compared.")
+            self.warnings.append(
+                "The runs differ in data or metric. Only groups that agree in both are compared."
+            )
         elif budgets := sorted(TRAINING_SETTINGS & set(self.varying)):
             self.warnings.append(f"The groups have unequal budgets: {', '.join(budgets)}.")
         for name, run in runs.items():
@@ -80,7 +87,7 @@ class Comparison:
                 self.warnings.append(f"The result of {name} is on other data: {result.figure}.")
 
     def _warnings_on_code(self) -> list[str]:
-        """Sentences on results that could pass for those of other code under the same name."""
+        """Warnings about a name, such as a strategy's, that stands for different code."""
         found = [
             f"The {name} has different code in different runs. Each version has its own group."
             for name in self._ambiguous
@@ -102,7 +109,7 @@ class Comparison:
 
     def _add_group(self, members: list[Run], words_on_code: str) -> None:
         values = self.values(members[0])
-        if "strategy" in values:  # its defaults go without saying
+        if "strategy" in values:  # the strategy's default settings need no mention
             named = {
                 "strategy",
                 "grammar",
@@ -126,21 +133,21 @@ class Comparison:
         if twins := [run for run in members if run not in group.runs]:
             pairs = (f"{names[run]} and {names[by_seed[run.settings.seed]]}" for run in twins)
             self.warnings.append(
-                f"In {name}, {counted(len(twins), 'run')} with another's seed: {'; '.join(pairs)}."
-                " A seed counts once."
+                f"In {name}, some runs have the same seed: {'; '.join(pairs)}. Only the longest"
+                " run of each seed is counted."
             )
         lengths = {run: len(run.statistics.trainings()) for run in group.runs}
         shortest = min(lengths, key=lengths.__getitem__)
         if lengths[shortest] < 0.75 * np.median(list(lengths.values())):
             self.warnings.append(
-                f"In {name}, {names[shortest]} has only {counted(lengths[shortest], 'training')},"
-                " so all its group's runs are cut back to that for their mean and their curve."
+                f"In {name}, {names[shortest]} has only {counted(lengths[shortest], 'evaluation')}."
+                " The group's mean and curve use only that many evaluations of each run."
             )
         self.groups.append(group)
         self.group_of |= dict.fromkeys(members, group)
 
     def values(self, run: Run) -> dict[str, str]:
-        """The run's value for each trait that varies."""
+        """The grammar, data and settings of a `run`, as far as they differ between the groups."""
         own = traits(run) | {"data": run.description.data.name, "grammar": run.grammar.name}
         mark = f" ({crc32(repr(own['initial']).encode()):08x})" if own["initial"] else ""
         own["initial"] = counted(len(own["initial"]), "network") + mark  # their texts are too long
@@ -165,21 +172,30 @@ class Comparison:
                 for key in theirs
                 if key != "grammar" and key in mine and traits(first)[key] != traits(run)[key]
             ]
-            found += [f"{group.name}: {change}" for change in changes]
+            found += [
+                f"{group.name} differs from {self.groups[0].name}: {change}" for change in changes
+            ]
         return found
 
     def table(self) -> pd.DataFrame:
-        """A pandas table with one `row` for each run."""
+        """A pandas DataFrame with one row for each run. `row` explains the columns."""
         import pandas as pd
 
         return pd.DataFrame([self.row(name, run) for name, run in self.runs.items()])
 
     def row(self, name: str, run: Run) -> dict[str, Any]:
-        """The facts of one `run`, under its `name`.
+        """One row of the `table`.
 
-        `best` is its best search fitness, and `test` the test score of its `result`, both by
-        `metric` and on `data`. `tests` counts all the tests that it made on that data. With several
-        objectives there is also the `hypervolume` of its front.
+        Args:
+            name: The name to show for the run.
+            run: The run.
+
+        Returns:
+            The values by column. `trainings` is the number of evaluations. `best` is the best
+            fitness, and `parameters` is the size of that network. `test` is the test score of the
+            model or network that `result` names. Both scores are measured by `metric` on `data`.
+            `tests` counts all tests that the run made on that data. With several objectives,
+            `hypervolume` is the hypervolume of the run's Pareto front.
         """
         best, group, tested = run.best_so_far, self.group_of.get(run), measures.tested(run)
         row = {
@@ -212,10 +228,10 @@ class Comparison:
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
-        """What the `comparable` groups can be compared by.
+        """The measures by which the `comparable` groups can be compared.
 
-        Always "fitness"; with several objectives "hypervolume" too; and "test" if at least two
-        groups have a test score for each of their runs.
+        "fitness" is always one of them, and "hypervolume" is one if there are several objectives.
+        "test" is one if at least two groups have a test score for each of their runs.
         """
         groups = self.comparable
         objective = groups[0].runs[0].objective if groups else Objective()
@@ -236,16 +252,25 @@ class Comparison:
         return self._trading_off if measure == "hypervolume" else self.comparable
 
     def contrasts(self, measure: str = "fitness") -> list[Contrast]:
-        """Each pair of groups that have two runs or more, on the same data with the same metric.
+        """Test each pair of groups for a difference.
 
-        `measure` is "fitness", "hypervolume" or "test".
+        Both groups need two runs or more, on the same data and with the same metric. They are
+        compared after the same number of evaluations, which is that of their shortest run.
+
+        Args:
+            measure: "fitness", "hypervolume" or "test".
+
+        Returns:
+            A named tuple for each pair. It has the groups `first` and `second`, their `means`, the
+            `difference` of the means, its 95% confidence interval from `low` to `high`, the
+            p-value `p`, the `effect` size and a `verdict`.
         """
         among = self.groups if measure == "fitness" else self.measured(measure)
         samples = []
         for first, second in combinations([group for group in among if group.runs[1:]], 2):
             by = replace(self.measures[measure], objective=self._objective(first.name, measure))
             samples += [found] if (found := samples_of(first, second, by)) else []
-        judged = sum(one.enough for one in samples)  # no verdict is risked on the others
+        judged = sum(one.enough for one in samples)  # only these pairs get a verdict
         return [contrast(one, judged if one.enough else 1) for one in samples]
 
     def _objective(self, group: str, measure: str) -> Objective:
@@ -253,61 +278,84 @@ class Comparison:
             return self.measures[measure].objective
         return next(one for one in self.groups if one.name == group).runs[0].objective
 
+    def conclusion(self) -> str:
+        """One sentence that says which group won, or that no group did.
+
+        The groups are judged by their hypervolume if they have several objectives. Otherwise they
+        are judged by their test scores if they have them, and else by their fitness.
+        """
+        for measure in self._deciding_measures():
+            if found := self.contrasts(measure):
+                return conclude([(one, self._objective(one.first, measure)) for one in found])
+        if self.comparable[1:]:
+            return conclude([])
+        return "There is nothing to compare yet: that needs two groups of runs on the same data."
+
+    def _deciding_measures(self) -> list[str]:
+        """The names of the `measures`, the most decisive first."""
+        return [name for name in ("hypervolume", "test", "fitness") if name in self.measures]
+
+    def findings(self) -> list[Finding]:
+        """All `contrasts` in words, each with a `subject`, a `verdict` and its named `numbers`."""
+        return [
+            explain(found, self._objective(found.first, measure))
+            for measure in self._deciding_measures()
+            for found in self.contrasts(measure)
+        ]
+
     def sentence(self, found: Contrast) -> str:
-        """A contrast that was `found`, in words. With too few runs, it has no interval and no p."""
-        objective = self._objective(found.first, found.measure)
-        what = {"fitness": "fitness", "test": f"test {objective.title}"}.get(
-            found.measure, found.measure
-        )
-        within = f" in {what}" * (len(self.measures) > 1)
-        scale, digits, unit = (100, "+.2f", " points") if objective.is_share else (1, "+.3g", "")
-        difference, low, high = (format(scale * value, digits) for value in found[3:6])
-        uneven = found.measure == "test" and "trainings" in found.caveat
-        after = "" if uneven else f" after {found.trainings} trainings"
-        start = (
-            f"{found.verdict.capitalize()}{within}{after}:"
-            f" {found.first} minus {found.second} is {difference}{unit}"
-        )
-        if found.verdict == "too few runs":
-            return (
-                f"{start}, but {found.runs[0]} runs against {found.runs[1]} cannot tell that from"
-                f" chance. Each group needs {FEWEST_RUNS} or more. {found.caveat}"
-            ).strip()
-        corrected = f", corrected for {found.pairs} pairs" * (found.pairs > 1)
-        p = "p < 0.001" if found.p < 0.001 else f"p = {found.p:.3g}"
-        return (
-            f"{start} (95% interval {low} to {high}{corrected}; {p};"
-            f" A = {found.effect:.2f}). {found.caveat}"
-        ).strip()
+        """A contrast that was `found`, as text: first the verdict, and then each number."""
+        return str(explain(found, self._objective(found.first, found.measure)))
 
     def sentences(self) -> list[str]:
-        """All the `contrasts` in words, and how many groups have too few runs to be in one."""
-        found = [self.sentence(one) for measure in self.measures for one in self.contrasts(measure)]
-        if self.groups[1:] and (single := sum(len(group.runs) == 1 for group in self.groups)):
-            found.append(
-                f"Too few runs to compare {counted(single, 'group')} of one seed."
-                f" Each group needs {FEWEST_RUNS} or more."
-            )
-        return found
+        """All `contrasts` as text, and a sentence on the groups that have only one run."""
+        return [*map(str, self.findings()), *self.omissions()]
+
+    def omissions(self) -> list[str]:
+        """A sentence on the groups that are not compared because they have only one run."""
+        single = sum(len(group.runs) == 1 for group in self.groups)
+        if not (single and self.groups[1:]):
+            return []
+        return [
+            f"{counted(single, 'group')} with only one run cannot be compared."
+            f" Each group needs {FEWEST_RUNS} runs or more, with different seeds."
+        ]
 
     def summaries(self) -> list[str]:
-        """A line for each group: its runs, and the mean of each of its measures."""
+        """A line for each group, with its number of runs.
+
+        The line of a group that is compared with no other group also has its means. The means of
+        the other groups are in their `contrasts`, since they depend on where a pair is compared.
+        """
+        compared = {name for found in self.contrasts() for name in (found.first, found.second)}
         lines = []
         for group in self.groups:
-            means = []
-            for name, measure in self.measures.items() if group in self.comparable else ():
-                values = group.curves_of(measure)[:, -1:] if group in self.measured(name) else None
-                if values is not None and values.size and np.isfinite(values).all():
-                    means.append(f"{name} {measure.objective.show(float(np.mean(values)))}")
-            mean = f"; mean {', '.join(means)}" * bool(means and group.runs[1:])
-            details = f" ({group.details})" * bool(group.details)
-            lines.append(f"{group.name}{details}: {counted(len(group.runs), 'run')}{mean}")
+            name = f"{group.name} ({group.details})" if group.details else group.name
+            facts = [counted(len(group.runs), "run")]
+            if group.runs[1:] and group in self.comparable and group.name not in compared:
+                facts += self._means(group)
+            lines.append(f"{name}: {', '.join(facts)}")
         return lines
 
+    def _means(self, group: Group) -> list[str]:
+        """The mean of each of a group's measures, as text."""
+        means = []
+        for name, measure in self.measures.items():
+            if group in self.measured(name):
+                values = group.curves_of(measure)[:, -1:]
+                if values.size and np.isfinite(values).all():
+                    mean = measure.objective.show(float(np.mean(values)))
+                    means.append(f"mean {measure_title(name, measure.objective)} {mean}")
+        return means
+
     def __repr__(self) -> str:
-        groups = self.summaries()
-        lines = [*groups, *self.differences(), *self.sentences(), *self.warnings]
-        return "\n".join(map(printable, lines))
+        paragraphs = [
+            [self.conclusion()] if self.groups[1:] else [],
+            *(text.split("\n") for text in self.sentences()),
+            [*self.summaries(), *self.differences()],
+            self.warnings,
+        ]
+        return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
 
 
 def repr_of(value: Any) -> str:

@@ -36,6 +36,7 @@ class Contrast(NamedTuple):
     pairs: int  # how many the interval and p are corrected for
     verdict: str  # "a difference", "no clear difference" or "too few runs"
     measure: str = "fitness"  # or "hypervolume", or "test"
+    means: tuple[float, float] = (np.nan, np.nan)  # of the two groups, at the point of comparison
 
 
 class Samples(NamedTuple):
@@ -88,7 +89,7 @@ def contrast(samples: Samples, pairs: int) -> Contrast:
     unequal = [key for key in sorted(TRAINING_SETTINGS) if mine[key] != theirs[key]]
     lengths = {len(run.statistics.trainings()) for run in (*first.runs, *second.runs)}
     if measure.name == "test" and len(lengths) > 1:  # a test cannot be cut back, as a curve can
-        unequal.append(f"from {min(lengths)} to {max(lengths)} trainings")
+        unequal.append(f"from {min(lengths)} to {max(lengths)} evaluations per run")
     return Contrast(
         first.name,
         second.name,
@@ -103,4 +104,5 @@ def contrast(samples: Samples, pairs: int) -> Contrast:
         pairs=pairs,
         verdict=verdict if samples.enough else "too few runs",
         measure=measure.name,
+        means=(float(a.mean()), float(b.mean())),
     )

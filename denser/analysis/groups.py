@@ -23,7 +23,7 @@ INCIDENTAL = {"seed", "max_gigabytes", "max_stall", "threads"}  # they do not ma
 
 
 def traits(run: Run) -> dict[str, Any]:
-    """All that a group's runs have in common."""
+    """The data, the grammar and the settings, which all runs of a group have in common."""
     settings = {name: v for name, v in run.settings.model_dump().items() if name not in INCIDENTAL}
     return {"data": run.description.data.fingerprint, "grammar": run.grammar, **settings}
 
@@ -51,9 +51,10 @@ def same_search(first: Run, second: Run) -> bool:
 
 
 def by_code(runs: list[Run]) -> dict[str, list[Run]]:
-    """Runs with equal settings, parted where one name stands for different code.
+    """Split runs with equal settings, if one name stands for different code in them.
 
-    Each part has words for its group's name: its folder if that tells it apart, else a fingerprint.
+    The key of each part is added to its group's name. It names the part's folder if that tells the
+    part from the others, and else a fingerprint of the code.
     """
     ambiguous, versions = ambiguous_names(runs), defaultdict(list)
     for run in runs:
@@ -73,9 +74,10 @@ def by_code(runs: list[Run]) -> dict[str, list[Run]]:
 
 
 def by_history(runs: list[Run]) -> dict[str, list[Run]]:
-    """Where one seed has given two histories, the code differs, whatever the fingerprints say.
+    """Split runs by their folders, if one seed has given two different histories.
 
-    Then the runs are parted by their folders. Otherwise they stay together, under "".
+    That proves that their code differs, whatever the fingerprints say. Otherwise the runs stay
+    together, under the key "".
     """
     settings = runs[0].settings
     parts = [STRATEGIES.get(settings.strategy), *map(OPERATORS.get, settings.operators)]
@@ -98,13 +100,13 @@ def places_of(runs: list[Run]) -> dict[Run, str]:
 
 
 def agree(first: Run, second: Run) -> bool:
-    """Whether one's networks are the other's, as far as both have come."""
+    """Whether two runs have the same networks, up to the end of the shorter run."""
     both = zip(first.individuals, second.individuals, strict=False)
     return all(mine.phenotype == theirs.phenotype for mine, theirs in both)
 
 
 class Band(NamedTuple):
-    """A measure after each training: the mean of the runs, with its 95% interval."""
+    """A measure after each evaluation: the mean of the runs, with its 95% confidence interval."""
 
     mean: np.ndarray
     low: np.ndarray
@@ -121,16 +123,16 @@ class Group:
 
     @cached_property
     def curves(self) -> np.ndarray:
-        """The best fitness after each training: a row for each run, as far as all have come."""
+        """The best fitness after each evaluation, with a row for each run."""
         return self.curves_of(fitness(self.runs[0].objective))
 
     def curves_of(self, measure: Measure) -> np.ndarray:
-        """The same for any `measure`."""
+        """A `measure` after each evaluation, with a row for each run, cut to the shortest run."""
         curves = [measure.curve(run) for run in self.runs]
         return np.array([curve[: min(map(len, curves))] for curve in curves], dtype=float)
 
     def band(self, measure: Measure) -> Band:
-        """The mean of the runs' curves of a `measure`, with its 95% interval."""
+        """The mean of the runs' curves of a `measure`, with its 95% confidence interval."""
         from scipy import stats
 
         curves, count = self.curves_of(measure), len(self.runs)

@@ -1,4 +1,4 @@
-"""What runs are compared by: their best fitness, the hypervolume of their front, or their test."""
+"""The measures that runs are compared by: best fitness, hypervolume and test score."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from denser.store.objective import Objective
 if TYPE_CHECKING:
     from denser.runs import Run
 
-MARGIN = 0.1  # of the fronts' extent, so that a front's ends have a volume too
+MARGIN = 0.1  # of the Pareto fronts' extent, so that the ends of a front add volume too
 LOGARITHMIC = ("parameters", "flops")  # they span orders of magnitude
 
 Curve = Sequence[float | None]
@@ -26,12 +26,12 @@ Curve = Sequence[float | None]
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """One number for a run, after each of its trainings.
+    """One number for a run, after each of its evaluations.
 
     Attributes:
         name: "fitness", "hypervolume" or "test".
-        objective: Its direction, and how it is shown.
-        curve: Gives a run's values. A test has only one, for the end.
+        objective: Whether higher is better, and how a value is shown.
+        curve: A function that gives a run's values. A test has only one value, for the end.
     """
 
     name: str
@@ -49,15 +49,15 @@ def test(objective: Objective) -> Measure:
 
 @dataclass(frozen=True)
 class Tested:
-    """A run's one test figure on its own data, if it has one."""
+    """The test score of a run on its own data, if it has one."""
 
     score: float | None
     name: str  # of what was tested, such as "Models 1 and 2" or "#17"
-    tests: int  # how many the run made on that data
+    tests: int  # how many tests the run made on that data
 
 
 def tested(run: Run) -> Tested:
-    """That of its result; on a landscape, that of its best network, once that is looked up."""
+    """The test of a run's result. On a landscape, it is the test of the run's best network."""
     if lookups := run.lookups:
         for lookup in lookups:
             if lookup.individual.phenotype == run.best.phenotype:
@@ -73,7 +73,7 @@ def tested(run: Run) -> Tested:
 
 
 def hypervolume(runs: Sequence[Run]) -> Measure:
-    """The share of one box that a run's front dominates. The box holds all the runs' fronts."""
+    """The fraction of a box that a run's Pareto front dominates. The box holds all runs' fronts."""
     objectives = runs[0].description.trade_off
 
     def point(one: Individual, result: Evaluation) -> list[float]:

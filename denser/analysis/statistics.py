@@ -19,35 +19,46 @@ from denser.store.objective import Objective
 
 
 class GenerationFitness(NamedTuple):
+    """The best fitness up to a generation, and the median fitness within the generation."""
+
     generation: int
     best_so_far: float
     median: float
 
 
 class OperatorRecord(NamedTuple):
+    """How often an operator helped to make a child that was fitter than its parents."""
+
     operator: str
-    children: int  # newly trained children that it had a part in
-    improved: int  # those fitter than all of their parents
+    children: int  # the children that it helped to make, without the cached ones
+    improved: int  # how many of them are fitter than all of their parents
 
 
 class Diversity(NamedTuple):
+    """How different the networks of a generation are from each other."""
+
     generation: int
-    distinct: float  # the share of the population that is not a repeat within it
-    distance: float  # between two members, on average: 0 for clones, 1 with no layer in common
+    distinct: float  # the fraction of the population that is left when duplicates are removed
+    distance: float  # the mean over pairs of networks: 0 for clones, 1 with no layer in common
 
 
 class ProductionUse(NamedTuple):
+    """How often the networks of a generation choose one alternative of a rule."""
+
     generation: int
     alternative: str
-    share: float  # of all uses of the rule in that generation
+    share: float  # the fraction of all uses of the rule in that generation
 
 
 class Statistics:
-    """Most methods give a list of named tuples, which `pandas.DataFrame` takes as it is."""
+    """The statistics of one run, as `run.statistics` gives them.
+
+    Most methods return a list of named tuples, which `pandas.DataFrame` turns into a table.
+    """
 
     def __init__(self, history: History) -> None:
         self.history = history
-        # By generation and size: a generation changes only when someone is put in by hand.
+        # Cached by generation and size: a generation changes only when a network is added by hand.
         self._genes: dict[tuple[int, int], Counter[tuple[str, int]]] = {}
         self._diversity: dict[tuple[int, int], Diversity] = {}
         self._evidence: dict[tuple[object, ...], Evidence] = {}  # only the latest
@@ -61,7 +72,7 @@ class Statistics:
         return found
 
     def fitness(self) -> list[GenerationFitness]:
-        """For each generation: the best fitness so far, and the median of its own."""
+        """For each generation, the best fitness so far and the generation's median fitness."""
         rows: list[GenerationFitness] = []
         for number, members in enumerate(list(self.history.generations)):
             if values := [one.fitness for one in members if one.fitness is not None]:
@@ -71,7 +82,7 @@ class Statistics:
         return rows
 
     def trainings(self) -> list[tuple[Individual, Evaluation]]:
-        """Each result that took work, in the order of the individuals. Repeats took none."""
+        """Each evaluation with its network, without cached results and invalid networks."""
         return [
             (one, result)
             for one in list(self.history.individuals)
@@ -80,7 +91,7 @@ class Statistics:
         ]
 
     def progress(self) -> list[float | None]:
-        """The best fitness after each training, in the order of the individuals."""
+        """The best fitness so far after each of the `trainings`."""
         curve: list[float | None] = []
         best = None
         for one, result in self.trainings():
@@ -95,14 +106,20 @@ class Statistics:
         return sorted(front_of(everyone, self.history.description.trade_off), key=self.history.rank)
 
     def pareto_front(self, size: str = "parameters") -> list[Individual]:
-        """Those that no other beats in both fitness and `size` (or "flops"), the smallest first."""
+        """The networks that no other network beats in both fitness and size, the smallest first.
+
+        Args:
+            size: The measure of a network's size: "parameters" or "flops".
+        """
         objectives = self.history.objective, Objective.of_size(size)
         return sorted(front_of(self.history.individuals, objectives), key=attrgetter(size))
 
     def hypervolume(self, reference: Sequence[float], generation: int | None = None) -> float:
-        """The volume that the front dominates after a `generation`, by default the latest.
+        """The volume that the Pareto front dominates.
 
-        `reference` has the worst value that counts for each objective, such as (0.5, 100_000).
+        Args:
+            reference: For each objective, the worst value that counts, such as (0.5, 100_000).
+            generation: The last generation to include. By default it is the latest.
         """
         objectives = self.history.description.trade_off
         if np.shape(reference) != (len(objectives),):
@@ -112,7 +129,12 @@ class Statistics:
         return pareto.hypervolume([point(one, objectives) for one in self.front(generation)], worst)
 
     def ancestors(self, individual: Individual, since: int = 0) -> list[Individual]:
-        """Its parents, theirs and so on, back to generation `since`, the oldest first."""
+        """The parents of a network, their parents and so on, the oldest first.
+
+        Args:
+            individual: The network.
+            since: The earliest generation to include.
+        """
         found: set[int] = set()
         unvisited = [individual]
         while unvisited:
@@ -124,7 +146,10 @@ class Statistics:
         return [self.history.individuals[id] for id in sorted(found)]
 
     def operators(self) -> list[OperatorRecord]:
-        """A child of several operators counts for each of them."""
+        """For each operator, how many children it made and how many of them beat their parents.
+
+        A child that was made by several operators counts for each of them.
+        """
         children: Counter[str] = Counter()
         improved: Counter[str] = Counter()
         everyone, rank = self.history.individuals, self.history.rank
@@ -141,7 +166,10 @@ class Statistics:
         return [OperatorRecord(name, children[name], improved[name]) for name in names]
 
     def productions(self, rule: str) -> list[ProductionUse]:
-        """How often each alternative of a rule is chosen. Repeated alternatives count as one."""
+        """For each generation, how often each alternative of a `rule` is chosen.
+
+        An alternative that the rule repeats counts as one alternative.
+        """
         texts = [spell(option) for option in self.history.space.grammar.rules[rule].alternatives]
         rows = []
         for number, members in enumerate(list(self.history.generations)):
@@ -157,7 +185,7 @@ class Statistics:
         return rows
 
     def diversity(self) -> list[Diversity]:
-        """For each generation: how much its members differ from each other."""
+        """For each generation, how much its networks differ from each other."""
         rows = []
         for number, members in enumerate(list(self.history.generations)):
             key = number, len(members)
@@ -170,14 +198,14 @@ class Statistics:
 
 
 def point(one: Individual, objectives: Sequence[Objective]) -> tuple[float, ...]:
-    """Its values, turned so that higher is better."""
+    """A network's values for the `objectives`, with their signs set so that higher is better."""
     return tuple(objective.score(one.value(objective) or 0) for objective in objectives)
 
 
 def front_of(
     individuals: Iterable[Individual], objectives: Sequence[Objective]
 ) -> list[Individual]:
-    """Those that no other dominates. Of several with equal values, the oldest stands for all."""
+    """The Pareto front. Of several networks with equal values, only the oldest is included."""
     distinct: dict[tuple[float, ...], Individual] = {}
     for one in list(individuals):
         if one.fitness is not None and one.evaluation.repeats is None:
@@ -187,7 +215,7 @@ def front_of(
 
 
 def mean_distance(phenotypes: list[str]) -> float:
-    """The Jaccard distance between the sets of hidden layers, over the pairs of up to 50."""
+    """The mean Jaccard distance between the sets of hidden layers, for up to 50 networks."""
     sample = phenotypes[:: -(-len(phenotypes) // 50)]
     layers = [set(text.split("layer:")[1:-1]) for text in sample]
     distances = [len(a ^ b) / max(len(a | b), 1) for a, b in combinations(layers, 2)]

@@ -1,4 +1,4 @@
-"""The family tree: a column for each generation, the fittest at the top."""
+"""The family tree: a column for each generation, with the fittest network at the top."""
 
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -8,11 +8,15 @@ from denser.runs import Run
 from denser.store.individual import Individual
 
 COLUMN = 56  # the least width of a generation, in pixels
-CROWD = 30  # in a larger population, only the ancestry has lines
+CROWD = 30  # in a larger population, lines lead only to the ancestors
 
 
 def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360) -> str:
-    """SVG of as many generations around `focus` as fit. Its ancestry is bold, the best starred."""
+    """Draw the family tree of a `run` as SVG, in so many pixels of `width` and `height`.
+
+    The tree shows as many generations around the network `focus` as fit. The ancestors of that
+    network are highlighted, and the run's best network has a star.
+    """
     shown = max(width // COLUMN, 2)
     total = run.latest_generation + 1
     first = max(min(focus.generation + 2, total) - shown, 0)
@@ -21,9 +25,9 @@ def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360
         for number in range(first, min(first + shown, total))
     ]
     rows = max(map(len, columns))
-    across, down = min(width / len(columns), 130), min((height - 46) / rows, 30)
+    across, down = min(width / len(columns), 130), min((height - 54) / rows, 30)
     at = {
-        one.id: (round((x + 0.5) * across), round(28 + (y + 0.5) * down, 1))
+        one.id: (round((x + 0.5) * across), round(36 + (y + 0.5) * down, 1))
         for x, column in enumerate(columns)
         for y, one in enumerate(column)
     }
@@ -32,9 +36,10 @@ def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360
 
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(width), height=str(height))
     svg.attrib |= {"font-size": "11", "text-anchor": "middle", "font-family": "sans-serif"}
+    add(svg, "text", x=len(columns) * across / 2, y=12, fill=COLOURS["muted"]).text = "generation"
     for x in range(len(columns)):
-        heading = add(svg, "text", x=(x + 0.5) * across, y=15, fill=COLOURS["muted"])
-        heading.text = f"gen {first + x}"
+        heading = add(svg, "text", x=(x + 0.5) * across, y=28, fill=COLOURS["muted"])
+        heading.text = str(first + x)
     if rows <= CROWD:
         add_descent(svg, everyone, at, COLOURS["line"], 1)
     add_descent(svg, [one for one in everyone if one.id in line], at, COLOURS["accent"], 1.6)
@@ -42,22 +47,20 @@ def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360
         add_member(svg, one, at[one.id], down, one.id in line, one is focus)
     if (best := run.best_so_far) and best.id in at:
         x, y = at[best.id]
-        star = {"x": x + (26 if down >= 15 else 12), "y": y + 4, "font_size": 13}
+        star = {"x": x + (28 if down >= 15 else 12), "y": y + 4, "font_size": 13}
         add(svg, "text", **star, fill=COLOURS["warn"], data_best=best.id).text = "★"
     end = first + len(columns)
     if first:
-        add_way_on(
-            svg, run, first - 1, f"‹ {first} earlier", x=4, y=height - 4, text_anchor="start"
+        add_link(
+            svg, run, first - 1, "‹ earlier generations", x=4, y=height - 4, text_anchor="start"
         )
     if end < total:
-        add_way_on(
-            svg, run, end, f"{total - end} later ›", x=width - 4, y=height - 4, text_anchor="end"
-        )
+        add_link(svg, run, end, "later generations ›", x=width - 4, y=height - 4, text_anchor="end")
     return tostring(svg, encoding="unicode")
 
 
-def add_way_on(svg: Element, run: Run, generation: int, text: str, **place: object) -> None:
-    """Says that there are more generations. A click goes to the fittest of the nearest."""
+def add_link(svg: Element, run: Run, generation: int, text: str, **place: object) -> None:
+    """Add a link that selects the fittest network of a `generation` which is not shown."""
     fittest = min(run.population(generation), key=run.rank)
     link = {"data_individual": fittest.id, "data_tip": f"To generation {generation}"}
     add(svg, "text", **place, **link, fill=COLOURS["accent"]).text = text
@@ -92,7 +95,15 @@ def add_member(
         add(group, "circle", cx=x, cy=y, r=round(radius, 1), fill=stroke)
         return
     size = min(room - 3, 20)
-    box = {"x": x - 19, "y": y - size / 2, "width": 38, "height": size, "rx": size / 2}
-    add(group, "rect", **box, fill=fill, stroke=stroke, stroke_width=1.6 if ancestor else 0.5)
+    box = {"x": x - 21, "y": y - size / 2, "width": 42, "height": size, "rx": size / 2}
+    add(
+        group,
+        "rect",
+        **box,
+        fill=fill,
+        stroke=stroke,
+        stroke_width=1.6 if ancestor or failed else 0.5,
+        stroke_dasharray="3 2" if failed else "none",
+    )
     text = add(group, "text", x=x, y=y + 4, fill=COLOURS["paper" if focus else "ink"])
-    text.text = f"{'×' * failed}{one.id}"
+    text.text = f"#{one.id}"

@@ -12,7 +12,7 @@ from denser.genotype import Change
 from denser.network import IMAGE, Difference, Layer, Network, compare
 from denser.network.part import Part
 from denser.network.wiring import outermost
-from denser.wording import compact, counted, dimensions
+from denser.wording import compact, counted, dimensions, in_words
 
 WIDTH = 196  # of a box in the main column, in pixels
 LETTERS, LETTERS_IN_A_PATH = 37, 21  # the longest line of a box
@@ -81,13 +81,12 @@ def working_paths(network: Network, join: Layer) -> list[range]:
 
 def name_layers(indices: Sequence[int]) -> str:
     """Layers by their numbers, which begin at 1: "layer 3", or "layers 3, 5 and 9"."""
-    *others, last = (str(index + 1) for index in indices)
-    return f"layers {', '.join(others)} and {last}" if others else f"layer {last}"
+    return f"{'layers' if indices[1:] else 'layer'} {in_words([str(n + 1) for n in indices])}"
 
 
-def name_stretch(stretch: range) -> str:
-    """Layers that follow each other: "layers 3–7"."""
-    return f"layers {stretch.start + 1}–{stretch.stop}"
+def name_stretches(stretches: Sequence[range]) -> str:
+    """Stretches of layers by their numbers: "layers 3–7", or "layers 3–7 and 9–13"."""
+    return f"layers {in_words([f'{one.start + 1}–{one.stop}' for one in stretches])}"
 
 
 def training_settings(learning: Part) -> str:
@@ -188,12 +187,12 @@ class Drawing:
     def add_block(self, graph: graphviz.Digraph, join: Layer, column: str) -> str:
         """Draw a join with its paths, and return the node at which its input arrives."""
         index, inside = join.index, self.network.layers[members(join).start : join.index]
-        caption = self.caption(name_stretch(members(join)).capitalize(), index)
+        caption = self.caption(name_stretches([members(join)]).capitalize(), index)
         if index in self.folded:
             kinds = Counter(one.kind for one in inside if not one.is_join)
             content = ", ".join(kind if n == 1 else f"{n} {kind}" for kind, n in kinds.items())
             lines = [caption, *heading(f"▸ {join.label[0]}", column, "accent")]
-            lines += wrapped(f"contains {content}", "ink", column)
+            lines += wrapped(f"contains {content} · click to open", "ink", column)
             lines += self.result(join, sum(one.cost.parameters for one in inside), column)
             parts = [index, *members(join)[:-1]]
             box = self.add_box(
@@ -262,8 +261,7 @@ class Drawing:
         twins = sharing.get(layer.index, [])
         if twins and (wires.within is None or len(twins) > len(sharing.get(wires.within, []))):
             if layer.is_join:
-                blocks = (name_stretch(members(self.network.layers[twin])) for twin in twins)
-                others = ", ".join(blocks).replace(", layers", ",")
+                others = name_stretches([members(self.network.layers[twin]) for twin in twins])
             else:
                 others = name_layers(twins)
             lines += wrapped(f"same genes as {others}", "violet", column)

@@ -39,8 +39,10 @@ def test_the_inspector_links_decodes_and_inserts_an_edit(show):
     expect(widget.locator(".dn-rules .dn-lit")).to_contain_text(["learning:adam"])
     widget.locator(".dn-rules").get_by_role("button", name="layer:fc act:softmax").press("Enter")
     expect(widget.locator(".node.dn-lit")).to_contain_text(["softmax"])
-    press(widget, "One expansion on")
-    expect(widget.locator(".dn-form-so-far")).to_contain_text("<features> takes alternative")
+    press(widget, "Next decoding step")
+    expect(widget.locator(".dn-form-so-far")).to_contain_text(
+        "<features> is replaced by its alternative"
+    )
 
     widget.locator(".dn-unit").last.click()
     widget.get_by_label("lr", exact=True).fill("0.0123")
@@ -86,7 +88,7 @@ def test_the_stepper_goes_by_phase_survives_a_reload_and_branches(lab, show):
 def test_a_click_in_the_explorer_selects_everywhere(lab, show):
     show("display(Explorer(run)); display(Inspector(run))")
     explorer, inspector = lab.page.locator(".dn").first, lab.page.locator(".dn").last
-    press(explorer, "#")
+    press(explorer, "Network")
     expect(explorer.locator("tbody tr").first).to_contain_text("0")
     press(explorer, "Family tree")
     explorer.locator('[data-individual="15"]').click()
@@ -95,9 +97,10 @@ def test_a_click_in_the_explorer_selects_everywhere(lab, show):
     expect(explorer.locator("#plot-productions")).to_contain_text("<convolution>")
     expect(explorer.locator("#plot-diversity")).to_contain_text("distinct networks")
     press(explorer, "Population")
-    expect(explorer.locator("#plot-pareto")).to_contain_text("Pareto front")
+    press(explorer.locator(".dn-chart-choice"), "Parameters")
+    expect(explorer.locator("#plot-history")).to_contain_text("Pareto front")
     inspector.scroll_into_view_if_needed()
-    expect(inspector.locator("h3")).to_have_text("#15")
+    expect(inspector.locator("h3")).to_have_text("Network #15")
 
 
 def test_the_bench_queues_cancels_goes_further_and_tests(show):

@@ -38,7 +38,7 @@ def test_her_strategy_is_compared_with_random_search_by_fitness_and_then_by_test
     assert comparison.contrasts("test")[0].difference == pytest.approx(contrast.difference / 2)
     table = comparison.table()
     assert table.test.equals(table.best / 2) and table.tests.max() == 2
-    assert "in test accuracy after 48" in str(comparison)
+    assert all(text in str(comparison) for text in ("Test accuracy: ", "after 48 evaluations: "))
 
 
 def test_the_hypervolume_is_the_share_of_one_box_for_all_runs(study, tmp_path):

@@ -82,8 +82,11 @@ def study(folder, *groups):
 def test_too_few_runs_give_no_verdict_and_no_interval(tmp_path):
     comparison = study(tmp_path, [0.91, 0.912, 0.913], [0.889, 0.89], [0.5])
     pair, single = comparison.sentences()
-    assert pair.startswith("Too few runs") and "3 runs against 2" in pair and "interval" not in pair
-    assert "1 group of one seed" in single
+    assert (
+        "3 runs against 2 are too few" in pair and "interval" not in pair and "p-value" not in pair
+    )
+    assert "1 group with only one run" in single
+    assert comparison.conclusion().startswith("There are too few runs to name a winner")
 
 
 @pytest.mark.parametrize(("groups", "verdict"), [(2, "a difference"), (3, "no clear difference")])
@@ -92,7 +95,7 @@ def test_verdict_interval_and_p_agree_also_after_a_correction(tmp_path, groups, 
     comparison = study(tmp_path, *[base, base + 0.025, base + 0.1][:groups])
     assert comparison.contrasts()[0].verdict == verdict
     for found in comparison.contrasts():
-        differs = comparison.sentence(found).startswith("A difference")
+        differs = "is clearly better" in comparison.sentence(found)
         assert differs == (found.p < 0.05) == (not found.low <= 0 <= found.high)
 
 

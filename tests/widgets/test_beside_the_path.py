@@ -134,7 +134,7 @@ def test_a_table_turns_to_the_selection():
     assert "1–50" in ask(explorer, "explore.turn_to", 0)
     ask(explorer, "explore.turn", "family")
     explorer.selected = 0
-    assert "later ›" in "".join(
+    assert "later generations ›" in "".join(
         explorer.answer({"sizes": {"family": [400, 300]}})["blobs"].values()
     )
 

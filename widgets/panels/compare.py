@@ -1,8 +1,10 @@
-"""Many runs: their table, their groups' curves, and what differs between the groups."""
+"""The comparison of many runs: who won, the curves of the groups, and a table of the runs."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from denser import compare
+from denser import Run, compare
+from denser.analysis import Comparison
+from denser.analysis.findings import Finding
 from denser.wording import counted
 
 from ..page import Page
@@ -10,6 +12,20 @@ from .bench import Bench
 from .explore import Explore
 from .inspect import Inspect
 from .panel import Panel, action
+
+
+class Summary(NamedTuple):
+    """The parts of a comparison that take time to compute."""
+
+    conclusion: str
+    findings: list[Finding]
+    groups: list[str]
+    rows: list[tuple[Run, dict[str, Any]]]
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Summary":
+        rows = [(run, comparison.row(name, run)) for name, run in comparison.runs.items()]
+        return cls(comparison.conclusion(), comparison.findings(), comparison.summaries(), rows)
 
 
 class Compare(Panel):
@@ -20,13 +36,8 @@ class Compare(Panel):
 
     def context(self, page: Page) -> dict[str, Any]:
         comparison = self.view.comparison
-
-        def summarise() -> tuple[list[str], list[tuple[Any, dict[str, Any]]]]:
-            rows = [(run, comparison.row(name, run)) for name, run in comparison.runs.items()]
-            sentences = comparison.sentences()
-            return comparison.summaries() + sentences if comparison.groups[1:] else [], rows
-
-        sentences, rows = page.slowly("comparison", comparison, summarise) or (None, [])
+        summary = page.slowly("comparison", comparison, lambda: Summary.of(comparison))
+        rows = summary.rows if summary else []
         on_offer = [name for name in comparison.measures if name != "test"] if rows else []
         measure = self.measure if self.measure in on_offer else (on_offer or ["fitness"])[-1]
         order = self.order
@@ -34,7 +45,7 @@ class Compare(Panel):
         known.sort(key=lambda row: row[1][order], reverse=self.reverse)
         return {
             "comparison": comparison,
-            "sentences": sentences,
+            "summary": summary,
             "mixed": len(comparison.comparable) < len(comparison.groups),
             "rows": known + [row for row in rows if row[1].get(order) is None],
             "curves": page.plot(

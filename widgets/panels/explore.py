@@ -1,16 +1,20 @@
 """The run explorer: the whole history as charts, a table and a family tree."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from denser import Individual, Run
 from denser.exports import run_name
 from denser.figures.family import draw_family
 from denser.figures.network import differences
+from denser.genotype import operator_title
 from denser.grammar import spell
 
 from ..page import Page
 from .panel import Panel, action
+
+if TYPE_CHECKING:
+    from denser.figures.canvas import Chart, Size
 
 ORDERS: dict[str, Callable[[Individual], Any]] = {
     "id": lambda one: one.id,
@@ -33,9 +37,9 @@ class Explore(Panel):
 
     part = "population"  # or "family", or "genes"
     order, reverse = "fitness", False
-    cost = "parameters"
+    across = ""  # the chart's x axis: "generation", "parameters", "flops" or "front"
     rule = ""
-    parent = 0  # which of the selected individual's parents it is compared with
+    parent = 0  # which of its parents the selected network is compared with
     _sorted: tuple[Any, list[Individual]] = (None, [])
 
     def context(self, page: Page) -> dict[str, Any]:
@@ -47,17 +51,27 @@ class Explore(Panel):
         return {"begun": True} | parts[self.part](page, run, version)
 
     def population(self, page: Page, run: Run, version: Any) -> dict[str, Any]:
-        one, cost = self.workspace.individual, self.cost
+        axes = {"generation": "Generation", "parameters": "Parameters", "flops": "FLOPs"}
+        if run.description.has_several_objectives:
+            axes = {"front": "Other objective", "generation": "Generation"}
+        across = self.across if self.across in axes else next(iter(axes))
+
+        def draw(charts: Any, size: "Size") -> "Chart":
+            if across == "generation":
+                return charts.fitness_chart(run, size)
+            if across == "front":
+                return charts.front_chart(run, size)
+            return charts.pareto_chart(run, size, across)
+
         if self._sorted[0] != (key := (version, self.order, self.reverse)):
             order = ORDERS.get(self.order, run.rank)
             self._sorted = key, sorted(run.individuals, key=order, reverse=self.reverse)
         return self.selection(page) | {
             "files": FILES,
             "rows": self.rows_around_selection(self._sorted[1]),
-            "fitness": page.plot("history", version, lambda c, s: c.fitness_chart(run, s), one),
-            "pareto": page.plot(
-                "pareto", (version, cost), lambda c, s: c.pareto_chart(run, s, cost), one
-            ),
+            "axes": axes,
+            "across": across,
+            "chart": page.plot("history", (version, across), draw, self.workspace.individual),
         }
 
     def family(self, page: Page, run: Run, version: Any) -> dict[str, Any]:
@@ -87,6 +101,7 @@ class Explore(Panel):
         return {
             "rules": choices or [rule],
             "rule": rule,
+            "operator_title": operator_title,
             "operators": page.slowly("operators", version, run.statistics.operators) or [],
             "diversity": page.plot("diversity", version, lambda c, s: c.diversity_chart(run, s)),
             "productions": page.plot(
@@ -104,8 +119,8 @@ class Explore(Panel):
         self.first_row = 0
 
     @action
-    def set_cost(self, cost: str) -> None:
-        self.cost = "flops" if cost == "flops" else "parameters"
+    def set_across(self, across: str) -> None:
+        self.across = across
 
     @action
     def set_rule(self, rule: str) -> None:

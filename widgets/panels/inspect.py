@@ -9,11 +9,11 @@ from denser import DenserError
 from denser.figures.network import colour_of, differences
 from denser.genotype import Change, Genotype, set_alternative, set_value, stream
 from denser.genotype.decoding import kind_names
-from denser.grammar import blocks_of, spell
 
 from ..draft import GeneEdits
 from ..page import Page
 from ..workspace import Specimen
+from .genes import gene_groups
 from .links import Address, Links
 from .panel import Panel, action, number
 
@@ -56,7 +56,7 @@ class Inspect(Panel):
         return [(Genotype.from_json(genes), change) for genes, change in saved.steps]
 
     def save_edits(self, edits: list[tuple[Genotype, Change]]) -> None:
-        """Make these the edits of the network on show."""
+        """Save these as the edits of the network that is shown."""
         assert self.specimen
         name, space, genotype, individual, number = self.specimen
         self.edits = edits
@@ -72,7 +72,7 @@ class Inspect(Panel):
         self.workspace.draft.change(gene_edits=saved if edits else None)
 
     def follow(self) -> Specimen:
-        """Begin afresh when the selection has changed, or another widget has edited its genes."""
+        """Start again if another network was selected, or if another widget edited the genes."""
         specimen = self.workspace.specimen
         edits = self.saved_edits(specimen)
         if (specimen, edits) != (self.specimen, self.edits):
@@ -107,9 +107,7 @@ class Inspect(Panel):
         links, steps = self.links, self.links.expansions()
         genotype, step = links.genotype, steps[self.step] if self.step >= 0 else None
         unit = genotype.units[self.place]
-        lists: dict[str, list] = {}
-        for index, gene in enumerate(unit.genes):
-            lists.setdefault(gene.rule, []).append((index, gene))
+        whole_unit = {(unit.id, index) for index in range(len(unit.genes))}
         return {
             "specimen": specimen,
             "grammar": links.grammar,
@@ -126,7 +124,9 @@ class Inspect(Panel):
             "lit_units": {id for id, _ in self.lit_genes},
             "lit_alternatives": links.alternatives_of(self.lit_genes),
             "unit": unit,
-            "lists": lists,
+            "groups": gene_groups(links, self.place),
+            # The unit's own button shows that all of it is selected.
+            "lit_genes": set() if self.lit_genes == whole_unit and not step else self.lit_genes,
             "steps": len(steps),
             "step": step,
             "undecoded": [
@@ -134,12 +134,10 @@ class Inspect(Panel):
                 for part, words in enumerate(links.words)
                 if step and words and words[0].place > step.place
             ],
-            "spell": spell,
-            "blocks_of": blocks_of,
         }
 
     def kinds_at(self, place: int) -> tuple[str, str]:
-        """The kinds that a place decodes to, and the family that gives its colour."""
+        """The kinds of layer that the unit at a `place` builds, and the name of its colour."""
         links = self.links
         layers = [one for one in links.network.layers if one.index in links.parts_at(place)]
         names = kind_names(links.grammar, links.genotype.units[place])
@@ -168,11 +166,11 @@ class Inspect(Panel):
         self.light(genes, self.links.parts_of(genes), place)
         self.lit_rule = rule, alternative
         if not genes:
-            self.workspace.notice = "No gene of this network has chosen that."
+            self.workspace.notice = "This network does not use that part of the grammar."
 
     @action
     def decode(self, position: int | str) -> None:
-        """Show the decoding after this many expansions; 0 ends it."""
+        """Show the decoding after so many steps. With 0, show the whole network again."""
         steps = self.links.expansions()
         if (index := min(int(position), len(steps)) - 1) < 0:
             self.light_place(0)
@@ -200,7 +198,8 @@ class Inspect(Panel):
         self.show_gene(index)
 
     def edit(self, mutant: tuple[Genotype, Change]) -> None:
-        self.save_edits([*self.edits, mutant])
+        if mutant[0] != self.links.genotype:  # the same value again is not an edit
+            self.save_edits([*self.edits, mutant])
 
     @action
     def undo(self) -> None:
@@ -211,7 +210,7 @@ class Inspect(Panel):
     def insert(self) -> None:
         changes = [change for _, change in self.edits]
         self.workspace.insert(self.links.genotype, [self.follow()], changes)
-        if self.workspace.specimen != self.specimen:  # the edits have become the new individual
+        if self.workspace.specimen != self.specimen:  # the edits have become a network of the run
             self.save_edits([])
 
     @action

@@ -15,7 +15,7 @@ class Links:
         reach = {id: reaches(self.grammar, unit) for id, unit in self.units.items()}
         self.parts = self.network.phenotype.parts
         self.words = [self.network.words_of(part) for part in self.parts]
-        # For each layer, and for the learning part: the genes on the way to its words.
+        # For each layer, and then for the training settings: the genes that build it.
         self.genes: list[set[Address]] = [
             {
                 (word.unit, index)
