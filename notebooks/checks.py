@@ -109,7 +109,7 @@ def layers_changed(answer: int) -> str | None:
     """Check how many layers change when a unit is mutated after it was replicated once."""
     if answer == 2:
         return None
-    return "After replicate-unit, the two positions share one unit, and so they share its genes."
+    return "After the copy, the two positions share one unit, and so they share its genes."
 
 
 @exercise()
