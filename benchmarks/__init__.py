@@ -1,1 +1,1 @@
-"""Each module is one command: python -m benchmarks.NAME. docs/benchmarks.md has the figures."""
+"""Each module is one command: python -m benchmarks.NAME. docs/benchmarks.md has the results."""

@@ -163,19 +163,19 @@ TUNED = [
     Case("30 groups", "accuracy", 30, partial(groups, shared=0.3)),
     Case("10 groups, each all right or all wrong", "accuracy", 10, partial(groups, shared=1), 0.9),
     Case("30 unequal groups", "rmse", 30, partial(groups, shared=0.8, unequal=True)),
-    Case("200 times, independent", "rmse", 200, partial(times, memory=(0,))),
-    Case("200 times, AR(0.8)", "rmse", 200, partial(times, memory=(0.8,))),
-    Case("100 times, AR(0.95)", "rmse", 100, partial(times, memory=(0.95,))),
-    Case("1,000 times, AR(0.9)", "rmse", 1000, partial(times, memory=(0.9,))),
-    Case("200 times, AR(0.9)", "accuracy", 200, partial(times, memory=(0.9,))),
+    Case("200 time steps, independent", "rmse", 200, partial(times, memory=(0,))),
+    Case("200 time steps, AR(0.8)", "rmse", 200, partial(times, memory=(0.8,))),
+    Case("100 time steps, AR(0.95)", "rmse", 100, partial(times, memory=(0.95,))),
+    Case("1,000 time steps, AR(0.9)", "rmse", 1000, partial(times, memory=(0.9,))),
+    Case("200 time steps, AR(0.9)", "accuracy", 200, partial(times, memory=(0.9,))),
     Case(
-        "200 times, AR(0.97) under noise",
+        "200 time steps, AR(0.97) under noise",
         "accuracy",
         200,
         partial(times, memory=(0.97,), shared=0.5),
     ),
     Case(
-        "200 times of 5 rows, AR(0.8)",
+        "200 time steps of 5 rows, AR(0.8)",
         "rmse",
         200,
         partial(times, memory=(0.8,), shared=0.5, rows_each=5),
@@ -195,14 +195,17 @@ FRESH = [
     Case("8 groups, t(3) effects", "accuracy", 8, partial(groups, shared=0.5, freedom=3), 0.9),
     Case("15 groups, t(4) effects", "rmse", 15, partial(groups, shared=0.5, freedom=4)),
     Case("12 groups", "balanced-accuracy", 12, partial(groups, shared=0.4), rare=0.2),
-    Case("300 times, AR(0.5, 0.3)", "mae", 300, partial(times, memory=(0.5, 0.3))),
-    Case("300 times, a cycle of 24", "rmse", 300, partial(times, memory=(1.835, -0.9))),
+    Case("300 time steps, AR(0.5, 0.3)", "mae", 300, partial(times, memory=(0.5, 0.3))),
+    Case("300 time steps, a cycle of 24", "rmse", 300, partial(times, memory=(1.835, -0.9))),
     Case(
-        "150 times, AR(0.7) with t(4) shocks", "rmse", 150, partial(times, memory=(0.7,), freedom=4)
+        "150 time steps, AR(0.7) with t(4) shocks",
+        "rmse",
+        150,
+        partial(times, memory=(0.7,), freedom=4),
     ),
-    Case("400 times, AR(0.85)", "log-loss", 400, partial(times, memory=(0.85,))),
+    Case("400 time steps, AR(0.85)", "log-loss", 400, partial(times, memory=(0.85,))),
     Case(
-        "80 times of 10 rows, AR(0.7)",
+        "80 time steps of 10 rows, AR(0.7)",
         "accuracy",
         80,
         partial(times, memory=(0.7,), shared=0.4, rows_each=10),
@@ -233,7 +236,7 @@ class Coverage(NamedTuple):
 
 
 def simulate(case: Case, trials: int, seed: int, large: int = LARGE) -> tuple[Coverage, Coverage]:
-    """The coverage of the score's interval, and that of the interval of the lead."""
+    """The coverage of the score's interval, and that of its difference from a baseline."""
     rng, metric = np.random.default_rng(seed), case.measure
     sign = 1 if metric.maximise else -1
     rows_each = len(case.noise(rng, 1000).first) / 1000
@@ -258,7 +261,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
     options = parser.parse_args()
-    print("| Test set | Metric | Shown | Held | Width | Lead shown | Held | Width | Overstated |")
+    of_the_difference = "Difference shown | Held | Width | Overstated"
+    print(f"| Test set | Metric | Shown | Held | Width | {of_the_difference} |")
     print("|---" * 9 + "|")
     for case in TUNED + FRESH:
         name = f"{case.name} †" if case in FRESH else case.name

@@ -60,7 +60,12 @@ def main() -> None:
                     told.choice.str.contains("shape:3").any(),
                 )
                 rows.append((networks, idle, plain, found))
-    names = ["networks", "idle gene credited", "the same, by plain means", "filter-shape:3 found"]
+    names = [
+        "networks",
+        "false effect reported",
+        "the same, by plain averages",
+        "filter-shape:3 found",
+    ]
     print(pd.DataFrame(rows, columns=names).groupby("networks").sum())
 
 

@@ -10,7 +10,7 @@ recipe, and tested.
 from functools import partial
 from itertools import accumulate
 
-from benchmarks.intervals import lead, mean_and_margin
+from benchmarks.intervals import difference, mean_and_margin
 from benchmarks.ledger import RESULTS, once
 from denser import Individual, Run
 
@@ -54,7 +54,7 @@ def main() -> None:
     for figure in found[0]["ga"]:
         ga, random = ([one[name][figure] for one in found] for name in ("ga", "random"))
         print(f"{figure}: ga {mean_and_margin(ga)}, random {mean_and_margin(random)}")
-        print(f"  ga leads by {lead(ga, random)}")
+        print(f"  ga minus random: {difference(ga, random)}")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def main(
     theirs = once(
         device, "keras", lambda: throughput.race(throughput.keras_fit, local_workers(device), *task)
     )
-    print(f"{ours['networks a minute'] / theirs['networks a minute']:.2f}× fit; the target is 3×")
+    print(f"{ours['networks a minute'] / theirs['networks a minute']:.2f}× fit; the goal is 3×")
 
     def evolve() -> float | None:
         with tempfile.TemporaryDirectory() as folder:

@@ -3,7 +3,7 @@
     python -m benchmarks.luck
 
 It reads the runs of `benchmarks.search`, and trains their fittest networks again from new weights,
-with the search's own budget. All figures are validation accuracies.
+with the search's own budget. All scores are validation accuracies.
 """
 
 from functools import partial

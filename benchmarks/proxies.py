@@ -3,7 +3,7 @@
     python -m benchmarks.proxies fashion-mnist CIFAR_FOLDER
 
 It is a scale model of a five-minute search and its retraining: the default grammar at half its
-widths, on 12,000 training images. All figures are on validation data.
+widths, on 12,000 training images. All scores are on validation data.
 """
 
 import re
@@ -73,7 +73,9 @@ def main(*names: str) -> None:
         print(f"{name}: {min(long):.1%} to {max(long):.1%}, mean {np.mean(long):.1%}")
         for key, values in columns.items():
             correlation, first = stats.spearmanr(values, long).statistic, long[np.argmax(values)]
-            print(f"  {key}: rank correlation {correlation:.2f}; its winner reaches {first:.1%}")
+            print(
+                f"  {key}: rank correlation {correlation:.2f}; its best network reaches {first:.1%}"
+            )
 
 
 if __name__ == "__main__":

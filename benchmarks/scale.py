@@ -34,8 +34,8 @@ def store(folder: Path) -> dict[int, dict[str, float]]:
         started = time.monotonic()
         run.evolve(last, progress=False)
         found[individuals] = {
-            "seconds a generation": round((time.monotonic() - started) / 5, 3),
-            "bytes an individual": (folder / "run.sqlite").stat().st_size // individuals,
+            "seconds per generation": round((time.monotonic() - started) / 5, 3),
+            "bytes per network": (folder / "run.sqlite").stat().st_size // individuals,
             "layers": sum(one.layers for one in run.population()) / POPULATION,
         }
     return found
@@ -50,7 +50,7 @@ def coordinator(folder: Path, seconds: float = 1.0, generations: int = 8) -> dic
     started = time.monotonic()
     run.evolve(1 + generations, progress=False)
     spent = time.monotonic() - started - generations * seconds
-    return {"ms an individual": round(1000 * spent / (generations * POPULATION), 2)}
+    return {"ms per network": round(1000 * spent / (generations * POPULATION), 2)}
 
 
 def soak(folder: Path) -> dict[int, dict[str, Any]]:

@@ -9,7 +9,7 @@ trained once more, as evolved and from new weights, on a test set that selection
 from functools import partial
 from statistics import fmean
 
-from benchmarks.intervals import lead
+from benchmarks.intervals import difference
 from benchmarks.ledger import RESULTS, once
 from denser import Individual, Run
 from denser.search import budget, timing
@@ -62,7 +62,7 @@ def report(found: dict[str, list[Figures]], figure: str = "test") -> None:
         print(name, {key: round(fmean(one[key] for one in runs), 4) for key in runs[0]})
         if name != "ga":
             theirs = [100 * one[figure] for one in runs]
-            print(f"  {figure}: ga leads by {lead(ours, theirs)} points")
+            print(f"  {figure}: ga minus {name}: {difference(ours, theirs)} points")
 
 
 def main() -> None:

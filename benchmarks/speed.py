@@ -80,7 +80,7 @@ def report(name: str, turns: dict[str, list[dict[str, Any]]]) -> None:
         rates.append(60 * len(networks) / sum(turn["seconds"] for turn in found))
         tried.append(networks.keys())
         print(f"{name}, {version}: {rates[-1]:.1f} a minute, {fmean(networks.values()):.2%}")
-    assert tried[0] == tried[1], "The two versions drew different networks."
+    assert tried[0] == tried[1], "The two versions sampled different networks."
     print(f"{name}: {rates[1] / rates[0]:.2f}× on {len(tried[0])} networks")
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.intervals import lead, mean_and_margin
+from benchmarks.intervals import difference, mean_and_margin
 from benchmarks.ledger import once
 from benchmarks.tables import Choices, Table, choices_of, read_tables
 from denser import Run
@@ -60,7 +60,7 @@ def winner(table: Table, tried: list[Choices]) -> float:
 
 
 def volume(table: Table, tried: list[Choices]) -> float:
-    """The hypervolume of accuracy and log weights, in percent of that of the whole table."""
+    """The hypervolume of accuracy and log parameters, in percent of that of the whole table."""
 
     def points(networks: Any) -> np.ndarray:
         return np.array([(table.searched[one], -np.log(table.weights[one])) for one in networks])
@@ -84,7 +84,7 @@ FOR_A_FRONT: dict[str, Contender] = {
 
 
 def measure(table: Table, name: str) -> list[float]:
-    """One figure for each seed."""
+    """One score for each seed."""
     judge = winner if name in FOR_ACCURACY else volume
 
     def run_all() -> dict[str, Any]:
@@ -106,7 +106,7 @@ def main(folder: str) -> None:
             found |= {name: measure(table, name) for name in FOR_A_FRONT}
             pairs += [("nsga2", other) for other in FOR_A_FRONT if other != "nsga2"]
         for first, second in pairs:
-            print(f"  {first} over {second}: {lead(found[first], found[second])}")
+            print(f"  {first} minus {second}: {difference(found[first], found[second])}")
 
 
 if __name__ == "__main__":

@@ -37,9 +37,7 @@ def timed(widget: Locator, done: str, target: Locator | str) -> float:
 
 def report(name: str, laps: list[float], target: int) -> None:
     median, high = np.percentile(laps, [50, 95])
-    print(
-        f"{name}: median {median:.0f} ms, 95th percentile {high:.0f}, target {target}", flush=True
-    )
+    print(f"{name}: median {median:.0f} ms, 95th percentile {high:.0f}, goal {target}", flush=True)
 
 
 def selections(widget: Locator) -> list[float]:
@@ -90,7 +88,7 @@ def measure(lab: Jupyter) -> None:
     cell = lab.page.locator(".jp-Notebook .jp-Cell").nth(1)
     cell.locator(".cm-content").click()
     opened = timed(cell, "root.querySelector('.dn-card .node')", "Control+Enter")
-    report("opening 10,000 individuals", [opened], 2000)
+    report("opening 10,000 networks", [opened], 2000)
     large = cell.locator(".dn")
     press(large, "Explore", "tab")
     expect(large.locator("#plot-pareto svg")).to_be_visible()
