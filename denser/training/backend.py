@@ -101,10 +101,14 @@ def start(device: str, threads: int, slot: int) -> Machine:
     if platform.machine().lower() in ("x86_64", "amd64"):
         # TensorFlow leaves oneDNN off on processors without AVX-512, where it is also far faster.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    gc.disable()  # a fifth of the import's time would go into looking for garbage
     try:
         library = import_module(name)
     except ImportError as error:
         raise DenserError(f"Cannot load {name}: {error}. Try: pip install {name}") from None
+    finally:
+        gc.freeze()
+        gc.enable()
 
     set_up = {"tensorflow": start_tensorflow, "torch": start_torch, "jax": start_jax}[name]
     gpus, chosen = set_up(library, device, threads, slot)
