@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -12,9 +13,32 @@ from denser.search import STRATEGIES
 from denser.training import backend, check_device
 from denser.workers import Compute, local_workers
 
+# These groups of tests take longest, so they start first, and quick ones fill the time at the end.
+# Workers have a low priority, so the groups that wait for them come after the busy browser.
+LONG_GROUPS = [
+    "browser",
+    "training",
+    "widgets",
+    "exports",
+    "test_docs",
+    "test_lessons",
+    "test_kills",
+    "workers",
+    "test_own_kinds",
+    "test_memory",
+]
+
 
 def pytest_addoption(parser):
     parser.addoption("--device", default="auto", help="where the training tests train")
+
+
+def pytest_configure(config):
+    # By default, xdist starts with the groups that have the most tests, however quick they are.
+    config.option.loadscopereorder = False
+    # The test processes keep the cores busy already, so more threads would only wait for each other.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_sessionstart(session):
@@ -93,10 +117,39 @@ def pool(device):
     return local_workers(device)
 
 
+@pytest.fixture
+def one_core(monkeypatch):
+    """Act as a machine with one core, where a search and a retraining share one worker.
+
+    Otherwise each new kernel starts three workers, and each of them imports TensorFlow.
+    """
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib counts the cores
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Hide the imported libraries from the garbage collector, as a worker does.
+
+    Keras collects garbage after every training, and would go through all their objects each time.
+    """
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)  # collect less often; a test for leaks calls gc.collect itself
+        gc.enable()
+
+
+def group_of(item):
+    folder = item.path.parent
+    return item.path.stem if folder.name in ("tests", "runs") else folder.name
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Two processes share the tests. A folder stays in one, with its warm workers or its browser."""
     for item in items:
-        folder = item.path.parent
-        group = item.path.stem if folder.name in ("tests", "runs") else folder.name
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    places = {group: place for place, group in enumerate(LONG_GROUPS)}
+    items.sort(key=lambda item: places.get(group_of(item), len(places)))

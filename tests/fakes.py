@@ -131,8 +131,12 @@ def fake_insights(task, examples):
 
 
 def eventually(condition, seconds=30):
-    """Wait for something that another thread or process does."""
-    deadline = time.monotonic() + seconds
+    """Wait for something that another thread or process does.
+
+    The pauses grow during a long wait, or checking would take a core from the work itself.
+    """
+    started = time.monotonic()
     while not condition():
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.005)
+        waited = time.monotonic() - started
+        assert waited < seconds, "It never happened."
+        time.sleep(min(0.005 + waited / 10, 0.1))

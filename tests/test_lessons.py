@@ -7,6 +7,7 @@ from denser.notebooks.judging import ExerciseNotDone
 
 from scripts import lessons
 
+pytestmark = pytest.mark.usefixtures("one_core")
 each_lesson = pytest.mark.parametrize("source", lessons.SOURCES, ids=lambda path: path.stem)
 
 
