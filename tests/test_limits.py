@@ -40,7 +40,7 @@ def test_each_limit_is_named_under_a_memory_cap():
         "200 expansions",
         "500",
         "100,000",
-        "10000",
+        "10,000.",
         "1024×1024",
         "8.6 billion",
     ]

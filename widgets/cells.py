@@ -1,4 +1,7 @@
-"""When the arguments of a cell's `Lab()` change, the edits that they do not concern stay."""
+"""Keeping a user's edits when she changes the arguments of `Lab()` in a cell.
+
+An edit is kept unless it concerns an argument that has changed.
+"""
 
 from contextlib import suppress
 from typing import Any
@@ -21,11 +24,11 @@ class Call(BaseModel):
     original: Document
     data: str
     settings: dict[str, str]
-    execution: str = ""  # which running of the cell
+    execution: str = ""  # the id of this execution of the cell
 
 
 def running_cell() -> tuple[str, str]:
-    """The ids of the cell, which the notebook stores, and of this running. Empty if unknown."""
+    """Return the ids of the running cell and of this execution. They are empty if unknown."""
     request: dict[str, Any] = getattr(get_ipython(), "parent_header", None) or {}
     about = request.get("metadata", {})
     cell = about.get("cellId") or about.get("colab", {}).get("cell_id", "")
@@ -38,7 +41,7 @@ def carry_over(draft: Draft, call: Call) -> None:
     file = draft.folder / FOLDER / "cells" / f"{digest(cell)}.json"
     last = load(Call, file)
     if last and call.execution and last.execution == call.execution:
-        return  # a second Lab in one cell is another Lab
+        return  # a second Lab in the same cell does not inherit from the first
     with suppress(DenserError):  # a folder that cannot be written is reported at the first edit
         store(call, file)
     if not last or last.draft == call.draft:

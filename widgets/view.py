@@ -1,7 +1,7 @@
-"""The one widget class. The browser asks, and the kernel answers with the page as HTML.
+"""The base class of all widgets. The browser sends a request, and the kernel answers with HTML.
 
-The kernel never speaks first. So a reloaded page needs nothing restored, and no update depends on
-a message from a thread, which Colab would not show.
+The kernel never sends a message unless it is asked. A reloaded page therefore needs nothing to be
+restored, and no update depends on a message from a background thread, which Colab would not show.
 """
 
 import threading
@@ -28,6 +28,8 @@ _one_at_a_time = threading.RLock()
 
 
 class View(anywidget.AnyWidget):
+    """What all widgets have in common, such as the attributes `run`, `grammar` and `selected`."""
+
     _esm = (STATIC / "view.js").read_text("utf-8")
     _css = (STATIC / "view.css").read_text("utf-8")
 
@@ -39,38 +41,35 @@ class View(anywidget.AnyWidget):
     def __init__(self, workspace: Workspace) -> None:
         comm_id = uuid4().hex
         super().__init__(model_id=comm_id, _comm_id=comm_id)
-        self.home = workspace  # the one that the cell asked for
+        self.home = workspace  # the workspace that the cell asked for
         self.tab = "editor" if Editor in self.kinds else self.kinds[0].name
         self.error = ""
         self.folds = Folds()
         self.exported: Path | None = None  # the file that is offered for download
         self.download: tuple[str, bytes] | None = None  # the file to send with the next reply
-        self.came_from: tuple[Any, ...] = ()  # what was on show before `look_into`
-        self.where: tuple[Any, str | None] = (
-            None,
-            None,
-        )  # the cell's workers and device, for any run
+        self.came_from: tuple[Any, ...] = ()  # what was shown before `look_into`
+        self.where: tuple[Any, str | None] = None, None  # the cell's workers and device
         self.show(workspace)
         buffer = workspace.draft.buffer
         if self.uses_the_grammar and not workspace.run and buffer.edited:
-            workspace.notice = f"With your unsaved edits to {buffer.document.title}."
+            workspace.notice = f"Your unsaved edits to {buffer.document.title} are in use."
         self.on_msg(lambda _, request, buffers: self.reply_to(request))
 
     # For Python
 
     @property
     def run(self) -> Run | None:
-        """The run on show, once there is one."""
+        """The run that the widget shows, or None if it has no run yet."""
         return self.workspace.run
 
     @property
     def grammar(self) -> Grammar:
-        """The grammar as it stands in the editor."""
+        """The grammar in the editor, including unsaved edits."""
         return self.workspace.draft.grammar
 
     @property
     def text(self) -> str:
-        """The editor's text, which may have faults. It can be set."""
+        """The text in the editor, which may have errors. Assign to it to replace the text."""
         return self.workspace.draft.text
 
     @text.setter
@@ -79,12 +78,12 @@ class View(anywidget.AnyWidget):
 
     @property
     def sound(self) -> bool:
-        """Whether that text has no errors."""
+        """Whether the text in the editor has no errors."""
         return self.workspace.draft.sound
 
     @property
     def selected(self) -> Individual | None:
-        """The selected individual. Set it to select one in all widgets of the run."""
+        """The selected network. Assign a network or its number to select it in all widgets."""
         return self.workspace.individual
 
     @selected.setter
@@ -94,7 +93,7 @@ class View(anywidget.AnyWidget):
     # For the panels
 
     def show(self, workspace: Workspace) -> None:
-        """Put the panels on this `workspace`."""
+        """Create the panels for this `workspace`."""
         with _one_at_a_time:
             self.workspace = workspace
             kinds: list[type[Panel]] = [Controls, SettingsForm, *self.kinds]
@@ -103,7 +102,7 @@ class View(anywidget.AnyWidget):
             self.panels = {kind.name: kind(self) for kind in kinds}
 
     def switch_to(self, run: Run | None) -> None:
-        """Show another run, or none, and remember that for when the cell is run again."""
+        """Show another `run`, or none, and remember the choice for when the cell is run again."""
         if not self.home.run:
             self.home.draft.change(last_run=str(run.path) if run else None)
         workspace = Workspace.of(run) if run else self.home
@@ -111,7 +110,7 @@ class View(anywidget.AnyWidget):
         self.show(workspace)
 
     def look_into(self, run: Run, kinds: tuple[type[Panel], ...]) -> None:
-        """Show a `run` in these `kinds` of panel, with a way back."""
+        """Show a `run` in these `kinds` of panel, until `go_back` is called."""
         self.came_from = self.kinds, self.tab, self.workspace, self.panels
         self.kinds, self.tab = kinds, kinds[0].name
         self.show(Workspace.of(run))
@@ -123,7 +122,7 @@ class View(anywidget.AnyWidget):
             self.came_from = ()
 
     def return_to_last_run(self) -> None:
-        """Show the run that this cell showed last, if it is still there."""
+        """Show the run that this cell showed last, if that run still exists."""
         last = self.home.draft.saved.last_run
         if last and Path(last).is_dir():
             try:
@@ -144,7 +143,7 @@ class View(anywidget.AnyWidget):
         self.send(reply, buffers)
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Do the request's action, if it has one, and draw the page. This never raises."""
+        """Carry out the action of a `request`, if it has one, and draw the page. Never raises."""
         reply = {"id": request.get("id")}
         if request.get("script"):
             reply["script"] = (STATIC / "editor.js").read_text("utf-8")
@@ -174,7 +173,7 @@ class View(anywidget.AnyWidget):
         }
 
     def draw(self, page: Page) -> str:
-        """The HTML of the open tab in its frame. The `page` collects its pictures."""
+        """Return the HTML of the open tab in its frame. The `page` collects the pictures."""
         try:
             body = self.panels[self.tab].draw(page)
         except Exception as error:

@@ -1,4 +1,4 @@
-"""The public widgets. Each is a choice of panels, on a run or on a grammar."""
+"""The public widgets. Each one shows a selection of the Lab's tabs, for a run or a grammar."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,21 +19,28 @@ Kinds = tuple[type[Panel], ...]
 
 
 class Lab(View):
-    """All parts in one, or those that `tabs` names.
+    """The whole environment in one widget: data, grammar, evolution, exploration and retraining.
 
-    `Lab(run)` works on that run. `Lab()` begins from nothing: its first Step makes a run in
-    `folder` from the grammar, the data and the settings, and the same call comes back to it.
+    `Lab(run)` works on an existing run. `Lab()` starts without one, and the first Step creates a
+    run from the grammar, the data and the settings. Running the cell again returns to that run.
+
+    The Lab opens on the Evolve tab. Before a run exists, it opens on the Grammar tab if you give it
+    a grammar or have unsaved edits.
 
     Args:
-        run: A `Run`, or its folder or packed file.
-        grammar: For a new run, as for `Run`.
-        data: The same.
-        evaluator: The same: a landscape or a registered function, in place of data.
-        folder: Where new runs are made.
-        tabs: The titles of the tabs to show; by default all. Evolve is always there.
-        workers: As for `Run`. They hold for every run that this Lab shows.
-        device: The same.
-        **settings: For a new run, as for `Run`.
+        run: A `Run`, or the path of its folder or packed file. Give either a run, or the grammar,
+            data and settings for a new one.
+        grammar: The grammar of a new run, as for `Run`. By default it is one that suits the data.
+        data: The data of a new run, as for `Run`.
+        evaluator: A landscape or a registered function that scores the networks, in place of data.
+        folder: The folder in which new runs are created.
+        tabs: The titles of the tabs to show. By default all are shown, and Evolve always is.
+        workers: The workers for every run that this Lab shows, as for `Run`.
+        device: The device for every run that this Lab shows, as for `Run`.
+        **settings: The settings of a new run, as for `Run`.
+
+    Example:
+        >>> Lab(data="mnist1d", population=20)
     """
 
     kinds: Kinds = (DataSet, Editor, Evolve, Explore, Inspect, Operators, Bench)
@@ -78,13 +85,20 @@ class Lab(View):
 
 
 class Stepper(Lab):
-    """Evolve by generation or by phase, go back, and branch. Takes what `Lab` takes."""
+    """The Evolve tab alone: evolve by generation or by phase, look back, and start a branch.
+
+    It takes the same arguments as `Lab`.
+    """
 
     kinds = (Evolve,)
 
 
 class DataPanel(View):
-    """Samples, class counts and splits of some `data`, or of a run's."""
+    """The Data tab alone: some examples, the size of each class, and how the data is split.
+
+    Args:
+        data: A `Data`, the name or path of a data set, or a `Run` whose data is shown.
+    """
 
     kinds, uses_the_grammar = (DataSet,), False
 
@@ -103,7 +117,11 @@ class DataPanel(View):
 
 
 class RunComparison(View):
-    """Many runs as one table, with curves and tests. `sources` are as for `denser.compare`."""
+    """A comparison of several runs, with a table, curves and statistical tests.
+
+    Args:
+        *sources: The runs or their folders, as for `denser.compare`.
+    """
 
     kinds, uses_the_grammar = (Compare,), False
 
@@ -113,9 +131,12 @@ class RunComparison(View):
 
 
 class GrammarEditor(View):
-    """Edit a `grammar` beside a survey of its networks on `data`.
+    """The Grammar tab alone: an editor, beside a survey of the grammar's networks.
 
-    Given a run in place of a grammar, it edits that run's, with the run's evidence.
+    Args:
+        grammar: A `Grammar`, or its name or path. For a `Run`, the editor opens the run's grammar,
+            and shows the run's evidence on it.
+        data: The data for which the networks are built. A run has its own.
     """
 
     kinds = (Editor,)
@@ -129,7 +150,12 @@ class GrammarEditor(View):
 
 
 class Explorer(View):
-    """Charts, table and family tree of a `run`, also of one that another process is writing."""
+    """The Explore tab alone: the charts, the table and the family tree of a run.
+
+    Args:
+        run: A `Run`, or the path of its folder or packed file. Another process may still be
+            evolving it.
+    """
 
     kinds = (Explore,)
 
@@ -138,9 +164,14 @@ class Explorer(View):
 
 
 class Inspector(View):
-    """Grammar, genes and graph of one `individual` of a `run`.
+    """The Inspect tab alone: the genes of one network, beside its grammar and its graph.
 
-    Without a run, it shows random networks of a `grammar`, for some `data`.
+    Args:
+        run: A `Run`, or the path of its folder or packed file. Without a run, the widget shows
+            random networks.
+        individual: The network to show, or its number. By default it is the selected network.
+        grammar: Without a run, the grammar from which the networks are sampled.
+        data: Without a run, the data for which the networks are built.
     """
 
     kinds: Kinds = (Inspect,)
@@ -159,13 +190,20 @@ class Inspector(View):
 
 
 class Sandbox(Inspector):
-    """Try an operator on one or two individuals. Takes what `Inspector` takes."""
+    """The Operators tab alone: try a mutation on one network, or a crossover on two.
+
+    It takes the same arguments as `Inspector`.
+    """
 
     kinds = (Operators,)
 
 
 class RetrainBench(View):
-    """Retrain individuals of a `run` side by side, and test them."""
+    """The Retrain tab alone: retrain networks of a run, compare the models, and test them.
+
+    Args:
+        run: A `Run`, or the path of its folder or packed file.
+    """
 
     kinds = (Bench,)
 

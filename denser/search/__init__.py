@@ -1,6 +1,15 @@
-"""What to try next: strategies, schedules, budgets, and the survey of a search space."""
+"""The search algorithms, which decide which networks to try next.
 
-from denser.search import aging, es, ga, guided, nsga2, random_search  # noqa: F401  they register
+A strategy is a function `ask(search)`. It reads the results so far from a `Search`, and returns the
+networks of the next generation. A good order for reading this package is:
+
+1. `random_search.py`, `aging.py` and `ga.py`: three strategies, from the simplest to DENSER's own.
+2. `search.py`: the steps from which a strategy is built, such as `tournament` and `mutate`.
+3. `nsga2.py` with `pareto.py`, `guided.py` with `surrogate.py`, and `es.py`: further strategies.
+4. `budget.py`, `timing.py` and `schedule.py`: how much training each network gets.
+"""
+
+from denser.search import aging, es, ga, guided, nsga2, random_search  # noqa: F401  to register
 from denser.search.asking import next_generation
 from denser.search.candidate import Candidate, Member, Origin, Tournament
 from denser.search.schedule import Schedule

@@ -1,21 +1,23 @@
 """Aging evolution, or regularised evolution (Real, Aggarwal, Huang and Le, AAAI 2019).
 
-Nobody survives by being fit: the oldest make way. So a network's genes last only if its children
-score well too, and one lucky training cannot hold the search.
+The population is a queue. Children join it at one end, and the oldest networks leave it at the
+other end, however good they are. Genes therefore survive only if they score well again in the
+children, and a network that was merely lucky in its training cannot dominate the search.
 """
 
 from denser.genotype import MUTATIONS
 from denser.search.candidate import Candidate
 from denser.search.search import Search
-from denser.search.setting import Setting
+from denser.search.setting import TOURNAMENT_SIZE, Setting
 from denser.search.strategy import register_strategy
 
 
 def ask(search: Search) -> list[Candidate]:
-    """Regularised evolution: mutate the winners of tournaments among the youngest networks."""
+    """Mutates tournament winners, and replaces the oldest networks with the children."""
     settings = search.settings
     if not search.history:
         return [search.random() for _ in range(settings.population)]
+    # The history is sorted by age, so the population is simply its end.
     living = search.history[-settings.population :]
     parents = [search.tournament(living, settings.tournament) for _ in range(settings.children)]
     return [search.mutate(parent) for parent in parents]
@@ -26,12 +28,19 @@ register_strategy(
     ask,
     title="aging evolution",
     settings={
-        "tournament": Setting(3, "entrants in each tournament", least=1, most=100),
-        "children": Setting(4, "born in a generation, while as many of the oldest die", 1, 10_000),
+        "tournament": TOURNAMENT_SIZE,
+        "children": Setting(
+            4,
+            "How many children join the population in a generation. As many old networks leave.",
+            least=1,
+            most=10_000,
+            label="Children per generation",
+        ),
     },
     steps=[
-        "Select. The youngest networks meet in tournaments, and the winners become parents.",
-        "Mutate. Each has one child, and as many of the oldest die, however fit they are.",
+        "Select. A few networks compete in a tournament, and the best one becomes a parent.",
+        "Mutate. Each parent has one child, which differs from it by a mutation.",
+        "Replace. The children replace the oldest networks, however good those are.",
     ],
     operators=list(MUTATIONS),
 )

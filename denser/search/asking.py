@@ -1,4 +1,4 @@
-"""Asking a strategy for the next generation, and checking its answer."""
+"""Asking a strategy for the next generation, and checking what it returns."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,23 +15,24 @@ from denser.search.search import Search
 from denser.search.strategy import find_strategy
 from denser.user_code import naming_the_line, seeded_globals
 
-LARGEST_GENERATION = 20_001  # the largest population, with as many children and a parent
+LARGEST_GENERATION = 20_001  # the largest population, as many children again, and one parent
 
 
 def next_generation(search: Search) -> list[Candidate]:
-    """What the strategy asks for. In the first generation, the `initial` networks come first."""
-    known = [] if search.generation else initial_candidates(search.space, search.settings.initial)
-    return known + ask_strategy(search)[len(known) :]
+    """Return the next generation. In generation 0, the `initial` networks take the first places."""
+    given = [] if search.generation else initial_candidates(search.space, search.settings.initial)
+    return given + ask_strategy(search)[len(given) :]
 
 
 def ask_strategy(search: Search) -> list[Candidate]:
+    """Call the run's strategy. If it is a user's own, check what it returns."""
     strategy = find_strategy(search.settings.strategy)
     if strategy.shipped and strategy.operators and search.hand_picked and search.latest[1:]:
         return children_of_all(search)
     if strategy.shipped:
         return list(strategy.ask(search))
 
-    # She may have declared more settings since the run was made.
+    # The user may have added settings to the strategy since the run was created.
     defaults = {name: setting.default for name, setting in strategy.settings.items()}
     settings = search.settings.model_copy(update=defaults | search.settings.own, deep=True)
     search = replace(search, settings=settings)
@@ -42,7 +43,7 @@ def ask_strategy(search: Search) -> list[Candidate]:
         answer = strategy.ask(search)
         if isinstance(answer, Candidate | Member) or not isinstance(answer, Iterable):
             found = "None" if answer is None else f"one {type(answer).__name__}"
-            raise DenserError(f"It returned {found}. Return a list: the next generation.")
+            raise DenserError(f"It returned {found}. Return a list of networks.")
         candidates = [candidate(search, one) for one in islice(answer, LARGEST_GENERATION + 1)]
         if not 1 <= len(candidates) <= LARGEST_GENERATION:
             size = "no network" if not candidates else f"over {LARGEST_GENERATION:,} networks"
@@ -51,7 +52,10 @@ def ask_strategy(search: Search) -> list[Candidate]:
 
 
 def candidate(search: Search, answer: Any) -> Candidate:
-    """A member is kept as it is, and a bare genotype is a network without parents."""
+    """Convert one item of the list that a strategy has returned.
+
+    A member is kept unchanged, and a plain genotype becomes a network without parents.
+    """
     match answer:
         case Member():
             return search.keep(answer)
@@ -61,6 +65,6 @@ def candidate(search: Search, answer: Any) -> Candidate:
             return Candidate(as_stored(search.space.grammar, genotype), origin)
     raise DenserError(
         f"Its list holds {answer!r:.60}."
-        " It takes what search.random, search.mutate, search.cross and search.keep return:"
-        " each is one network."
+        " Each item must be one network, as search.random, search.mutate, search.cross and"
+        " search.keep return it."
     )

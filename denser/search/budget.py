@@ -1,7 +1,10 @@
-"""How much training a network gets. Work is counted, not timed, so that a run can be repeated.
+"""The training budget: how much training a network gets during the search.
 
-Every network learns from the same number of examples. One with more FLOPs than `budget_flops` does
-only as much work as one at that size, so it learns from fewer.
+The budget counts work and not time, so that a run can be repeated exactly. Every network learns
+from the same number of examples, unless it has more FLOPs than the setting `budget_flops`. Such a
+network gets the same amount of work as one of that size, and so it learns from fewer examples:
+
+    epochs of a network = epochs · min(1, budget_flops / FLOPs of the network)
 """
 
 import math
@@ -12,56 +15,67 @@ from denser.search.settings import Settings
 from denser.search.space import Space
 from denser.search.survey import survey
 
-# A result holds for another run as long as these settings are the same.
+# A result can be reused in another run only if these settings are the same in both.
 TRAINING_SETTINGS = frozenset(
     ("fitness", "epochs", "examples", "budget_flops", "seconds", "racing", "shift", "flip")
 ) | {"folds", "balance"}
 
-EXAMPLES = 12_000  # that a network learns from at least, over all its epochs
-MOST_EPOCHS = 50  # a small data set is learned by heart in more
-FEWEST_SHOWN, MOST_EPOCHS_IN_FOLDS = 5_000, 200  # but a tiny one needs more, for enough steps
-FOLDS, ENOUGH_VALIDATION = 5, 200  # fewer validation examples cannot rank networks
-QUICK = 0.75  # seconds: a training that takes no longer is not worth shortening
-NETWORKS = 10  # that a search of one core-minute has time for
+EXAMPLES = 12_000  # a network should learn from this many examples, summed over all epochs
+MOST_EPOCHS = 50  # with more epochs, a network memorises a small data set
+FEWEST_SHOWN = 5_000  # but a tiny data set needs this many examples, to give enough training steps
+MOST_EPOCHS_IN_FOLDS = 200  # the limit on the epochs of such a data set
+ENOUGH_VALIDATION = 200  # fewer validation examples than this cannot rank networks reliably
+FOLDS = 5  # the folds of the cross-validation that is used instead
+QUICK = 0.75  # a training of at most this many seconds is not worth shortening
+NETWORKS = 10  # how many networks a search tries in one minute on one core
 
-# For a share from 0 to 1: the FLOPs that this share of the grammar's first networks stay below.
+# A quantile function: sizes(0.5) is the median of the FLOPs of the grammar's random networks.
 Sizes = Callable[[float], int]
 
 
 def is_small(validation: int) -> bool:
-    """Whether data with so many `validation` examples needs folds."""
+    """Return whether this number of `validation` examples calls for cross-validation."""
     return 0 < validation < ENOUGH_VALIDATION
 
 
 def usual_folds(validation: int) -> int:
-    """How many folds such data gets, unless the settings name a number."""
+    """Return the default number of folds for this number of `validation` examples."""
     return FOLDS if is_small(validation) else 1
 
 
 def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float = 0) -> Settings:
-    """The settings with their budget filled in, for `available` training examples.
+    """Return the settings with the missing parts of the training budget filled in.
 
-    `core_minutes` is how long the search is meant to take, where that is known. Explicit `epochs`
-    or `seconds` hold for all networks alike.
+    If the user has given `epochs` or `seconds`, they apply to all networks alike.
+
+    Args:
+        settings: The settings that the user has asked for.
+        available: The number of training examples in the data.
+        sizes: The quantiles of the FLOPs of the grammar's random networks.
+        core_minutes: The planned time of the search, in minutes times cores, or 0 if it is unknown.
     """
     if settings.epochs or settings.seconds:
         given = {"examples": min(settings.examples or available, available) or None}
         return settings.model_copy(update=given | {"budget_flops": settings.budget_flops or 0})
 
     if core_minutes:
-        # Four times the time is twice the networks, each twice as long. That time goes into their
-        # size first. What even the grammar's largest would leave over goes into more examples.
+        # The number of networks and the time for each both grow with the square root of the total
+        # time. A network's time first goes into allowing larger networks. If even the grammar's
+        # largest network would leave time over, that time goes into more examples.
         time_each = 60 * core_minutes / (NETWORKS * math.sqrt(core_minutes))
         time_each /= settings.folds or 1
         shown = max(timing.examples_in(time_each, sizes(1)), EXAMPLES)
-        least_flops = sizes(0.1)  # however short the time, some networks train in full
+        least_flops = sizes(0.1)  # however short the time, the smallest tenth train in full
     else:
         time_each, shown, least_flops = QUICK, EXAMPLES, sizes(0.5)
 
     def flops_for(shown: float) -> int:
+        """The FLOPs that fit into the time for `shown` examples, to two significant digits."""
         return int(float(f"{max(timing.flops_in(time_each, shown), least_flops):.2g}"))
 
-    race = max(settings.racing / 2, 1)  # its first round and its final each take half of the work
+    # Each of the two rounds of a race costs 1/racing of training all networks fully. For the same
+    # total work, a full training can therefore be racing/2 times as long.
+    race = max(settings.racing / 2, 1)
     examples = min(settings.examples or int(round(race * shown, -3)), available)
     most = MOST_EPOCHS
     if (settings.folds or 1) > 1:
@@ -70,7 +84,7 @@ def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float =
     filled = {"examples": examples, "epochs": repeats}
     if settings.budget_flops is None:
         filled["budget_flops"] = flops_for(examples * repeats / race)
-        if core_minutes and not settings.max_flops:  # a larger one would see too few examples
+        if core_minutes and not settings.max_flops:  # larger networks would see too few examples
             filled["max_flops"] = max(
                 flops_for(min(EXAMPLES, most * examples)), filled["budget_flops"]
             )
@@ -78,27 +92,28 @@ def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float =
 
 
 def flops_quantile(space: Space, share: float) -> int:
-    """The FLOPs that this share of the grammar's first networks stay below."""
+    """Return the FLOPs below which the fraction `share` of the grammar's random networks lie."""
     flops = sorted(sample.network.flops for sample in survey(space, 100).valid) or [1]
     return flops[min(int(share * len(flops)), len(flops) - 1)]
 
 
 def share_of_epochs(settings: Settings, flops: int) -> float:
-    """A network above `budget_flops` does as much work as one at it, so it takes fewer steps."""
+    """Return the fraction of the epochs that a network with these `flops` gets."""
     return min((settings.budget_flops or flops) / flops, 1) if flops else 1
 
 
 def epochs(settings: Settings, flops: int, effort: int = 1) -> float | None:
-    """How long a network trains. In a race, an effort of 1 is the first round."""
+    """Return the epochs for a network with these `flops`. In a race, effort 1 is round one."""
     share = share_of_epochs(settings, flops) * effort / settings.racing
     return settings.epochs and settings.epochs * share
 
 
 def seconds(settings: Settings, effort: int = 1) -> float | None:
+    """Return the time limit for a training with this `effort`, if the run has a time limit."""
     return settings.seconds and settings.seconds * effort / settings.racing
 
 
 def work(settings: Settings, flops: int, effort: int = 1, validated: int = 0) -> timing.Work:
-    """That training, for the model of time. It is measured on `validated` examples."""
+    """Describe a training with `validated` validation examples, for the model in `timing`."""
     examples = (epochs(settings, flops, effort) or math.inf) * (settings.examples or 1)
     return timing.Work(flops, examples, validated, seconds(settings, effort), settings.folds or 1)

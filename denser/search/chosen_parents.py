@@ -1,6 +1,7 @@
-"""The first children of a branch whose parents were picked by hand.
+"""The first children of a branch whose parents the user has picked by hand.
 
-Picking them was the selection. A tournament on top of that would let only the fittest breed.
+Picking the parents was already the selection. Tournaments would now let only the best of them
+breed, so the parents take turns instead.
 """
 
 from denser.search.breeding import copy_of
@@ -9,7 +10,7 @@ from denser.search.search import Search
 
 
 def children_of_all(search: Search) -> list[Candidate]:
-    """A copy of the fittest parent, and then children of each parent in turn."""
+    """Return a copy of the best parent, followed by children of each parent in turn."""
     parents, own, rng = sorted(search.latest, key=rank), search.settings.own, search.rng
 
     def child(number: int) -> Candidate:

@@ -1,7 +1,11 @@
 """Fast-DENSER's (1+λ) evolution strategy.
 
-One parent has λ children (`population`), by mutation alone. The parent is trained again beside
-them, so that one lucky training cannot keep it on the throne.
+In each generation, one parent has λ children, where λ is the setting `population`. There is no
+crossover. The best of these 1 + λ networks is the parent of the next generation. The parent is
+trained again beside its children, so that one lucky training cannot keep it in place for ever.
+
+A child can also be its parent with more training. The *effort* of a network is the number of
+training budgets that it has received.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,17 +27,18 @@ from denser.search.breeding import copy_of, mutate_by_chance, named
 from denser.search.candidate import Candidate, Member, Origin, rank
 from denser.search.schedule import Schedule
 from denser.search.search import Search
-from denser.search.setting import Setting, chance
+from denser.search.setting import BREEDING, Setting, probability
 from denser.search.settings import Settings
 from denser.search.strategy import register_strategy
 
 NAME = "es"
+# The mutations that change a gene inside a unit.
 INNER = ("change-alternative", "redraw-integer", "perturb-float")
-ATTEMPTS = 20  # at a child that differs from its parent
+ATTEMPTS = 20  # how often to try for a child that differs from its parent
 
 
 def ask(search: Search) -> list[Candidate]:
-    """Fast-DENSER's (1+λ) strategy: the fittest network is the one parent of λ children."""
+    """Makes the best network the only parent of λ children, where λ is the population size."""
     space, settings = search.space, search.settings
     rngs = [search.stream(index, "breed") for index in range(settings.population)]
     if not search.latest:
@@ -48,10 +53,14 @@ def ask(search: Search) -> list[Candidate]:
 
 
 def rivals(members: Sequence[Member], settings: Settings) -> dict[int, int]:
-    """The fair comparison: who must train on, and up to what effort, before a parent is chosen.
+    """Choose the networks that must be trained further before the next parent is chosen.
 
-    A winner that has trained longer than others may owe its lead to that. So the old parent, which
-    stands first, and the best of the least trained catch up with it.
+    If the best network has been trained for longer than the others, that alone may be why it is
+    best. To make the comparison fair, two rivals are trained up to the same effort: the old parent,
+    which is `members[0]`, and the best of the networks with the least effort.
+
+    Returns:
+        The effort that each rival must reach, by its id.
     """
     if not members:
         return {}
@@ -61,6 +70,7 @@ def rivals(members: Sequence[Member], settings: Settings) -> dict[int, int]:
 
 
 def founder(grammar: Grammar, settings: Settings, rng: Random) -> Candidate:
+    """Sample a network for generation 0. Each possible skip connection has probability 1/2."""
     genotype = random_genotype(grammar, rng, settings.lengths)
     if settings.reuse_at_start:
         genotype = with_replicas(genotype, settings.reuse_at_start, rng)
@@ -70,7 +80,7 @@ def founder(grammar: Grammar, settings: Settings, rng: Random) -> Candidate:
 
 
 def with_replicas(genotype: Genotype, chance: float, rng: Random) -> Genotype:
-    """Each unit has this `chance` to be a replica of an earlier one in its module."""
+    """With probability `chance`, replace each unit by a copy of an earlier one in its module."""
     for module, units in enumerate(genotype.modules):
         chosen = list(units[:1])
         for unit in units[1:]:
@@ -80,10 +90,11 @@ def with_replicas(genotype: Genotype, chance: float, rng: Random) -> Genotype:
 
 
 def breed(grammar: Grammar, settings: Settings, parent: Member, rng: Random) -> Candidate:
-    """Either the parent with more training, or a mutant that starts afresh."""
+    """Make one child: the parent with more training, or a mutant with new random weights."""
     if rng.random() < settings.train_longer:
         effort = parent.effort + 1
-        change = Change("train-longer", f"Went on from its parent's weights, to {effort} budgets.")
+        sentence = f"Continued from its parent's weights, to {effort} training budgets in all."
+        change = Change("train-longer", sentence)
         origin = Origin("bred", (parent.id,), mutations=(change,), effort=effort, resumes=True)
         return Candidate(parent.genotype, origin)
     for _ in range(ATTEMPTS):
@@ -94,7 +105,7 @@ def breed(grammar: Grammar, settings: Settings, parent: Member, rng: Random) -> 
 
 
 def mutated(grammar: Grammar, settings: Settings, child: Candidate, rng: Random) -> Candidate:
-    """The child, once Fast-DENSER's mutations and the run's `operators` have had their chances."""
+    """Apply Fast-DENSER's mutations to the child, and then those of the setting `operators`."""
     genotype, changes = mutate(grammar, settings, child.genotype, rng)
     origin = replace(child.origin, mutations=child.origin.mutations + changes)
     return mutate_by_chance(grammar, Candidate(genotype, origin), named(settings), rng)
@@ -103,13 +114,16 @@ def mutated(grammar: Grammar, settings: Settings, child: Candidate, rng: Random)
 def mutate(
     grammar: Grammar, settings: Settings, genotype: Genotype, rng: Random
 ) -> tuple[Genotype, tuple[Change, ...]]:
-    """Each module and each unit has its chances. A mutation named in `operators` is left out."""
+    """Mutate each module and then each unit, with the probabilities in the settings.
+
+    A mutation that the setting `operators` names is left out, since it has its own probability.
+    """
     connect = partial(add_skip, levels_back=settings.levels_back)
     mutations: dict[str, Callable] = {**MUTATIONS, **SKIP_MUTATIONS, "add-skip": connect}
     changes: list[Change] = []
 
     def attempt(rate: float, names: Sequence[str], at: int) -> None:
-        """With the chance `rate`, apply one of these mutations that finds something to work on."""
+        """With probability `rate`, apply one of the mutations in `names` that is possible here."""
         nonlocal genotype
         if rng.random() < rate:
             choices = [mutations[name] for name in names if name not in settings.operators]
@@ -134,31 +148,53 @@ def mutate(
     return genotype, tuple(changes)
 
 
+def rate(default: float, label: str, event: str, needs_weights: bool = False) -> Setting:
+    """Define the setting for the probability of one kind of mutation."""
+    description, group = f"The probability that {event}.", "Mutation probabilities"
+    return probability(default, label, description, group=group, needs_weights=needs_weights)
+
+
 register_strategy(
     NAME,
     ask,
     title="Fast-DENSER's (1+λ) evolution strategy",
     defaults={"population": 4},  # λ
-    settings={  # under Fast-DENSER's names
-        "add_layer": chance(0.25, "of one more unit, tried once or twice in a module"),
-        "reuse_layer": chance(0.15, "that the added unit is a replica"),
-        "reuse_at_start": chance(0.0, "that a unit of a first network is a replica"),
-        "remove_layer": chance(0.25, "of one unit less, tried once or twice in a module"),
-        "add_connection": chance(0.15, "that a unit gains a skip connection"),
-        "remove_connection": chance(0.15, "that a unit loses one"),
-        "dsge_layer": chance(0.15, "that a unit's genes mutate"),
-        "macro_layer": chance(0.3, "that the learning unit's genes mutate"),
-        "train_longer": chance(0.2, "that a child is its parent, trained on", needs_weights=True),
+    settings={  # these have the same names as in Fast-DENSER
+        "add_layer": rate(
+            0.25, "Add a unit", "a module gains a unit. This is tried once or twice in each module"
+        ),
+        "reuse_layer": rate(0.15, "Add it as a copy", "an added unit is a copy of another unit"),
+        "reuse_at_start": rate(
+            0.0, "Copies in generation 0", "a unit of a random network is a copy of another unit"
+        ),
+        "remove_layer": rate(
+            0.25,
+            "Remove a unit",
+            "a module loses a unit. This is tried once or twice in each module",
+        ),
+        "add_connection": rate(0.15, "Add a skip connection", "a unit gains a skip connection"),
+        "remove_connection": rate(
+            0.15, "Remove a skip connection", "a unit loses a skip connection"
+        ),
+        "dsge_layer": rate(0.15, "Change a layer's gene", "a gene of a unit is changed"),
+        "macro_layer": rate(
+            0.3, "Change a learning gene", "a gene of the learning unit is changed"
+        ),
+        "train_longer": rate(
+            0.2, "Train longer", "a child is its parent with more training", needs_weights=True
+        ),
         "levels_back": Setting(
             DEFAULT_LEVELS_BACK,
-            "how far a skip connection reaches back; 1 allows none",
+            "How many units back a skip connection may reach. With 1, there are none.",
             type=LevelsBack,
+            label="Reach of skip connections",
+            group=BREEDING,
         ),
     },
     schedule=Schedule(rivals, resumes=True),
     steps=[
-        "Select. The fittest becomes the one parent, and is trained again.",
-        "Mutate. Its children differ from it, or train on from its weights.",
+        "Select. The best network becomes the only parent, and stays for the next generation.",
+        "Mutate. Each child is the parent with some mutations, or the parent with more training.",
     ],
     operators=[*MUTATIONS, *SKIP_MUTATIONS],
 )

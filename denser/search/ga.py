@@ -1,7 +1,12 @@
 """DENSER's genetic algorithm.
 
-`ask` is a pure function: the settings and the last generation's scores decide the next generation.
-Nothing else is remembered, so a stored generation is all that resuming needs.
+Generation 0 is sampled at random. Each later generation consists of:
+
+- the elite: unchanged copies of the best networks, so that the best result is never lost;
+- children, each made by selection, crossover and mutation (see `breed`).
+
+`ask` is a pure function of the settings and the history. It remembers nothing, so the stored
+generations are all that is needed to resume a run.
 """
 
 import math
@@ -16,39 +21,44 @@ from denser.search import random_search
 from denser.search.breeding import copy_of, cross, mutate_by_chance, named, tournament
 from denser.search.candidate import Candidate, rank
 from denser.search.search import Search
-from denser.search.setting import Setting, chance
+from denser.search.setting import BREEDING, TOURNAMENT_SIZE, Setting, crossover_rate, probability
 from denser.search.strategy import register_strategy
 
 
 def ask(search: Search) -> list[Candidate]:
-    """DENSER's genetic algorithm: tournaments, crossover, mutation, and a small elite."""
+    """Breeds children from the best networks, by tournaments, crossover and mutation."""
     if not search.latest:
         return random_search.ask(search)
 
-    # A population of one would never change if its only place went to the elite.
+    # The elite has ceil(elite · size) places, but leaves at least one place for a child.
+    # Rounding first stops a floating-point error, as in 0.07 · 100 > 7, from adding a place.
     size = search.settings.population
     places = min(math.ceil(round(search.settings.elite * size, 6)), size - 1)
     candidates = [search.keep(member) for member in sorted(search.latest, key=rank)[:places]]
     for index in range(len(candidates), size):
-        rng = search.stream(index, "breed")
+        rng = search.stream(index, "breed")  # each child has its own random numbers
         if search.settings.mutation_rate:
             child = search.space.first_valid(partial(breed, search, rng))
-            candidates.append(search.renew(child, rng))
-        else:  # mutation is turned off, so only other parents can give a new network
+            candidates.append(search.renew(child, rng))  # mutates again if it is not new
+        else:  # without mutation, only another choice of parents can give a new network
             candidates.append(search.draw(partial(breed, search, rng)))
     return candidates
 
 
 def breed(search: Search, rng: Random) -> Candidate:
-    """Select, cross, mutate: one child."""
+    """Make one child by selection, crossover and mutation."""
     grammar, settings = search.space.grammar, search.settings
+
+    # Selection: the best of a few random networks becomes the parent.
     parent = tournament(search.latest, settings.tournament, rng)
     child = copy_of(parent)
 
+    # Crossover: sometimes a second parent supplies some of the units.
     if rng.random() < settings.crossover_rate:
         mate = tournament(search.latest, settings.tournament, rng)
         child = cross(grammar, settings, parent, mate, rng)
 
+    # Mutation: each operator is applied with its own probability, independently of the others.
     chances = dict.fromkeys(MUTATIONS, settings.mutation_rate) | named(settings)
     return mutate_by_chance(grammar, child, chances, rng)
 
@@ -58,18 +68,26 @@ register_strategy(
     ask,
     title="DENSER's genetic algorithm",
     settings={
-        "tournament": Setting(3, "entrants in each tournament", least=1, most=100),
+        "tournament": TOURNAMENT_SIZE,
         "elite": Setting(
             0.01,
-            "share copied unchanged; above 0, one at least",
+            "The fraction of a generation that is copied unchanged into the next one, best first."
+            " It is rounded up to whole networks.",
             type=Annotated[float, Field(ge=0, lt=1)],
+            label="Elite fraction",
+            group=BREEDING,
         ),
-        "crossover_rate": chance(0.7, "of a second parent"),
-        "mutation_rate": chance(0.3, "of each of the six mutations"),
+        "crossover_rate": crossover_rate(0.7),
+        "mutation_rate": probability(
+            0.3,
+            "Mutation probability",
+            "The probability of each of the six kinds of mutation, for each child.",
+        ),
     },
     steps=[
-        "Select. Networks meet in tournaments, and the winners become parents.",
-        "Cross and mutate. Their children are the next generation.",
+        "Select. A few networks compete in a tournament, and the best one becomes a parent.",
+        "Breed. Crossover mixes the genes of two parents, and mutation makes small random changes."
+        " The children form the next generation.",
     ],
     operators=[*CROSSOVERS, *MUTATIONS],
 )

@@ -1,7 +1,12 @@
-"""Evolution that is guided by a surrogate: breed many children, and train only the promising.
+"""Surrogate-guided evolution: breed many children, and train only the most promising ones.
 
-Breeding a child takes a fraction of a millisecond, and training it takes seconds or hours. So it
-pays to let a cheap model of the history choose among many.
+Breeding a child takes a fraction of a millisecond, but training it takes seconds or hours. So it
+pays to let a surrogate model (see `surrogate.py`) choose among many children. For each child, the
+model predicts a mean score and a standard deviation. The children with the highest
+
+    upper confidence bound = mean + optimism · standard deviation
+
+are trained. A high mean exploits what is already known, and a high deviation explores what is not.
 """
 
 from dataclasses import replace
@@ -10,15 +15,16 @@ from denser.genotype import CROSSOVERS, MUTATIONS
 from denser.search import breeding
 from denser.search.candidate import Candidate, Member, rank
 from denser.search.search import Search
-from denser.search.setting import Setting, chance
+from denser.search.setting import BREEDING, Setting, crossover_rate
 from denser.search.strategy import register_strategy
 from denser.search.surrogate import Surrogate
 
-REMEMBERED = 300  # the model learns from so many of the fittest networks, and as many of the latest
+# The surrogate model learns from this many of the best networks, and as many of the latest.
+REMEMBERED = 300
 
 
 def ask(search: Search) -> list[Candidate]:
-    """Breed many children of the fittest, and train those that a model expects most of."""
+    """Breeds many children, and trains only those that a surrogate model expects to be good."""
     settings = search.settings
     if not search.history:
         return [search.random() for _ in range(settings.population)]
@@ -27,21 +33,26 @@ def ask(search: Search) -> list[Candidate]:
     fittest = sorted(distinct, key=rank)
     parents, model = fittest[: settings.population], learn(search, fittest, distinct)
     brood = [breed(search, parents) for _ in range(settings.children * settings.brood)]
-    expected, doubt = model.predict([child.genotype for child in brood])
-    promise = (expected + settings.optimism * doubt).round(6)  # so that equals tie exactly
+    expected, deviation = model.predict([child.genotype for child in brood])
+    # Rounding makes equal bounds tie exactly, whatever their floating-point errors.
+    upper_bounds = (expected + settings.optimism * deviation).round(6)
     chosen: list[Candidate] = []
-    for index in (-promise).argsort(kind="stable"):
+    for index in (-upper_bounds).argsort(kind="stable"):
         if len(chosen) < settings.children and search.claim(brood[index]):
             origin = replace(brood[index].origin, expected=model.score_at(expected[index]))
             chosen.append(Candidate(brood[index].genotype, origin))
 
-    # Once all near the fittest has been tried, the other places go to children from further off.
+    # If too few of the children are new, fill the remaining places by mutating further.
     vacant = settings.children - len(chosen)
     return chosen + [search.mutate(search.rng.choice(parents)) for _ in range(vacant)]
 
 
 def learn(search: Search, fittest: list[Member], by_age: list[Member]) -> Surrogate:
-    """A failure counts as the worst score. Left out, it would stay a tempting unknown."""
+    """Fit the surrogate model to the history.
+
+    A failed network is given the worst score. If it were left out, the model would stay uncertain
+    about similar networks, and the search would keep trying them.
+    """
     known = list(dict.fromkeys([*fittest[:REMEMBERED], *by_age[-REMEMBERED:]]))
     failed = list(search.failed[-REMEMBERED:])
     return Surrogate(
@@ -52,7 +63,7 @@ def learn(search: Search, fittest: list[Member], by_age: list[Member]) -> Surrog
 
 
 def breed(search: Search, parents: list[Member]) -> Candidate:
-    """One child, with one or two mutations. It is not even decoded unless the model likes it."""
+    """Make one child with one or two mutations. To save time, it is not yet decoded."""
     grammar, settings, rng = search.space.grammar, search.settings, search.rng
     parent = rng.choice(parents)
     if rng.random() < settings.crossover_rate:
@@ -69,14 +80,35 @@ register_strategy(
     ask,
     title="surrogate-guided evolution",
     settings={
-        "children": Setting(4, "trained in a generation", least=1, most=1_000),
-        "brood": Setting(25, "children that are bred for each that is trained", least=1, most=100),
-        "optimism": Setting(2.0, "deviations added to an expectation, to try the unknown", 0, 10),
-        "crossover_rate": chance(0.3, "of a second parent"),
+        "children": Setting(
+            4,
+            "How many children are chosen and trained in a generation.",
+            least=1,
+            most=1_000,
+            label="Children per generation",
+        ),
+        "brood": Setting(
+            25,
+            "How many children are bred for each child that is trained.",
+            least=1,
+            most=100,
+            label="Candidates per child",
+        ),
+        "optimism": Setting(
+            2.0,
+            "How many standard deviations are added to a predicted score. A higher value favours"
+            " children that are unlike the networks tried so far.",
+            least=0,
+            most=10,
+            label="Optimism",
+            group=BREEDING,
+        ),
+        "crossover_rate": crossover_rate(0.3),
     },
     steps=[
-        "Breed. The fittest networks so far have many children, which costs almost nothing.",
-        "Choose. A model of the history says what to expect of each. Only the best are evaluated.",
+        "Breed. The best networks so far have many children, which takes almost no time.",
+        "Choose. A surrogate model predicts the fitness of each child from the earlier results."
+        " Only the most promising children are evaluated.",
     ],
     operators=[*CROSSOVERS, *MUTATIONS],
 )

@@ -1,4 +1,4 @@
-"""Known networks in the first generation: the setting `initial`."""
+"""Initial networks: those that a user supplies for generation 0, in the setting `initial`."""
 
 from collections.abc import Iterable
 
@@ -10,17 +10,17 @@ from denser.search.space import Space
 
 
 def texts_of(networks: object) -> tuple[str, ...]:
-    """What a user gives as `initial`, as texts. A run keeps those, since a file can change."""
+    """Return the initial networks as texts. A run stores the texts, since a file can change."""
     several = isinstance(networks, Iterable) and not isinstance(networks, str)
     texts = []
     for network in networks if several else [networks]:  # type: ignore[attr-defined]
-        load_phenotype(network)  # so that a fault names its file
+        load_phenotype(network)  # check it now, while an error can still name the file
         texts.append(phenotype_text(network)[1].strip())
     return tuple(texts)
 
 
 def initial_candidates(space: Space, texts: Iterable[str]) -> list[Candidate]:
-    """The networks with their genes. One that the run cannot have raises, with the reason."""
+    """Find the genotype of each initial network. If the run cannot use one, raise an error."""
     candidates = []
     for number, text in enumerate(texts, start=1):
         try:

@@ -1,7 +1,14 @@
 """NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002), with DENSER's operators.
 
-A generation holds the survivors of the one before, and as many children. Survival goes by Pareto
-front first, and within a front by the room around a network, which keeps the front spread out.
+With several objectives, such as a high accuracy and few parameters, there is no single best
+network. NSGA-II compares two networks in two steps:
+
+1. The network on the better Pareto front wins (see `pareto.fronts`).
+2. On the same front, the network with the larger crowding distance wins (see `pareto.crowding`).
+   This keeps the population spread out along the front.
+
+That comparison decides which networks survive, and which survivors win the tournaments. A
+generation holds `population` children, together with the survivors of the generation before.
 """
 
 from collections.abc import Sequence
@@ -10,22 +17,28 @@ from denser.genotype import CROSSOVERS, MUTATIONS
 from denser.search import pareto
 from denser.search.candidate import Candidate, Member
 from denser.search.search import Search
-from denser.search.setting import chance
+from denser.search.setting import crossover_rate
 from denser.search.strategy import register_strategy
 
-Standing = tuple[int, float]  # minus the number of its front, and its room: higher is better
+# (-front number, crowding distance). Python compares tuples in just the two steps above, and the
+# higher tuple is the better one.
+Standing = tuple[int, float]
 
 
 def ask(search: Search) -> list[Candidate]:
-    """NSGA-II, for several objectives: the best fronts survive and breed."""
+    """Searches for the best trade-offs between several objectives, such as accuracy and size."""
     size = search.settings.population
     if not search.latest:
         return [search.random() for _ in range(size)]
 
+    # Survival: keep the best networks, and count equal networks only once.
     distinct = list({member.phenotype: member for member in reversed(search.latest)}.values())
     standing = standings(distinct)
     survivors = sorted(distinct, key=lambda member: standing[member.id], reverse=True)[:size]
-    kept = [search.keep(m, f"It survived on front {-standing[m.id][0]}.") for m in survivors]
+    kept = [
+        search.keep(member, f"It survived on Pareto front {-standing[member.id][0]}.")
+        for member in survivors
+    ]
 
     def select() -> Member:
         return search.tournament(survivors, 2, key=lambda member: standing[member.id])
@@ -38,24 +51,26 @@ def ask(search: Search) -> list[Candidate]:
 
 
 def standings(members: Sequence[Member]) -> dict[int, Standing]:
-    """By id: each member's front, and its crowding distance on that front."""
+    """Return the standing of each member, by its id."""
     found = {}
     for number, indices in enumerate(pareto.fronts([m.objectives for m in members]), start=1):
         front = [members[index] for index in indices]
-        for member, room in zip(front, pareto.crowding([m.objectives for m in front]), strict=True):
-            found[member.id] = -number, room
+        distances = pareto.crowding([member.objectives for member in front])
+        for member, distance in zip(front, distances, strict=True):
+            found[member.id] = -number, distance
     return found
 
 
 register_strategy(
     "nsga2",
     ask,
-    title="NSGA-II",
-    settings={"crossover_rate": chance(0.7, "of a second parent")},
+    title="multi-objective evolution (NSGA-II)",
+    settings={"crossover_rate": crossover_rate(0.7)},
     defaults={"objectives": ("fitness", "parameters")},
     steps=[
-        "Select. The best Pareto fronts survive, and meet in tournaments of two.",
-        "Cross and mutate. Their children join them in the next generation.",
+        "Select. The networks on the best Pareto fronts survive. They compete in tournaments of"
+        " two, and the winners become parents.",
+        "Breed. Crossover and mutation make children, which join the survivors.",
     ],
     operators=[*CROSSOVERS, *MUTATIONS],
 )

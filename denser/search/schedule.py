@@ -1,7 +1,8 @@
-"""Schedules: which networks of a generation are due how much training.
+"""Schedules, which decide how much training each network of a generation gets.
 
-Every network has a first round. A schedule then looks at those results, and says who trains again.
-Where nothing trains, as on a landscape, there is no second round.
+Every network is trained in a first round. The schedule looks at the results, and chooses the
+networks that are trained again in a second round. A run that trains nothing, such as a run on a
+landscape, has no second round.
 """
 
 import math
@@ -19,36 +20,41 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Schedule:
-    """A rule for a generation's second round of training.
+    """A rule for the second round of training in a generation.
+
+    Training is measured in budgets. The first round usually gives each network one budget, and a
+    member's `effort` is the number of budgets that it has received.
 
     Args:
-        second_round: `second_round(members, settings)` gets the results of the first round. It
-            returns the id of each member that trains again, with the budgets that it is due in all.
-        resumes: Whether those go on from their weights. Otherwise they start afresh.
+        second_round: A function `second_round(members, settings)`, which gets the results of the
+            first round. It returns a dict with the id of each member to train again, and the total
+            number of budgets that the member should reach.
+        resumes: Whether those members continue from their weights. Otherwise they start again from
+            random weights.
     """
 
     second_round: Callable[[Sequence[Member], "Settings"], dict[int, int]]
     resumes: bool = False
 
     def choose(self, members: Sequence[Member], settings: "Settings") -> dict[int, int]:
-        """Call `second_round` on these `members` and `settings`, and check its answer."""
+        """Call `second_round` with these `members` and `settings`, and check what it returns."""
         with naming_the_line(f"schedule of {settings.strategy}", self.second_round):
             chosen = {int(id): int(n) for id, n in self.second_round(members, settings).items()}
             efforts = {member.id: member.effort for member in members}
             for id, budgets in chosen.items():
                 if budgets <= efforts.get(id, math.inf):
                     raise DenserError(
-                        f"It gives #{id} {budgets} budgets. It can name only the members that it"
-                        " gets, each with more budgets than its effort."
+                        f"It gives #{id} {budgets} budgets. It may name only the members that it"
+                        " was given, and each must get more budgets than its effort so far."
                     )
             return chosen
 
 
 def finalists(members: Sequence[Member], settings: "Settings") -> dict[int, int]:
-    """Racing: all train briefly, and the fittest one in `racing` then gets the whole budget.
+    """Racing: choose the best 1/`racing` of the networks, which then get the full training.
 
-    A brief training shows which networks are hopeless. Among the others it favours the shallow,
-    which learn fastest at first, so the winner must be chosen after a longer one.
+    A brief training is enough to show which networks are hopeless. But it favours shallow networks,
+    which learn fastest at first, so the winner must be chosen after a longer training.
     """
     runners = [member for member in members if member.effort == 1 and not member.is_repeat]
     places = math.ceil(len(runners) / settings.racing)

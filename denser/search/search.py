@@ -1,4 +1,4 @@
-"""What a strategy is handed: the history so far, and the steps that breed from it."""
+"""What a strategy is given: the results so far, and the steps for breeding new networks."""
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,30 +14,31 @@ from denser.search.candidate import Candidate, Member, Origin, rank
 from denser.search.settings import Settings
 from denser.search.space import Space
 
-ATTEMPTS = 5  # at a mutant that the run has not had
-RANDOM_ATTEMPTS = 20  # at such a random network
-MOST_MUTATIONS = 12  # one after another, in search of such a network
+# Training the same network twice teaches the search little, so the steps try to make new networks.
+ATTEMPTS = 5  # how often one mutation is tried afresh
+RANDOM_ATTEMPTS = 20  # how often a random network is sampled afresh
+MOST_MUTATIONS = 12  # how many mutations may be applied one after another
 
 Parent = Member | Candidate
 
 
 @dataclass(frozen=True)
 class Search:
-    """A run as its strategy sees it. Nothing here changes the run.
+    """A run as its strategy sees it. No method of this class changes the run.
 
-    The steps `random`, `tournament`, `cross`, `mutate`, `keep` and `child` record what they do, and
-    the Lab draws its tournaments, sentences and family tree from that.
+    The steps `random`, `tournament`, `cross`, `mutate`, `keep` and `child` record what they do. The
+    Lab uses these records to show the tournaments, the changes and the family tree.
 
     Attributes:
-        space: The grammar, the data's shape and the limits.
-        settings: The run's settings, the strategy's own among them.
-        generation: The number of the generation that is asked for, from 0.
-        history: Every individual with a result so far, as a `Member`, the oldest first.
-        latest: Those of the generation before this one.
-        failed: The genotypes of the individuals that got no fitness.
-        tried: The phenotypes of all individuals so far, those that failed too.
-        hand_picked: Whether `latest` are parents that the user chose. Each should then breed, so a
-            tournament among them has one entrant.
+        space: The search space: the grammar, the shape of the data, and the limits on size.
+        settings: The run's settings, including the strategy's own.
+        generation: The number of the generation to make. Generations are numbered from 0.
+        history: Every network that has a result, as a `Member`, from the oldest to the youngest.
+        latest: The members of the previous generation.
+        failed: The genotypes of the networks that got no fitness.
+        tried: The phenotypes of all networks so far, including those that failed.
+        hand_picked: Whether `latest` holds parents that the user has chosen. Each of them should
+            then breed, so a tournament among them has only one entrant.
     """
 
     space: Space
@@ -48,33 +49,40 @@ class Search:
     tried: Container[str] = frozenset()
     failed: Sequence[Genotype] = ()
     hand_picked: bool = False
+    # The phenotypes that `claim` has accepted, and all that were made for this generation.
     _claimed: set[str] = field(default_factory=set, repr=False)
-    _made: set[str] = field(default_factory=set, repr=False)  # phenotypes, for this generation
+    _made: set[str] = field(default_factory=set, repr=False)
 
     @cached_property
     def rng(self) -> Random:
-        """Random numbers that follow from the run's seed and this generation."""
+        """A random number generator that is determined by the run's seed and this generation."""
         return self.stream("strategy")
 
     def stream(self, *purpose: int | str) -> Random:
-        """Random numbers like `rng`, but for one `purpose`, so that no other draw shifts them."""
+        """Return a separate generator like `rng`, for one `purpose` such as `(3, "breed")`.
+
+        Its numbers do not depend on how many random numbers have been used for other purposes.
+        """
         return stream(self.settings.seed, self.generation, *purpose)
 
     @cached_property
     def best(self) -> Member:
-        """The fittest of the whole history."""
+        """The member with the best fitness in the whole history."""
         if not self.history:
-            raise DenserError("There is no best yet. Begin with: if not search.history: ...")
+            raise DenserError(
+                "There is no best network yet. Begin with: if not search.history: ..."
+            )
         return min(self.history, key=rank)
 
     def is_new(self, network: Parent) -> bool:
-        """Whether no earlier generation has had this `network`."""
+        """Return whether this `network` has appeared in no earlier generation."""
         return self.space.outline(network.genotype).phenotype not in self.tried
 
     def random(self, rng: Random | None = None) -> Candidate:
-        """A random network of the grammar; a new one, if some attempts find one.
+        """Sample a random network from the grammar, if possible one that is new to the run.
 
-        It draws from `rng`, or else from `search.rng`.
+        Args:
+            rng: The random number generator to use. By default it is `search.rng`.
         """
         grammar, lengths, source = self.space.grammar, self.settings.lengths, rng or self.rng
         return self.draw(
@@ -82,32 +90,43 @@ class Search:
         )
 
     def draw(self, make: Callable[[], Candidate]) -> Candidate:
-        """Call `make` until its network is valid and, if some attempts allow, new."""
+        """Call `make` until it gives a valid network, if possible one that is new to the run."""
         return self._note(self._draw(make, RANDOM_ATTEMPTS))
 
     def tournament(
         self, members: Sequence[Member], size: int = 3, key: Callable[[Member], Any] | None = None
     ) -> Member:
-        """Let a few members meet at random, and return the winner.
+        """Tournament selection: pick a few members at random, and return the best of them.
+
+        Larger tournaments favour the best members more strongly. With a size of 1, every member
+        has the same chance.
 
         Args:
-            members: Those who may enter, such as `search.latest`.
-            size: How many do.
-            key: The entrant with the highest `key(member)` wins. By default, the fittest does.
+            members: The members to pick from, such as `search.latest`.
+            size: How many members compete.
+            key: The entrant with the highest `key(member)` wins. By default, the best fitness wins.
         """
         if not len(members):
             raise DenserError("A tournament needs members. Begin with: if not search.history: ...")
         return breeding.tournament(members, 1 if self.hand_picked else size, self.rng, key)
 
     def keep(self, member: Member, note: str = "") -> Candidate:
-        """An unchanged copy of `member`, with its result. `note` is a sentence on why."""
+        """Copy a member into the next generation unchanged, together with its result.
+
+        Args:
+            member: The member to keep.
+            note: A sentence that says why it is kept. The Lab shows it.
+        """
         breeding.require_members([member])
         return Candidate(member.genotype, Origin("elite", (member.id,), note=note))
 
     def cross(self, first: Member, second: Member, operator: str | None = None) -> Candidate:
-        """A child of `first` and `second`; a copy of `first` if they have nothing to exchange.
+        """Make a child by crossover.
 
-        `operator` names the crossover. By default one is chosen at random.
+        Args:
+            first: The first parent. If there is nothing to exchange, the child is a copy of it.
+            second: The second parent.
+            operator: The name of the crossover. By default, one is chosen at random.
         """
         breeding.require_members([first, second])
         grammar, chosen = self.space.grammar, find_operator(operator) if operator else None
@@ -116,12 +135,13 @@ class Search:
         )
 
     def mutate(self, parent: Parent, operator: str | None = None) -> Candidate:
-        """A child with one mutation; or with more, if one gives only networks that the run has had.
+        """Make a child by one mutation, or by several if one does not give a new network.
 
         Args:
-            parent: A member, or a child of `cross` or `mutate` to change further.
-            operator: The name of one mutation to apply, once. By default it is one of DENSER's
-                six, at random, and each of the run's `operators` then has its chance.
+            parent: A member, or a child from `cross` or `mutate` that is to be changed further.
+            operator: The name of a mutation, which is then applied exactly once. By default, one
+                of DENSER's six mutations is chosen at random, and each mutation in the setting
+                `operators` is then applied with its own probability.
         """
         grammar, rng, child = self.space.grammar, self.rng, breeding.copy_of(parent)
         if operator:
@@ -138,12 +158,13 @@ class Search:
         rng: Random | None = None,
         mutation: Callable[[Candidate, Random], Candidate] | None = None,
     ) -> Candidate:
-        """The `child` itself if its network is new; else it is mutated until it is.
+        """Mutate a child until its network is new. A child that is already new is not changed.
 
         Args:
-            child: What `cross`, `mutate` or `child` has returned, or a member.
-            rng: The random numbers, in place of `search.rng`.
-            mutation: `mutation(child, rng)` gives a mutant. By default it is as in `mutate`.
+            child: A member, or the result of `cross`, `mutate` or `child`.
+            rng: The random number generator to use. By default it is `search.rng`.
+            mutation: A function `mutation(child, rng)` that returns a mutated child. By default,
+                the child is mutated as in `mutate`.
         """
         mutation = mutation or partial(breeding.mutate_once, self.space.grammar, self.settings)
         child = breeding.copy_of(child)
@@ -154,7 +175,10 @@ class Search:
         return self._note(child)
 
     def claim(self, child: Candidate) -> bool:
-        """Whether this `child` is valid, new to the run, and not yet claimed in this generation."""
+        """Reserve the network of this `child` for the generation, and return whether that worked.
+
+        It works if the network is valid, is new to the run, and has not been claimed already.
+        """
         outline = self.space.outline(child.genotype)
         if outline.fault or outline.phenotype in self.tried or outline.phenotype in self._claimed:
             return False
@@ -163,14 +187,20 @@ class Search:
         return True
 
     def child(self, genotype: Genotype, parents: Sequence[Member], sentence: str) -> Candidate:
-        """A `genotype` that you have built from these `parents`, with a `sentence` on how."""
+        """Make a child from a genotype that you have built yourself.
+
+        Args:
+            genotype: The child's genotype.
+            parents: The members from which it was built, for the family tree. It may be empty.
+            sentence: A sentence that says how it was built. The Lab shows it.
+        """
         breeding.require_members(parents)
         origin = breeding.bred_from(parents) if parents else Origin("built")
         origin = replace(origin, mutations=(Change(self.settings.strategy, sentence),))
         return Candidate(as_stored(self.space.grammar, genotype), origin)
 
     def _draw(self, make: Callable[[], Candidate], attempts: int = ATTEMPTS) -> Candidate:
-        """Call `make` until its network is valid and, if a few attempts allow, fresh."""
+        """Call `make` until it gives a valid network, if possible a fresh one."""
         for _ in range(attempts):
             candidate = self.space.first_valid(make)
             if self._is_fresh(candidate) or self.space.fault(candidate.genotype):
@@ -178,13 +208,13 @@ class Search:
         return candidate
 
     def _is_fresh(self, candidate: Candidate) -> bool:
-        """Whether it is new to the run, and to this generation too. With `revisit`, all are."""
+        """Whether the network is new to the run and to this generation, or `revisit` is set."""
         if self.settings.revisit:
             return True
         phenotype = self.space.outline(candidate.genotype).phenotype
         return phenotype not in self.tried and phenotype not in self._made
 
     def _note(self, candidate: Candidate) -> Candidate:
-        """Remember that this generation has its network."""
+        """Remember that this generation contains the candidate's network."""
         self._made.add(self.space.outline(candidate.genotype).phenotype)
         return candidate

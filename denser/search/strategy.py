@@ -1,4 +1,4 @@
-"""All strategies by name: the shipped ones, and those that a user registers."""
+"""The registry of strategies: those that come with denser, and those that a user adds."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Ask = Callable[["Search"], Iterable[Any]]
 
 @dataclass(frozen=True)
 class Strategy:
-    """All that the engine, the form and the report know of one. See `register_strategy`."""
+    """A registered strategy. The attributes are the arguments of `register_strategy`."""
 
     name: str
     ask: Ask
@@ -34,10 +34,12 @@ class Strategy:
 
     @property
     def summary(self) -> str:
+        """The first line of the docstring of `ask`, which the Lab and the docs show."""
         return first_line(self.ask.__doc__)
 
     @property
     def shipped(self) -> bool:
+        """Whether the strategy comes with denser."""
         return is_shipped(self.ask)
 
 
@@ -55,20 +57,23 @@ def register_strategy(
     steps: Sequence[str] = (),
     operators: Sequence[str] = (),
 ) -> None:
-    """Make a function a search strategy: `Run(path, strategy=name)`.
+    """Register a function as a search strategy, for use as `Run(path, strategy=name)`.
 
-    Registering a name again replaces it.
+    Registering the same name again replaces the earlier strategy.
 
     Args:
-        name: What settings and reports call it.
-        ask: `ask(search)` returns the next generation, as a list. See `denser.Search` for what
-            it can read and call. It must remember nothing from one call to the next.
-        settings: Its own settings, each a default value or a `denser.Setting`.
-        defaults: Other defaults for the settings that all strategies have, such as `population`.
-        schedule: Its own rule for a second round of training, which takes the place of `racing`.
-        title: What a methods paragraph calls it: "Networks were searched with ...".
-        steps: Sentences that the Lab shows on what it does after the first generation.
-        operators: The shipped operators that it uses, for the Lab to list from the start.
+        name: The name by which settings and reports refer to the strategy.
+        ask: `ask(search)` returns the networks of the next generation, as a list. `denser.Search`
+            describes what it can read and call. It must remember nothing from one call to the
+            next. The Lab shows the first line of its docstring as a summary.
+        settings: The strategy's own settings by name, each a default value or a `denser.Setting`.
+        defaults: Other defaults for settings that all strategies have, such as `population`.
+        schedule: The strategy's own rule for a second round of training. It replaces `racing`.
+        title: The full name. The Lab's menu shows it, and a report uses it in the sentence
+            "Networks were searched with ...".
+        steps: What the strategy does after generation 0, for the Lab's list "How a run goes".
+            The first sentence of a step is its heading: "Select. The best networks ...".
+        operators: The built-in operators that it uses, so that the Lab can list them at once.
 
     Example:
         >>> def climb(search):
@@ -77,7 +82,7 @@ def register_strategy(
         ...     return [search.mutate(search.best) for _ in range(search.settings.children)]
         >>> register_strategy("climb", climb, settings={"children": 4})
     """
-    from denser.search.settings import COMMON  # that module needs this one's registry
+    from denser.search.settings import COMMON  # here, since that module imports this one
 
     require_name("A strategy", name, ask)
     if name in STRATEGIES and STRATEGIES[name].shipped:
@@ -86,7 +91,7 @@ def register_strategy(
     if taken := [key for key in own if key in COMMON]:
         raise DenserError(
             f"All strategies have the setting {taken[0]}."
-            f' For another default, give defaults={{"{taken[0]}": ...}}.'
+            f' To change its default, give defaults={{"{taken[0]}": ...}}.'
         )
     if unknown := [key for key in defaults or {} if key not in COMMON]:
         raise DenserError(f"defaults cannot hold {unknown[0]}. {suggest(unknown[0], COMMON)}")
@@ -95,7 +100,7 @@ def register_strategy(
 
 
 def declared(name: str, value: Any) -> Setting:
-    """A strategy's own setting, checked. Its name becomes an argument of `Run`."""
+    """Check the definition of a strategy's setting, whose `name` becomes an argument of `Run`."""
     from denser.search.settings import RESERVED
 
     if not name.isidentifier() or name in RESERVED or name.startswith(("_", "model_")):
@@ -111,12 +116,15 @@ def declared(name: str, value: Any) -> Setting:
 
 
 def find_strategy(name: str) -> Strategy:
-    """The strategy of that name, or a message that says how to register it."""
+    """Return the strategy with this `name`, or raise an error that says how to register it."""
     if not isinstance(name, str):
-        raise DenserError('strategy is a name. Call denser.register_strategy("mine", ask) first.')
+        raise DenserError(
+            'strategy must be a name. Call denser.register_strategy("mine", ask) first,'
+            ' and then give strategy="mine".'
+        )
     if name not in STRATEGIES:
         raise DenserError(
             f"The strategy {name} is not registered. {suggest(name, STRATEGIES)}"
-            f' For your own, call denser.register_strategy("{name}", ask).'
+            f' To use your own, call denser.register_strategy("{name}", ask).'
         )
     return STRATEGIES[name]

@@ -1,7 +1,19 @@
-"""A cheap model of the history: which score does it expect of a genotype that was never tried?
+"""A surrogate model, which predicts the score of a genotype that has never been trained.
 
-It is a Gaussian process. A genotype is expected to do as the ones that are like it did, and the
-less like them it is, the more doubt remains.
+The model is a Gaussian process. Each genotype is turned into a vector x (see `features`), and a
+kernel measures the similarity of two vectors, from 0 (unrelated) to 1 (equal):
+
+    k(x, x') = exp(-|x - x'|² / scale)
+
+Let K hold the similarities between all evaluated genotypes, and let y hold their ranks, whose mean
+is m and whose standard deviation is s. For a new genotype, let k hold its similarities to the
+evaluated ones. The prediction for its rank is then:
+
+    mean               = m + kᵀ (K + NOISE · I)⁻¹ (y - m)
+    standard deviation = s · √(1 - kᵀ (K + NOISE · I)⁻¹ k)
+
+So a genotype is expected to score as similar genotypes did. The less similar it is to all of them,
+the more uncertain the prediction is.
 """
 
 import math
@@ -14,14 +26,14 @@ import numpy as np
 from denser.genotype import Gene, Genotype
 from denser.grammar import Grammar, blocks_of
 
-ANYWHERE = 1.5  # how much a trait counts for its module as a whole, beside 1 at its position
-NOISE = 0.1  # the share of a score that is put down to luck
+ANYWHERE = 1.5  # the weight of a trait anywhere in its module; at its exact position it is 1
+NOISE = 0.1  # the variance that is due to luck in training, relative to that due to the genes
 
 Features = dict[Hashable, float]
 
 
 class Surrogate:
-    """Fitted to these `genotypes` of a `grammar`, with their `scores`. Higher is better."""
+    """A Gaussian process, fitted to `genotypes` and their `scores`. Higher scores are better."""
 
     def __init__(
         self, grammar: Grammar, genotypes: Sequence[Genotype], scores: Sequence[float]
@@ -30,37 +42,45 @@ class Surrogate:
         described = [features(grammar, genotype) for genotype in genotypes]
         names = dict.fromkeys(name for one in described for name in one)
         self.columns = {name: column for column, name in enumerate(names)}
-        self.known = self.as_rows(described)
+        self.vectors = self.as_rows(described)
 
-        # It learns ranks, so that a few very bad networks do not take all its attention.
+        # Fit ranks and not scores, so that a few very bad networks do not dominate the fit.
+        # Networks with equal scores share their average rank.
         below, up_to = (np.searchsorted(self.sorted_scores, scores, s) for s in ("left", "right"))
         ranks = (below + up_to - 1) / 2
-        self.middle, self.spread = ranks.mean(), ranks.std() or 1
+        self.mean, self.deviation = ranks.mean(), ranks.std() or 1
         distances = self.distances_to(described)
-        self.reach = max(distances.mean(), 1)
-        self.likeness = np.exp(-distances / self.reach)  # between each two, from 0 to 1
+        self.scale = max(distances.mean(), 1)
+        self.likeness = np.exp(-distances / self.scale)  # the matrix K
         self.inverse = np.linalg.inv(self.likeness + NOISE * np.eye(len(scores)))
-        self.weights = self.inverse @ (ranks - self.middle)
+        self.weights = self.inverse @ (ranks - self.mean)
 
     def predict(self, genotypes: Sequence[Genotype]) -> tuple[np.ndarray, np.ndarray]:
-        """For each genotype: how many known ones it should beat, and the deviation of that."""
+        """Predict the rank of each genotype, which is how many evaluated genotypes it would beat.
+
+        Returns:
+            The means of the predictions, and their standard deviations.
+        """
         distances = self.distances_to([features(self.grammar, one) for one in genotypes])
-        likeness = np.exp(-distances / self.reach)
-        unexplained = 1 - (likeness @ self.inverse * likeness).sum(axis=1)
-        return self.middle + likeness @ self.weights, self.spread * np.sqrt(unexplained.clip(0))
+        similarity = np.exp(-distances / self.scale)
+        unexplained = 1 - (similarity @ self.inverse * similarity).sum(axis=1)
+        return self.mean + similarity @ self.weights, self.deviation * np.sqrt(unexplained.clip(0))
 
     def score_at(self, rank: float) -> float:
-        """The score that goes with a `rank`. It is never above the best known score."""
+        """Convert a `rank` to a score by interpolation. It is never above the best score so far."""
         return float(np.interp(rank, np.arange(len(self.sorted_scores)), self.sorted_scores))
 
     def distances_to(self, described: Sequence[Features]) -> np.ndarray:
-        """The squared distance from each of these to each known genotype."""
+        """Return the squared distance from each of these vectors to each evaluated one.
+
+        It uses |a - b|² = |a|² + |b|² - 2 a·b, which needs only one matrix product.
+        """
         lengths = np.array([math.hypot(*one.values()) for one in described])[:, np.newaxis]
-        shared = self.as_rows(described) @ self.known.T
-        return lengths**2 + (self.known**2).sum(axis=1) - 2 * shared
+        shared = self.as_rows(described) @ self.vectors.T
+        return lengths**2 + (self.vectors**2).sum(axis=1) - 2 * shared
 
     def as_rows(self, described: Sequence[Features]) -> np.ndarray:
-        """A column for each feature that the known genotypes have."""
+        """Return a matrix with one column for each feature of the evaluated genotypes."""
         rows = np.zeros((len(described), len(self.columns)))
         for row, one in zip(rows, described, strict=True):
             for name in one.keys() & self.columns.keys():
@@ -70,7 +90,11 @@ class Surrogate:
 
 @lru_cache(maxsize=1024)
 def features(grammar: Grammar, genotype: Genotype) -> Features:
-    """A genotype of any length as numbers: the traits of its units, by position and by module."""
+    """Turn a genotype of any length into a sparse vector.
+
+    Each trait of a unit is counted twice: at the unit's position, and for its module as a whole.
+    Two networks that have the same layer at different positions are therefore still similar.
+    """
     found: Features = dict.fromkeys(sorted(genotype.skips), 1.0)
     for module, units in enumerate(genotype.modules):
         for position, unit in enumerate(units):
@@ -82,7 +106,7 @@ def features(grammar: Grammar, genotype: Genotype) -> Features:
 
 @lru_cache(maxsize=4096)
 def traits(grammar: Grammar, genes: tuple[Gene, ...]) -> list[tuple[str, float]]:
-    """What a unit's genes chose, each by a name. An alternative counts 1, and a number up to 2."""
+    """List a unit's choices by name. An alternative has the value 1, and a number 0 to 2."""
     found, uses = [], Counter[str]()
     for gene in genes:
         uses[gene.rule] += 1
@@ -95,7 +119,7 @@ def traits(grammar: Grammar, genes: tuple[Gene, ...]) -> list[tuple[str, float]]
 
 
 def shares(grammar: Grammar, gene: Gene) -> Iterator[float]:
-    """How far up its range each of a gene's numbers lies, from 0 to 1."""
+    """Yield the position of each of a gene's numbers within its range, from 0 to 1."""
     blocks = blocks_of(grammar.rules[gene.rule].alternatives[gene.alternative])
     for block, values in zip(blocks, gene.values, strict=True):
         yield from (block.share(value) for value in values)

@@ -1,54 +1,61 @@
-"""How long training takes. The budget, the recipes and every estimate use this one model.
+"""A model of how long a training takes. The budget, the recipes and all estimates use it.
 
-A training costs a fixed time to set up, and then the same for each example.
+A training costs a fixed time to set up, and then the same time for each example:
+
+    seconds = SET_UP + examples · (STEP_COST · FLOPs + OVERHEAD) / PACE
+
+Here `examples` counts every example again in each epoch, and FLOPs are those of one prediction.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-PACE = 80e9  # FLOPs a second, on one core of a laptop
+PACE = 80e9  # FLOPs per second, on one core of a laptop
 SET_UP = 0.3  # seconds to build and trace a network
 STEP_COST = 3  # learning from an example costs about three forward passes
-OVERHEAD = 1e6  # what an example costs beside the arithmetic, counted as FLOPs
+OVERHEAD = 1e6  # the cost of handling an example, apart from the arithmetic, expressed in FLOPs
 
 
 def seconds_per_example(flops: float) -> float:
-    """On one laptop core, for a network of `flops`."""
+    """Return the time in which a network with these `flops` learns from one example."""
     return (STEP_COST * flops + OVERHEAD) / PACE
 
 
 def examples_in(seconds: float, flops: float) -> float:
-    """How many examples a network of `flops` learns from in these `seconds` of one core."""
+    """Solve the model for the number of examples, given the `seconds` and the `flops`."""
     return max(seconds - SET_UP, 0) / seconds_per_example(flops)
 
 
 def flops_in(seconds: float, examples: float) -> float:
-    """The size of a network that learns from so many `examples` in these `seconds` of one core."""
+    """Solve the model for the network's FLOPs, given the `seconds` and the `examples`."""
     return max(max(seconds - SET_UP, 0) * PACE / examples - OVERHEAD, 0) / STEP_COST
 
 
 class Work(NamedTuple):
-    """One training."""
+    """The amount of work in one training."""
 
-    flops: float  # of its network, for one example
-    examples: float  # that it learns from, over all its epochs
-    validated: float = 0  # examples that it is only measured on
-    most_seconds: float | None = None  # where the clock ends it
-    folds: int = 1  # it is done once in each
+    flops: float  # the network's FLOPs for one prediction
+    examples: float  # the training examples, summed over all epochs
+    validated: float = 0  # the validation examples, which need only a forward pass
+    most_seconds: float | None = None  # the time limit, if there is one
+    folds: int = 1  # cross-validation repeats the training in each fold
 
     def seconds(self, slowness: float = 1) -> float:
-        """On a worker that takes `slowness` times as long as a laptop core."""
+        """Estimate the time on a worker that takes `slowness` times as long as a laptop core."""
         examples = self.examples + self.validated / STEP_COST
         seconds = slowness * self.folds * (SET_UP + examples * seconds_per_example(self.flops))
         return min(seconds, self.most_seconds or seconds)
 
 
 def slowness_of(finished: Iterable[tuple[Work, float]]) -> float:
-    """How many times as long as a laptop core some trainings took, each given with its seconds."""
+    """Return measured time / predicted time, for pairs of a training and its measured seconds."""
     pairs = [(work.seconds(), seconds) for work, seconds in finished]
     return sum(real for _, real in pairs) / sum(model for model, _ in pairs) if pairs else 1
 
 
 def side_by_side(seconds: Sequence[float], at_once: int) -> float:
-    """The time for trainings of so many `seconds` each, with `at_once` workers."""
+    """Estimate the total time for trainings of these `seconds`, with `at_once` workers.
+
+    At best the work is divided evenly, but the total is never less than the longest training.
+    """
     return max(max(seconds, default=0), sum(seconds) / at_once)

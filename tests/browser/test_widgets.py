@@ -78,6 +78,7 @@ def test_the_stepper_goes_by_phase_survives_a_reload_and_branches(lab, show):
 
     widget.get_by_label("Generation", exact=True).fill("1")
     press(widget, "Settings and branch")
+    press(widget, "Limits on network size")
     widget.locator("[name=max_parameters]").fill("500")
     widget.locator("[name=max_parameters]").press("Enter")
     press(widget, "Branch from generation 1")

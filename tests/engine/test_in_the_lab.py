@@ -49,10 +49,9 @@ def test_her_settings_and_operators_are_in_the_form_and_reach_the_run():
     lab = Lab(grammar=own_code.GRAMMAR, evaluator="judge")
     ask(lab, "controls.open_tab", "evolve")
     page = ask(lab, "settings.set", "strategy", "climb")
-    assert (
-        'name="brood"' in page and 'name="tournament"' not in page and 'name="epochs"' not in page
-    )
-    assert "brood cannot be '0'" in ask(lab, "settings.set", "brood", "0")
+    assert 'name="brood"' in page and 'name="tournament"' not in page
+    assert "group-Training" not in page
+    assert "This cannot be '0'" in ask(lab, "settings.set", "brood", "0")
     ask(lab, "settings.set", "brood", "5"), ask(lab, "settings.set", "operators.reverse", "0.4")
     step(lab)
     assert (lab.run.settings.brood, lab.run.settings.operators) == (5, {"reverse": 0.4})

@@ -70,7 +70,9 @@ def test_a_run_resumes_exactly(judged, copy_of, settings):
 
 
 def test_its_settings_are_checked_and_reach_configs_and_reports(judged, tmp_path):
-    with pytest.raises(DenserError, match=r"brood cannot be 0: it should be greater"):
+    with pytest.raises(
+        DenserError, match=r"brood cannot be 0\. It must be a whole number that is at least 1"
+    ):
         judged(strategy="climb", brood=0)
     with pytest.raises(DenserError, match=r"no setting brod. Did you mean brood"):
         judged(strategy="climb", brod=2)
@@ -130,7 +132,7 @@ def test_a_fault_names_her_line_and_the_mended_run_goes_on_whole(judged):
         (lambda search: search.random(), "returned one Candidate"),
         (lambda search: [], "no network for generation 0"),
         (lambda search: ["layer:fc"], "Its list holds 'layer:fc'"),
-        (lambda search: [search.mutate(search.best)], "no best yet"),
+        (lambda search: [search.mutate(search.best)], "no best network yet"),
         (lambda search: [search.random().genotype.with_module(0, [])], "<hidden> has 0 units"),
         (lambda search: [search.random()] * search.settings.sample, "no attribute 'sample'"),
     ],

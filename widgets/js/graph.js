@@ -1,4 +1,5 @@
 // Graphviz pictures: pan by dragging or scrolling, zoom, light up parts, and fold blocks.
+import { boxOf, pointerOf } from "./room.js";
 
 const SMALLEST_READABLE = 0.7;
 
@@ -48,7 +49,7 @@ export function drawGraphs(root) {
     if (canvas.folding && signature !== canvas.followed) [canvas.followed, canvas.folding] = [signature, false];
     const wanted = canvas.querySelector(".dn-lit") ?? canvas.querySelector(".marked");
     if (wanted && signature !== canvas.followed) {
-      const [box, node] = [canvas, wanted].map((element) => element.getBoundingClientRect());
+      const [box, node] = [canvas, wanted].map(boxOf);
       if (node.top < box.top || node.bottom > box.bottom) canvas.scrollTop += node.top - box.top - box.height / 3;
       if (node.left < box.left || node.right > box.right) canvas.scrollLeft += (node.left + node.right - box.left - box.right) / 2;
     }
@@ -61,7 +62,7 @@ function centre(canvas) {
   const { width } = naturalSize(canvas.firstElementChild);
   const input = canvas.querySelector("[data-structure] .input");
   if (!input || width === canvas.centred) return;
-  const [box, node] = [canvas, input].map((element) => element.getBoundingClientRect());
+  const [box, node] = [canvas, input].map(boxOf);
   canvas.scrollLeft += node.left + node.width / 2 - box.left - canvas.clientWidth / 2;
   canvas.centred = width;
 }
@@ -82,8 +83,8 @@ export function watchGraphs(view) {
       const canvas = event.target.closest(".dn-canvas");
       if (!canvas || !(event.ctrlKey || event.metaKey)) return; // a pinch comes with ctrlKey
       event.preventDefault();
-      const { left, top } = canvas.getBoundingClientRect();
-      zoomBy(canvas, event.deltaY < 0 ? 1.1 : 0.9, event.clientX - left, event.clientY - top);
+      const { left, top } = boxOf(canvas);
+      zoomBy(canvas, event.deltaY < 0 ? 1.1 : 0.9, pointerOf(event).x - left, pointerOf(event).y - top);
     },
     { passive: false },
   );

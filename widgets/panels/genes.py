@@ -63,7 +63,10 @@ def choices_of(links: Links, place: int) -> Iterator[tuple[tuple[int, ...], Menu
     for index, gene in enumerate(unit.genes):
         rule = links.grammar.rules[gene.rule]
         if len(options := options_of(rule, gene)) > 1:
-            yield group_of(links.network, built[index]), Menu(index, gene.rule, options, gene.alternative)
+            yield (
+                group_of(links.network, built[index]),
+                Menu(index, gene.rule, options, gene.alternative),
+            )
         for which, block in enumerate(blocks_of(rule.alternatives[gene.alternative])):
             if block.low < block.high:
                 # A key's number belongs to the one layer that has the key.
