@@ -1,14 +1,17 @@
-"""The faults that a user can mend."""
+"""The errors that a user can fix."""
 
 import math
 
 
 class DenserError(Exception):
-    """Says what was expected, what arrived and what to do. Shown without a traceback."""
+    """An error that you can fix. Its message says what is wrong, and what to do about it.
+
+    The Lab and the commands show it without a traceback.
+    """
 
 
 class UnusableCheckpoint(DenserError):
-    """A training cannot go on from it here. It may still be sound on another backend."""
+    """A training cannot resume from this checkpoint here. It may work on another backend."""
 
 
 class Stopped(DenserError):

@@ -11,7 +11,7 @@ FORMAT = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
 
 @contextmanager
 def progress_bar(shown: bool) -> Iterator[Callable[[float, str], None]]:
-    """Gives a function that takes the share done and a line of text."""
+    """Gives a function that takes the fraction done and a line of text."""
     in_a_notebook = type(sys.stdout).__module__.startswith("ipykernel")  # where stderr is red
     file = sys.stdout if in_a_notebook else sys.stderr
     with tqdm(

@@ -42,7 +42,7 @@ def read_code(code: CodeType) -> Code:
     return read_once(code, code.co_filename)  # equal code objects can come from different files
 
 
-@functools.cache  # also keeps the answer true when the function's file is edited later
+@functools.cache  # also keeps the result true when the function's file is edited later
 def read_once(code: CodeType, file: str) -> Code:
     read, assigned = set(), set()
     for inner in nested(code):

@@ -13,7 +13,7 @@ import numpy as np
 
 from denser.errors import DenserError
 
-# A fault is reported at the user's own line, and never at one in these folders.
+# An error is reported at the user's own line, and never at one in these folders.
 LIBRARIES = (f"{Path(__file__).parent}{os.sep}", sysconfig.get_path("stdlib"), "<frozen")
 
 
@@ -38,9 +38,9 @@ def is_shipped(function: Callable) -> bool:
 
 @contextmanager
 def naming_the_line(role: str, function: Callable) -> Iterator[None]:
-    """Turn an error in `function` into a message with the user's line.
+    """Turn an error in `function` into a message that shows the user's line of code.
 
-    `role` says what the function is to denser, such as "strategy mine".
+    `role` says what the function is used as, such as "strategy mine".
     """
     try:
         yield
@@ -51,7 +51,7 @@ def naming_the_line(role: str, function: Callable) -> Iterator[None]:
             raise
         raise CodeFault(
             f"The {role} failed{users_line(error, function)}\n{type(error).__name__}: {error}\n"
-            "Nothing is lost. Mend it, register it again, and go on."
+            "Nothing is lost. Fix the function, register it again, and continue."
         ) from error
 
 

@@ -32,11 +32,16 @@ def escape_code(match: re.Match[str]) -> str:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The fix for an unknown word: the nearest known one, and the list of all."""
+    """Help for an unknown word: the most similar of the `known` words, and a list of them all."""
     choices = list(known)
     nearest = get_close_matches(word[:100], choices, n=1, cutoff=0.6)
     guess = f"Did you mean {nearest[0]}? " if nearest else ""
-    return f"{guess}Known: {', '.join(choices)}."
+    return f"{guess}The choices are: {', '.join(choices)}."
+
+
+def quoted(names: Iterable[object]) -> str:
+    """A user's names as a list in quotes, such as “age”, “blood pressure”."""
+    return ", ".join(f"“{name}”" for name in names)
 
 
 def dimensions(shape: Sequence[int]) -> str:
@@ -80,6 +85,7 @@ def in_words(items: Sequence[str]) -> str:
 
 
 def duration(seconds: float) -> str:
+    """A time in a suitable unit, such as "40 s", "12 min" or "1.5 h"."""
     for limit, size, unit in ((90, 1, "s"), (5400, 60, "min"), (172_800, 3600, "h")):
         if seconds < limit:
             return f"{max(seconds / size, 1):.{int(unit == 'h')}f} {unit}"

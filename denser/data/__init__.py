@@ -1,4 +1,4 @@
-"""Named data sets, users' files and arrays, in stratified and seeded splits."""
+"""Reading data: named data sets, a user's files and arrays, and their three splits."""
 
 from denser.data.data import DEFAULT_DATA, Data, DataInfo
 from denser.data.named import NAMED

@@ -1,4 +1,4 @@
-"""Arrays as people have them, checked and put into one form."""
+"""Checking a user's arrays, and arranging their axes as a network expects them."""
 
 import math
 from typing import Any
@@ -35,12 +35,14 @@ def is_pixels(x: np.ndarray) -> bool:
 
 
 def checked(x: np.ndarray) -> np.ndarray:
-    """As bytes or as float32, if a network can compute with these numbers."""
+    """The examples as bytes or float32. Numbers that a network cannot use raise an error."""
     if x.dtype == np.uint8:
         return np.ascontiguousarray(x)
     broken = np.flatnonzero(~np.isfinite(x).all(axis=tuple(range(1, x.ndim))))
     if broken.size:
-        raise DenserError(f"x[{broken[0]}] holds NaN or infinity. Fill or drop such examples.")
+        raise DenserError(
+            f"x[{broken[0]}] holds NaN or infinity. Fill the values in, or remove such examples."
+        )
     sample = x[:: max(x.size // 2_000_000, 1)]
     for channel in range(x.shape[-1]):
         check_precision(sample[..., channel], f"x[..., {channel}]")
@@ -83,7 +85,7 @@ def guess_kind(shape: Shape, channels: str | None = None) -> str:
 
 
 def arrange(x: np.ndarray, kind: str, channels: str | None) -> tuple[np.ndarray, bool]:
-    """With the channels last; and whether they were first, as PyTorch has them."""
+    """The examples with their channels last, and whether those came first, as in PyTorch."""
     match kind, x.ndim:
         case "signal", 3:
             looks_first = x.shape[2] >= 4 * x.shape[1]
@@ -115,5 +117,5 @@ def describe(given: Shape, read: Shape) -> str:
     }[len(read)]
     return (
         f"Each example of {dimensions(given)} is read as {meaning}."
-        " The options kind and channels change that."
+        " To read it in another way, use the options kind and channels."
     )

@@ -21,8 +21,8 @@ def read_belonging(cells: pd.Series, in_time: bool, mark: str | None = None) -> 
     words = texts.words(cells)
     if (missing := words.str.lower().isin(texts.MISSING - {"none"})).any():
         raise DenserError(
-            f"{cells.name} in row {cells.index[missing.argmax()]} is missing, and the splits need"
-            " it. Fill it in, or drop the row."
+            f"“{cells.name}” in row {cells.index[missing.argmax()]} is missing, and it is needed to"
+            " split the data. Fill it in, or remove the row."
         )
     if in_time:
         return Belonging(str(cells.name), times.time_order(cells, mark), in_time)

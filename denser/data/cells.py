@@ -93,14 +93,14 @@ def decimal_mark(frame: "pd.DataFrame", separator: str, known: str | None = None
                 if len(marks) == 1:
                     votes.update(marks)
                 elif marks and ("," in cell or separator == ";"):
-                    doubtful = doubtful or f"{name} in row {line} is {cell}"
+                    doubtful = doubtful or f"“{name}” in row {line} is {cell}"
                 elif marks:
                     has_points = True
     if votes:
         return "," if votes[","] > votes["."] else "."
     if doubtful and not known:
         raise DenserError(
-            f"{doubtful}, which may have decimals or thousands."
+            f"{doubtful}, where the mark could separate decimals or thousands."
             " Save the numbers with a decimal point and commas between the cells."
         )
     return known or ("." if has_points else None)
@@ -109,7 +109,7 @@ def decimal_mark(frame: "pd.DataFrame", separator: str, known: str | None = None
 def cases_of(word: str) -> set[str]:
     """The usual ways to write a word: true, True and TRUE.
 
-    Codes are no words, and have none: their case may count, as in AA, Aa and aa.
+    A code is not a word, and has no other spellings: its case may matter, as in AA, Aa and aa.
     """
     lower = word.lower()
     is_word = (len(lower) > 2 and len(set(lower)) > 1) or lower in ("no", "ok")

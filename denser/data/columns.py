@@ -1,4 +1,4 @@
-"""A table's columns: which is the target, and which others are numbers, categories or no input."""
+"""A table's columns: which is the target, and which are numbers, categories or not used."""
 
 from collections import Counter
 from typing import Any
@@ -34,7 +34,7 @@ def read_table(
         raise DenserError("The table is empty.")
     named = [name for name in names if chosen.get(name) != "ignored"]
     if twice := [name for name, count in Counter(named).items() if count > 1]:
-        raise DenserError(f"Two columns are called {twice[0]}. Rename one.")
+        raise DenserError(f"Two columns are called “{twice[0]}”. Rename one.")
     target = find_target(frame, chosen, options, y)
     raw = Raw(None, y, target=target or "y", exact=chosen.get(target or "y") == "category")
     raw.origins = Origins("row {}", frame.index)
@@ -54,9 +54,9 @@ def read_table(
     if target and y is None:
         with naming_a_guessed_target(raw):
             raw.y = read_target(raw, frame[target], chosen.get(target), mark, options)
-        raw.name_target = lambda n: f"{target} in row {frame.index[n]}"
+        raw.name_target = lambda n: f"“{target}” in row {frame.index[n]}"
     if target:
-        raw.notes.insert(0, f"The target is the column {target.removeprefix('column ')}.")
+        raw.notes.insert(0, f"The target is the column “{target}”.")
     raw.x = pd.DataFrame(typed, range(len(frame))).set_axis(frame.index)
     if mark:
         refuse_sums([*typed.values(), raw.y.to_numpy()], frame.index[-1])
@@ -89,7 +89,7 @@ def find_column(names: list[str], wanted: str) -> str | None:
 
 def require_column(names: list[str], wanted: str) -> str:
     if (name := find_column(names, wanted)) is None:
-        raise DenserError(f"There is no column {wanted}. {suggest(wanted, names[:40])}")
+        raise DenserError(f"There is no column “{wanted}”. {suggest(wanted, names[:40])}")
     return name
 
 
@@ -102,10 +102,12 @@ def chosen_roles(names: list[str], options: Options) -> dict[str, str]:
                 is_y = (role, wanted) == ("category", "y") and not find_column(names, "y")
                 name = "y" if is_y else require_column(names, wanted)  # labels beside the table
                 if (other := chosen.setdefault(name, role)) != role:
-                    raise DenserError(f"{name} is in both {ROLES[other]} and {option}. Choose one.")
+                    raise DenserError(
+                        f"“{name}” is in both {ROLES[other]} and {option}. Choose one."
+                    )
     if options.groups and options.time:
         raise DenserError(BOTH)
-    if column := options.groups or options.time:  # it is no input, so it may be ignored too
+    if column := options.groups or options.time:  # not an input, so it may be ignored too
         chosen[require_column(names, column)] = "groups" if options.groups else "time"
     return chosen
 
@@ -116,11 +118,11 @@ def find_target(
     """The column to predict: by default the last; or the one that `y` was taken from, if any."""
     used = [name for name in frame.columns if chosen.get(name) not in NO_INPUT]
     if y is None and len(used) < 2:
-        raise DenserError("A table needs two columns at least: an input and the target.")
+        raise DenserError("A table needs at least two columns: an input and the target.")
     if options.target is not None:
         target = require_column(list(frame.columns), options.target)
         if target not in used and y is None:
-            raise DenserError(f"{target} is the target, so it cannot be {chosen[target]} too.")
+            raise DenserError(f"“{target}” is the target, so it cannot be {chosen[target]} too.")
         return target
     if y is None:
         return used[-1]
@@ -130,13 +132,13 @@ def find_target(
     elif isinstance(y, pd.DataFrame):  # one-hot rows
         free = set(used) - chosen.keys()
         if shared := [name for name in y.columns if isinstance(name, str) and name in free]:
-            raise ask(f"The column {shared[0]} is in both x and y.", {"ignore": shared})
+            raise ask(f"The column “{shared[0]}” is in both x and y.", {"ignore": shared})
     name = y.name.strip() if isinstance(y, pd.Series) and isinstance(y.name, str) else None
     if name is None or name not in used or name in chosen:
         return None
     if texts.words(frame[name]).tolist() != texts.words(y).tolist():
         role = "numbers" if frame[name].dtype.kind in "iuf" else "categories"
-        doubt = f"y was made from the column {name}. Does that column give y away?"
+        doubt = f"y was made from the column “{name}”. Does that column reveal y?"
         raise ask(doubt, {"ignore": name}, {role: name})
     return name
 
@@ -178,7 +180,7 @@ def read_target(
 def read_numbers(
     raw: Raw, cells: pd.Series, role: str | None, mark: str | None
 ) -> pd.Series | None:
-    """The column as floats, or None if it holds text. Words among measurements are in doubt."""
+    """The column as floats, or None if it holds text. It may ask about words among numbers."""
     name = str(cells.name)
     if cells.dtype.kind in "iuf":
         return pd.Series(cells.to_numpy(float, na_value=np.nan))
@@ -196,17 +198,17 @@ def read_numbers(
         column = on_one_scale(column, words.isin(signed).to_numpy(), True, largest)
     if role == "number":
         if not numbers:
-            raise DenserError(f"{name} has no numbers: it begins with {words.iloc[0]}.")
+            raise DenserError(f"“{name}” has no numbers: it begins with {words.iloc[0]}.")
         return column
 
     def first(word: str) -> str:
-        return f"{name} in row {words.index[(words == word).argmax()]} is {word}"
+        return f"“{name}” in row {words.index[(words == word).argmax()]} is {word}"
 
     readings = {"numbers": name}, {"categories": name}
     if not mark and sum(map(texts.is_number, counts)) <= MANY_NUMBERS:
         return None  # a DataFrame says itself that this is text
     if not mark and isinstance(cells.iloc[0], str) and numbers.keys() >= counts.keys() - {""}:
-        raise ask(f"{name} holds numbers as text. Are they quantities, or codes?", *readings)
+        raise ask(f"“{name}” holds numbers as text. Are they quantities, or codes?", *readings)
     if padded := padded_twin(numbers):
         raise ask(f"{first(padded[0])}, and others are {padded[1]}. Are they the same?", *readings)
     is_padded = any(word.isdigit() and word.startswith("0") and word[1:] for word in numbers)
@@ -214,7 +216,7 @@ def read_numbers(
         return None  # Numbers such as 007 that all differ are identifiers.
     if not others:
         if not mark:
-            raw.notes.append(f"{name} is read as numbers.")
+            raw.notes.append(f"“{name}” is read as numbers.")
         return column
 
     strays = sum(counts[word] for word in others)
@@ -225,10 +227,11 @@ def read_numbers(
     if slips := [word for word in others if word.lower() not in texts.NO_MEASUREMENT]:
         raise ask(
             f"{first(slips[0])}, in a column of numbers with the decimal mark '{mark or '.'}'."
-            " Correct the cell, or empty it. Or are its words missing numbers, or categories?",
+            " Correct the cell, or empty it. Or do the words in this column stand for missing"
+            " numbers, or for categories?",
             *readings,
         )
-    raw.notes.append(f"In {name}, {others[0]} counts as a missing number.")
+    raw.notes.append(f"In “{name}”, {others[0]} counts as a missing number.")
     return column
 
 
@@ -242,7 +245,7 @@ def padded_twin(numbers: dict[str, float]) -> tuple[str, str] | None:
 
 
 def refuse_sums(columns: list[np.ndarray], line: int) -> None:
-    """A file's last row that adds up the others is no example, whatever it is called."""
+    """Refuse a last row that is the sum of the other rows, whatever it is called."""
     filled = [cells for cells in columns if cells.dtype.kind == "f" and np.isfinite(cells[-1])]
     if filled and len(filled[0]) > 10:
         above, last = np.nan_to_num(np.stack(filled)[:, :-1]), np.stack(filled)[:, -1]

@@ -1,4 +1,4 @@
-"""A data set in three splits: training, validation for fitness, and a test set kept apart."""
+"""A data set in three splits: training data, validation data and test data."""
 
 import hashlib
 import numbers
@@ -23,15 +23,15 @@ from denser.data.splits import TEST, VALIDATION, Examples, Split, TrainingData
 from denser.data.table import Column
 from denser.errors import DenserError
 from denser.layers import Shape
-from denser.wording import dimensions, suggest
+from denser.wording import counted, dimensions, suggest
 
 DEFAULT_DATA = "fashion-mini"
-SHARE = 0.2  # of the examples for validation, and as many for the test
+HELD_OUT = 0.2  # the fraction of the examples for validation, and the same for the test
 READING = 3  # the version of the readers' rules; it rises when a file would give other examples
 
 
 class DataInfo(BaseModel):
-    """What a run remembers of its data: enough to explore the run, and to know the data again."""
+    """What a run stores about its data: enough to explore the run, and to recognise the data."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -63,21 +63,39 @@ class DataInfo(BaseModel):
         return self.shape if self.shape in (axes, (*axes, 1)) or not axes else axes
 
     def folds_for(self, wanted: int) -> int:
-        """How many folds a cross-validation really has, if so many are `wanted`."""
+        """The number of folds that a cross-validation really has, if `wanted` were asked for."""
         return min(wanted, max(self.most_folds or wanted, 2))
 
     def __str__(self) -> str:
         target = f"{len(self.classes)} classes" if self.classes else "regression"
-        inputs = dimensions(self.shape) + " inputs" * (len(self.shape) == 1)
+        if self.columns:
+            inputs = counted(len(self.columns), "input column")
+        elif len(self.shape) == 1:
+            inputs = counted(self.shape[0], "input")
+        else:
+            inputs = dimensions(self.shape)
         return f"{self.name} ({inputs}, {target})"
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Examples in three splits: `train`, `validation` and `test`, each with its `x` and `y`.
+    """A data set, divided into training data, validation data and test data.
 
-    Make one with `Data.load` or `Data.from_arrays`. Then `notes` says what the reader guessed or
-    left out, and `roles` what it made of each column of a table.
+    Make one with `Data.load` or `Data.from_arrays`, and give it to a `Run`.
+
+    Attributes:
+        name: What the Lab and the reports call the data.
+        train: The examples that networks learn from. Each split has the inputs `x` and the
+            targets `y`.
+        validation: The examples on which the fitness is measured.
+        test: The examples for testing the chosen model. The search never sees them.
+        classes: The names of the classes. It is empty if the target is a number.
+        notes: Sentences on what denser guessed, filled in or left out when it read the data.
+        roles: How each column of a table is used.
+
+    Example:
+        >>> data = Data.load("trial.csv", target="cured", groups="patient")
+        >>> print(data, *data.notes)
     """
 
     name: str
@@ -100,38 +118,51 @@ class Data:
     def load(
         cls, source: "str | Path | Data" = DEFAULT_DATA, seed: int = 0, **options: Any
     ) -> "Data":
-        """Read a `source`: a named set, a table (CSV, `.xlsx`, `.parquet`), `.npz`, or images.
+        """Read a named data set, a file, or a folder of images.
 
-        `seed` decides the splits. What the `options` do not say is guessed. Where two readings
-        are both likely, a `DenserError` names the options for each.
+        denser guesses whatever the options do not say, and lists its guesses in `notes`. The
+        options are:
 
-            target      a table's column to predict; else its last
-            ignore      columns, or subfolders, to leave out
-            numbers     columns to read as numbers, in which words count as missing
-            categories  columns to read as categories, exactly as they are written
-            missing     codes that stand for a missing value in a table, such as -200
-            groups      a column, such as a patient's id, whose rows stay in one split and one fold
-            time        a column of dates or numbers; later rows are predicted from earlier ones
-            task        "classification" or "regression"
-            kind        "table", "signal" or "image"
-            channels    "first" or "last": where an array has them
-            size        the longer side for a folder's images
-            header      whether a table's first row names its columns
-            sheet       the sheet of an `.xlsx` file that has several
-            repeats     "together" or "apart": whether equal examples stay in one split
+        - `target`: the column to predict. By default it is the last column.
+        - `ignore`: columns, or subfolders, to leave out.
+        - `numbers`: columns to read as numbers. Words in them count as missing values.
+        - `categories`: columns to read as categories, exactly as they are written.
+        - `missing`: codes that stand for a missing value in a table, such as -200.
+        - `groups`: a column, such as a patient's id, whose rows stay in one split and one fold.
+        - `time`: a column of dates or numbers. Later rows are predicted from earlier rows.
+        - `task`: "classification" or "regression".
+        - `kind`: what one example is: "table", "signal" or "image".
+        - `channels`: whether the channels are the "first" or the "last" axis of an example.
+        - `size`: the length in pixels of the longer side of a folder's images.
+        - `header`: whether a table's first row names its columns.
+        - `sheet`: the sheet to read, if an `.xlsx` file has several.
+        - `repeats`: whether identical examples stay "together" in one split, or may be "apart".
 
-        For example: `Data.load("trial.csv", target="cured", groups="patient")`.
+        Args:
+            source: The name of a data set, such as "mnist1d", or the path of a table (CSV, `.xlsx`
+                or `.parquet`), an `.npz` file or a folder of images.
+            seed: Decides which examples go into which split.
+            **options: Any of the options above.
+
+        Returns:
+            The data, in three splits.
+
+        Raises:
+            DenserError: If the data cannot be read, or can be read in several likely ways. The
+                message then names the option for each way.
         """
         chosen = Options.read(**options)
         if isinstance(source, Data) or (isinstance(source, str) and source in NAMED):
             if chosen.given:
                 name = source.name if isinstance(source, Data) else source
-                raise DenserError(f"{name} is ready for use, and takes no {min(chosen.given)}.")
+                raise DenserError(
+                    f"{name} is ready for use, and takes no option {min(chosen.given)}."
+                )
             if isinstance(source, Data):
                 return source
             return cls(source, *NAMED[source](seed), source=source, seed=seed)
         if not str(source).strip():  # as a path, it would be the working folder
-            raise DenserError(f"Name a file, a folder or a data set. Known: {', '.join(NAMED)}.")
+            raise DenserError(f"Name a file, a folder or a data set: {', '.join(NAMED)}.")
         path = Path(source).expanduser()
         if not os.path.exists(path):  # noqa: PTH110  Path.exists raises on long names
             raise DenserError(
@@ -143,7 +174,7 @@ class Data:
             error.args = (f"{source}: {error}",)
             raise error.with_traceback(None) from None
         except MemoryError:
-            raise DenserError(f"{source} does not fit into the memory. Use part of it.") from None
+            raise DenserError(f"{source} does not fit in memory. Use part of it.") from None
         return replace(data, source=str(path.resolve()))
 
     @classmethod
@@ -152,24 +183,31 @@ class Data:
         x: Any,
         y: Any = None,
         *,
-        validation: Any = SHARE,
-        test: Any = SHARE,
+        validation: Any = HELD_OUT,
+        test: Any = HELD_OUT,
         groups: Any = None,
         time: Any = None,
         seed: int = 0,
         name: str = "arrays",
         **options: Any,
     ) -> "Data":
-        """Examples `x` and their labels `y`; or a DataFrame that holds its target.
+        """Make a data set from arrays or from a DataFrame.
 
         Args:
-            x, y: Arrays, or a DataFrame with or without separate labels.
-            validation, test: Each is a share of the examples, or your own set in the form of the
-                examples: a pair (x, y), or a DataFrame that holds its target.
-            groups, time: A column's name as in `load`, or an array with a value for each row of x.
-            seed: It decides the splits.
-            name: What reports call the data.
-            **options: Those of `load`, such as `target`, `ignore`, `task` and `kind`.
+            x: The examples, as an array or a DataFrame.
+            y: The label of each example. Leave it out if the DataFrame holds the target column.
+            validation: The fraction of the examples to use as validation data. It can also be your
+                own examples, as a pair (x, y) or as a DataFrame that holds the target column.
+            test: The same, for the test data.
+            groups: Keeps the rows of each group in one split. It is the name of a column, or an
+                array with one value for each row of `x`.
+            time: Makes the latest rows the test data. It is given like `groups`.
+            seed: Decides which examples go into which split.
+            name: What the Lab and the reports call the data.
+            **options: The options of `load`, such as `target`, `ignore`, `task` and `kind`.
+
+        Returns:
+            The data, in three splits.
         """
         from denser.data.belonging import BOTH, from_values  # These import pandas, which takes
         from denser.data.columns import read_table  # a while.
@@ -197,8 +235,8 @@ class Data:
         raw.splits = splits
         if values is not None:
             raw.belonging = from_values(values, in_time, raw.given_splits)
-        shares = (SHARE if split in own else one for split, one in parts.items())
-        return cls._from_raw(raw, name, seed, chosen, *shares)
+        fractions = (HELD_OUT if split in own else one for split, one in parts.items())
+        return cls._from_raw(raw, name, seed, chosen, *fractions)
 
     @classmethod
     def _from_raw(
@@ -207,8 +245,8 @@ class Data:
         name: str,
         seed: int,
         options: Options,
-        validation: float = SHARE,
-        test: float = SHARE,
+        validation: float = HELD_OUT,
+        test: float = HELD_OUT,
     ) -> "Data":
         (train, held_out, tested), classes, columns = prepare(raw, options, validation, test, seed)
         return cls(
@@ -231,10 +269,15 @@ class Data:
     def reload(
         cls, info: DataInfo, source: "str | Path | Data | None" = None, **options: Any
     ) -> "Data":
-        """The very data that a run was made with, read with its stored options and split seed.
+        """Read a run's data again, with the options and the seed that the run has stored.
 
-        `info` is the run's record of it, and `source` its new place if it has moved. Anything
-        else raises a `DenserError` with the cause: other contents, or `options` that change them.
+        Args:
+            info: The run's record of its data, which is `run.description.data`.
+            source: The new path of the data, if it has moved.
+            **options: The options of `load`. They must not change the examples.
+
+        Raises:
+            DenserError: If the result is not exactly the data that the run was made with.
         """
         from denser.data.reloading import reload  # which builds on this class
 
@@ -244,10 +287,15 @@ class Data:
 
     @classmethod
     def load_like(cls, info: DataInfo, source: "str | Path | Data", **options: Any) -> "Data":
-        """Data to retrain a run's networks on: the run's own in a new place, or any other.
+        """Read data for retraining a run's networks. It may be the run's own data, or any other.
 
-        The stored options and split seed of `info` apply if `source` is that data, or a version of
-        it with the same columns or classes. `options` are those of `load`, and come first.
+        If the data is the run's own, or a version of it with the same columns or classes, it is
+        read with the options and the seed that the run has stored.
+
+        Args:
+            info: The run's record of its data, which is `run.description.data`.
+            source: The data to read, as for `load`.
+            **options: The options of `load`. They take precedence over the stored options.
         """
         from denser.data.reloading import load_like
 
@@ -267,7 +315,7 @@ class Data:
 
     @cached_property
     def info(self) -> DataInfo:
-        """What a run stores of it: its shape, classes, options and fingerprint."""
+        """What a run stores about this data: its shape, classes, options and fingerprint."""
         digest = hashlib.sha256()
         for split in (self.train, self.validation, self.test):
             digest.update(repr(split.x.shape).encode())
@@ -293,7 +341,11 @@ class Data:
         )
 
     def for_training(self, examples: int | None = None) -> TrainingData:
-        """The training split, or a stratified sample of `examples`, with the validation split."""
+        """The training and validation data, as a worker receives them.
+
+        Args:
+            examples: Use only this many training examples, sampled in proportion to the classes.
+        """
         train = self.train
         if examples and examples < len(train):
             train = train.sample(examples, self.seed)
@@ -301,7 +353,7 @@ class Data:
         return TrainingData(key, train, self.validation, self.outputs)
 
     def examples(self, split: str) -> Examples:
-        """The examples of one `split`, "test" or "validation", to try a finished model on."""
+        """The examples of one `split`, "test" or "validation", for scoring a trained model."""
         return Examples(f"{self.info.fingerprint}/{split}", getattr(self, split), self.outputs)
 
     def origin_of(self, example: int) -> str:

@@ -63,7 +63,7 @@ def split(text: str, separator: str) -> Iterator[Row]:
 class Fit(NamedTuple):
     """How well a separator divides a text into a table."""
 
-    regularity: float  # the share of rows with the commonest number of cells, if that is several
+    regularity: float  # the fraction of rows that have the usual number of cells, if above 1
     digits: int  # in the cells that are numbers
     is_mostly_numbers: bool
 
@@ -99,7 +99,7 @@ def find_separator(text: str) -> str:
 
 
 def refuse_stray_quotes(rows: list[Row], separator: str) -> None:
-    """A quote makes one cell of all up to the next. That is a slip if it swallows whole rows."""
+    """Refuse an unmatched quote, which would turn several rows into a single cell."""
 
     def form(cells: list[str]) -> tuple[bool, ...]:
         return tuple(is_number(cell) or cell.strip().lower() in MISSING for cell in cells)

@@ -26,7 +26,7 @@ from denser.wording import counted
 
 @dataclass
 class Drawing:
-    """Draws the splits that the source has not given."""
+    """Chooses the examples for the splits that the source does not define itself."""
 
     raw: Raw
     y: np.ndarray
@@ -37,10 +37,10 @@ class Drawing:
 
     def __post_init__(self) -> None:
         self.given = self.raw.given_splits
-        self.moved: list[int] = []  # the classes that a draw in proportion left out of a split
+        self.moved: list[int] = []  # the classes that a proportional sample left out of a split
 
     def draw(self, rows: np.ndarray) -> list[np.ndarray]:
-        """These rows in three splits, with every class in each that is drawn."""
+        """Divide these rows into three splits. Each sampled split gets every class."""
         y, given = self.y[rows], self.given[rows]
         parts = assign_rows(y, given, self.validation, self.test, self.seed)
         drawn = [split for split in range(3) if split == TRAIN or split not in given]
@@ -48,7 +48,7 @@ class Drawing:
         return [rows[part] for part in parts]
 
     def draw_together(self, groups: np.ndarray) -> list[np.ndarray]:
-        """Equal examples count as one. Of two given splits that have one, the later keeps it."""
+        """Keep identical examples in one split. Of two given splits, the later one keeps them."""
         latest = np.zeros_like(self.given)
         np.maximum.at(latest, groups, self.given)
         kept = np.flatnonzero(self.given == latest[groups])
@@ -64,12 +64,12 @@ class Drawing:
 
         if dropped := len(groups) - len(kept):
             self.raw.notes.append(
-                f"{counted(dropped, 'example')} left out, for having a copy among the given"
-                " validation or test examples."
+                f"{counted(dropped, 'example')} left out, because the given validation or test"
+                " data has a copy."
             )
         if repeated := len(kept) - len(firsts):
             self.raw.notes.append(
-                f"Equal examples stay in one split: {counted(repeated, 'repeat')}."
+                f"Identical examples stay in one split: {counted(repeated, 'duplicate')} found."
             )
         return [kept[members(groups[kept], groups[part])] for part in parts]
 
@@ -81,7 +81,7 @@ class Drawing:
         groups = np.unique(numbers[pool], return_inverse=True)[1]
         if (count := int(groups.max()) + 1) <= len(drawn):
             raise DenserError(
-                f"{name} has only {counted(count, 'value')}, and each split needs one of its own."
+                f"“{name}” has only {counted(count, 'value')}, and each split needs one of its own."
             )
         for split, part in (self.by_time if in_time else self.by_groups)(pool, groups).items():
             rows[split] = pool[part]
@@ -90,22 +90,25 @@ class Drawing:
             for earlier, later in pairwise(range(3)):
                 if numbers[rows[earlier]].max() > numbers[rows[later]].min():
                     raise DenserError(
-                        f"By {name}, some {NAMES[later]} examples come before {NAMES[earlier]}"
+                        f"By “{name}”, some {NAMES[later]} examples come before {NAMES[earlier]}"
                         " examples. Give later ones, or do not split by time."
                     )
-            self.raw.notes.append(f"The splits follow {name}: training first, and the test last.")
+            self.raw.notes.append(
+                f"The data is split by “{name}”: the earliest rows are the training data, and the"
+                " latest are the test data."
+            )
         else:
             train, validation, test = (len(set(numbers[part])) for part in rows)
             self.raw.notes.append(
-                f"Each value of {name} is in only one split: {train} values in training,"
-                f" {validation} in validation, and {test} in the test."
+                f"Each value of “{name}” is in only one split: {train} values are in the training"
+                f" data, {validation} in the validation data, and {test} in the test data."
                 if train + validation + test == len(set(numbers[~left_out]))
-                else f"Your own splits share some values of {name}. They stay as you gave them."
+                else f"Your own splits share some values of “{name}”. They stay as you gave them."
             )
         return rows
 
     def by_time(self, pool: np.ndarray, times: np.ndarray) -> dict[int, np.ndarray]:
-        """The places in the `pool` for each split that is drawn from it."""
+        """For each split, the positions of its rows in the `pool`, from the earliest times on."""
         parts = {TRAIN: np.argsort(times, kind="stable")}
         for split, share in ((TEST, self.test), (VALIDATION, self.validation)):
             if split not in self.given:
@@ -117,7 +120,7 @@ class Drawing:
         return parts
 
     def by_groups(self, pool: np.ndarray, groups: np.ndarray) -> dict[int, np.ndarray]:
-        """The same for groups. Each counts as one example, of the rarest class that it has."""
+        """Like `by_time`, for groups. A group counts as one example of its rarest class."""
         count, own = groups.max() + 1, np.setdiff1d(self.given, [TRAIN])
         strata = strata_of(self.y[pool], groups) if self.classes else np.zeros(count, int)
         # A class of so few groups cannot be in every split, and training needs them.
@@ -125,7 +128,7 @@ class Drawing:
         if scarce.all():
             strata, scarce = np.zeros(count, int), ~scarce
         free = np.flatnonzero(~scarce)
-        # For each split that the user has given, a made-up group keeps it from being drawn.
+        # For each split that the user has given, a made-up group keeps it from being sampled.
         labels = np.append(strata[free], np.full(len(own), strata[free[0]]))
         given = np.append(np.full(len(free), TRAIN), own)
         parts = assign_rows(labels, given, self.validation, self.test, self.seed)
@@ -142,9 +145,9 @@ class Drawing:
             counts = np.bincount(self.y[firsts], minlength=len(self.classes))
             if counts.min() < FEWEST_PER_CLASS:
                 raise ask(
-                    f"The class {self.classes[counts.argmin()]} has only"
-                    f" {counted(counts.min(), 'example')} with inputs of its own, and three splits"
-                    " need three. Add some. Or may equal examples be in several splits?",
+                    f"The class “{self.classes[counts.argmin()]}” has only"
+                    f" {counted(counts.min(), 'example')} with inputs of its own, and the three"
+                    " splits need three. Add some. Or may identical examples be in several splits?",
                     {"repeats": "apart"},
                 )
 
@@ -153,14 +156,14 @@ class Drawing:
             for lacking in np.setdiff1d(self.y, self.y[part])[:1]:
                 if name == "training":
                     where = self.raw.name_target(int((self.y == lacking).argmax()))
-                    by = self.raw.belonging and f", in splits by {self.raw.belonging.name}"
+                    by = self.raw.belonging and f", in splits by “{self.raw.belonging.name}”"
                     raise DenserError(
-                        f"The class {self.classes[lacking]} has no example to train on{by or ''}:"
-                        f" see {where}. Add some, or drop the class."
+                        f"The class “{self.classes[lacking]}” has no example to train on{by or ''}:"
+                        f" see {where}. Add some, or remove the class."
                     )
-                self.raw.notes.append(f"The class {self.classes[lacking]} has no {name} example.")
+                self.raw.notes.append(f"The class “{self.classes[lacking]}” has no {name} example.")
         if self.moved:
             self.raw.notes.append(
-                f"A rare class, such as {self.classes[self.moved[0]]}, gets an example in every"
+                f"A rare class, such as “{self.classes[self.moved[0]]}”, gets an example in every"
                 " split."
             )

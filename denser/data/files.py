@@ -48,10 +48,10 @@ def options_for(source: str) -> set[str]:
 
 
 def check_options(options: Options, kind: str) -> None:
-    """An option that could do nothing is a misunderstanding."""
+    """Refuse an option that has no effect on this kind of source."""
     if idle := [name for name in options.given if name not in TAKES[kind] | {"size"}]:
         takes = [name for name in Options.model_fields if name in TAKES[kind]]
-        raise DenserError(f"{idle[0]} is no option for {kind}, which takes {', '.join(takes)}.")
+        raise DenserError(f"{idle[0]} is not an option for {kind}, which takes {', '.join(takes)}.")
 
 
 def read_path(path: Path, options: Options) -> Raw:

@@ -40,7 +40,7 @@ def split_of(folder: Path) -> int | None:
 
 
 class Layout:
-    """A folder's contents, less what is hidden or ignored."""
+    """The contents of a folder, without what is hidden or ignored."""
 
     def __init__(self, options: Options) -> None:
         self.ignored = {
@@ -93,8 +93,8 @@ def find_images(folder: Path, options: Options) -> Raw:
     """The images' paths as x, with their classes and their splits."""
     if options.target not in (None, "outer", "inner"):
         raise DenserError(
-            f"target cannot be {options.target}: this is no table. For a folder it can be outer or"
-            " inner, to say which of two levels of subfolders names the classes."
+            f"target cannot be {options.target}: this is not a table. For a folder it can be"
+            " outer or inner, to say which of two levels of subfolders names the classes."
         )
     layout, top = Layout(options), folder
     while len(groups := layout.classes(folder)) == 1:  # as unzipping leaves it, or train/ alone
@@ -126,7 +126,7 @@ def find_images(folder: Path, options: Options) -> Raw:
     for part, split in parts.items():
         raw.notes.append(f"The folder {part.name} holds {NAMES[split]} examples.")
     if others:
-        raw.notes.append(f"{counted(others, 'file')} left out: not a known type of image.")
+        raw.notes.append(f"{counted(others, 'file')} left out: not a supported type of image.")
     return raw
 
 

@@ -1,4 +1,4 @@
-"""Cross-validation: each example is held out in turn, and scored by a model that has not met it."""
+"""Cross-validation: each example is scored by a model that was trained without it."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ Fold = tuple[np.ndarray, np.ndarray]  # the rows to train on, and those that are
 
 
 def folds_of(split: Split, count: int, seed: int = 0) -> list[Fold]:
-    """So many folds, or one for each group if there are fewer. A group stays in one fold."""
+    """`count` folds, or one for each group if there are fewer groups. A group stays together."""
     groups = np.unique(split.group_numbers, return_inverse=True)[1]
     if split.in_time:
         return folds_in_time(groups, count)

@@ -1,4 +1,4 @@
-"""A user's own validation and test sets, joined to her other examples for reading."""
+"""A user's own validation and test data, joined to the other examples for reading."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ class Joined(NamedTuple):
 
 
 def join(x: Any, y: Any, own: dict[int, Any]) -> Joined:
-    """`own` has a pair (x, y), or a DataFrame with its target, for each split that she gives."""
+    """`own` has a pair (x, y), or a DataFrame with its target, for each split that is given."""
     import pandas as pd  # takes half a second to import
 
     from denser.data.pairing import in_order_of
@@ -28,7 +28,7 @@ def join(x: Any, y: Any, own: dict[int, Any]) -> Joined:
         if is_pair == (y is None) or hasattr(given[0] if is_pair else given, "columns") != is_frame:
             kind = "a DataFrame" if is_frame else "an array"
             form = "a DataFrame" if y is None else f"a pair of {kind} and its labels"
-            raise DenserError(f"{NAMES[split]} is a share, or else like the examples: {form}.")
+            raise DenserError(f"{NAMES[split]} must be a fraction, or like the examples: {form}.")
         parts[split] = (given[0], in_order_of(*given)) if is_pair else (given, None)
         check_part(NAMES[split], *parts[split], like=x)
     check_part(NAMES[TRAIN], x, y, like=x)
@@ -48,7 +48,7 @@ def check_part(name: str, x: Any, y: Any, like: Any) -> None:
         raise DenserError(f"The {name} set has {len(x):,} examples{labels}.")
     if hasattr(like, "columns"):
         for column in set(x.columns) ^ set(like.columns):
-            raise DenserError(f"The column {column} must be in both x and the {name} set.")
+            raise DenserError(f"The column “{column}” must be in both x and the {name} set.")
     elif (found := as_numbers(x).shape[1:]) != (wanted := as_numbers(like).shape[1:]):
         raise DenserError(
             f"The {name} examples are {dimensions(found)}, and those of x {dimensions(wanted)}."

@@ -80,7 +80,7 @@ def ask_about_row_numbers(raw: Raw, y: np.ndarray) -> None:
             continue
         if np.median(np.diff(np.sort(known))) <= 2 or numbers_sorted_rows(known, y):
             raise ask(
-                f"{name} has another whole number in each row, from {known.min():.0f} to"
+                f"“{name}” has a different whole number in each row, from {known.min():.0f} to"
                 f" {known.max():.0f}. Is it an identifier, or a measurement?",
                 {"ignore": name},
                 {"numbers": name},

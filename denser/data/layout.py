@@ -31,7 +31,7 @@ class Layout(BaseModel):
         return np.moveaxis(x, 1, -1) if self.channels_first else x.reshape(-1, *shape)
 
     def labels_for(self, classes: tuple[str, ...]) -> np.ndarray:
-        """The `classes` in the type that the labels had, so that answers compare equal to them."""
+        """The `classes` in the type that the labels had, to compare predictions with them."""
         if self.labels == "numbers":
             numbers = np.array(classes, float)
             return numbers if (numbers % 1).any() else numbers.astype(np.int64)

@@ -1,7 +1,7 @@
-"""Columns that would make a test score too good: the answer itself, a subject's id, or the time.
+"""Columns that would make a test score too good: the target itself, a subject's id, or the time.
 
-Such a column is recognised by its values. The values cannot tell what the column means, so the
-reader asks the user.
+Such a column is recognised by its values. The values cannot tell what the column means, so denser
+asks the user.
 """
 
 from typing import Any
@@ -25,7 +25,7 @@ def settle_leaks(raw: Raw, y: np.ndarray) -> None:
     suspects = suspects_in(raw, y)
     is_shuffled = raw.belonging is None and not {VALIDATION, TEST} <= set(raw.given_splits)
 
-    # The plainest leak comes first: the answer itself, in other units or as a code.
+    # The plainest leak comes first: the target itself, in other units or as a code.
     has_one_input = len(raw.x.columns) == 1  # as in a first lesson on regression
     for suspect in suspects:
         if suspect.is_target_in_other_units() and not (has_one_input or suspect.is_calendar):
@@ -73,13 +73,14 @@ def group_by(raw: Raw, shared_ids: dict[str, pd.Series]) -> None:
     name, *others = shared_ids
     if others:
         raise ask(
-            f"Rows share their {' and their '.join(shared_ids)}. Which must stay in one split?",
+            f"Several rows have the same “{'” or the same “'.join(shared_ids)}”. Which of these"
+            " columns defines the groups of rows that must stay in one split?",
             *({"groups": name} for name in shared_ids),
             {"ignore": list(shared_ids)},
         )
     raw.belonging = read_belonging(shared_ids[name], in_time=False)
     raw.roles[name] = raw.roles[name]._replace(role="groups", detail="")
-    raw.notes.append(f"{name} is an identifier with several rows each, so it gives the groups.")
+    raw.notes.append(f"“{name}” is an identifier with several rows each, so it defines the groups.")
 
 
 def time_question(timed: list[Suspect], subjects: list[str]) -> Ambiguous:
@@ -118,7 +119,7 @@ def subject_question(subjects: list[Suspect], can_group: bool) -> Ambiguous:
             " together in one split?"
         )
     else:
-        question = "In splits by time, the test set has the same subjects. Is it really an input?"
+        question = "In splits by time, the test data has the same subjects. Is it really an input?"
     return ask(
         f"The column “{first.name}” has {len(first.column.values):,} values with several rows each,"
         " and rows with the same value have similar targets. If the values are subjects, such as"
@@ -143,7 +144,7 @@ def answer_question(suspect: Suspect, target: str, can_group: bool) -> Ambiguous
     """For a column that tells the target by itself."""
     name, answers = suspect.name, [{"ignore": suspect.name}, suspect.keep]
     doubt = (
-        f"The column “{name}” alone is enough to predict “{target}”. If it is a copy of the answer"
+        f"The column “{name}” alone is enough to predict “{target}”. If it is a copy of the target"
         " or a code for it, a network would only have to pass it on."
     )
     if can_group and suspect.repeats and len(suspect.column.values) > 4:

@@ -32,8 +32,8 @@ def refuse_coded_labels(cells: pd.Series, codes: Sequence[str], mark: str) -> No
     if is_coded.any():
         row = is_coded.argmax()
         raise ask(
-            f"{cells.name} in row {cells.index[row]} is missing: it is {written.iloc[row]}. Label"
-            f" that example, or drop it. Or is {written.iloc[row]} a class?",
+            f"“{cells.name}” in row {cells.index[row]} is missing: it is {written.iloc[row]}. Label"
+            f" that example, or remove it. Or is {written.iloc[row]} a class?",
             {"categories": cells.name},
         )
 

@@ -1,4 +1,4 @@
-"""Examples without labels, read as the training examples were, for a model to answer."""
+"""New examples for a model to predict. They are read as the training examples were."""
 
 import zipfile
 from pathlib import Path

@@ -11,7 +11,7 @@ from denser.data.new_rows import NewRows, needed
 from denser.data.percentages import on_one_scale
 from denser.data.table import Column, encode
 from denser.errors import DenserError
-from denser.wording import counted
+from denser.wording import counted, quoted
 
 
 def inputs_of(rows: NewRows, info: DataInfo) -> tuple[np.ndarray, list[str]]:
@@ -23,10 +23,10 @@ def inputs_of(rows: NewRows, info: DataInfo) -> tuple[np.ndarray, list[str]]:
     if lacking := [name for name in found if found[name] is None]:
         raise DenserError(
             f"The model needs the {'columns' if lacking[1:] else 'column'}"
-            f" {', '.join(lacking[:10])}. The table has {', '.join(names[:20])}."
+            f" {quoted(lacking[:10])}. The table has {quoted(names[:20])}."
         )
     if twice := [name for name in found.values() if names.count(str(name)) > 1]:
-        raise DenserError(f"Two columns are called {twice[0]}. Rename one.")
+        raise DenserError(f"Two columns are called “{twice[0]}”. Rename one.")
     typed, mark = {}, rows.style.decimal_mark
     for column in columns:
         cells = frame[found[column.name]].infer_objects()
@@ -38,10 +38,10 @@ def inputs_of(rows: NewRows, info: DataInfo) -> tuple[np.ndarray, list[str]]:
         else:
             chosen = any(find_column(text.split(","), column.name) for text in info.options.numbers)
             numbers = typed[column.name] = as_numbers(cells, column, mark, chosen, notes)
-            notes += remarks_on_range(column.name, numbers, column.span)
+            notes += remarks_on_range(f"“{column.name}”", numbers, column.span)
             if info.columns and (gaps := int((~np.isfinite(numbers)).sum())):
                 cause = counted(gaps, "missing cell")
-                notes.append(f"{column.name} has {cause}: the training median stands in.")
+                notes.append(f"“{column.name}” has {cause}, filled with the training median.")
     return encode(pd.DataFrame(typed), columns, np.arange(len(frame))), notes
 
 
@@ -58,7 +58,7 @@ def as_numbers(
         for word, number in numbers.items():
             if number is None and not (any_word_is_missing or texts.is_gap(word)):
                 raise DenserError(
-                    f"{cells.name} in row {words.index[(words == word).argmax()]} is {word}, and"
+                    f"“{cells.name}” in row {words.index[(words == word).argmax()]} is {word}, and"
                     f" the model takes a number there, with the decimal mark '{mark}'. Correct the"
                     " cell, or empty it."
                 )
@@ -72,8 +72,8 @@ def as_numbers(
     for row in np.flatnonzero(np.isfinite(read) & (read != written.to_numpy()))[:1]:
         before, after = ("", "%") if column.percent else ("%", "")
         notes.append(
-            f"In {column.name}, {written.iloc[row]:.6g}{before} is read as {read[row]:.6g}{after},"
-            " to match the training data."
+            f"In “{column.name}”, {written.iloc[row]:.6g}{before} is read as"
+            f" {read[row]:.6g}{after}, to match the training data."
         )
     return read
 
@@ -91,7 +91,7 @@ def remarks_on_range(name: str, values: np.ndarray, span: tuple[float, float] | 
         return [f"{name} was always {low:.6g} in training, so its values have no effect."]
     return [
         f"{name} has {counted(far.size, 'value')} far outside the training range of {low:.6g} to"
-        f" {high:.6g}, such as {far[0]:.6g}. Are the units the same? If so, those answers are"
+        f" {high:.6g}, such as {far[0]:.6g}. Are the units the same? If so, those predictions are"
         " unreliable."
     ]
 
@@ -101,7 +101,7 @@ def refuse_lost_category(cells: pd.Series, column: Column) -> None:
     lost = texts.GAPS_TO_PANDAS.intersection(column.categories) - {column.spellings().get("")}
     if lost and cells.isna().any() and not cells.isin(lost).any():
         raise DenserError(
-            f"{column.name} has missing cells, and the model has a category {min(lost)}, which"
+            f"“{column.name}” has missing cells, and the model has a category {min(lost)}, which"
             " pandas reads as missing. Give the file itself, or read it with"
             " pd.read_csv(..., keep_default_na=False)."
         )
@@ -113,7 +113,7 @@ def as_categories(cells: pd.Series, column: Column, notes: list[str]) -> pd.Seri
     unknown = words[~words.isin(spellings) & ~words.str.lower().isin(texts.MISSING)]
     if len(unknown):
         notes.append(
-            f"{column.name} has {counted(len(unknown), 'cell')} with a value that the model does"
+            f"“{column.name}” has {counted(len(unknown), 'cell')} with a value that the model does"
             f" not know, such as {unknown.iloc[0]}. Such values all count as “other”."
         )
     return words.map(spellings).fillna("").astype(object)

@@ -1,4 +1,4 @@
-"""The rows of a table that a model is to answer: its header, its examples, and its style."""
+"""A table of new rows for a model to predict: its header, its examples, and its style."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ HIGHEST_HEADER = 50  # rows from the top
 
 
 class Style(NamedTuple):
-    """How a table's file is written. The answers to it are saved in the same way."""
+    """How a table's file is written. The predictions for it are saved in the same way."""
 
     separator: str = ","
     decimal_mark: str = "."
@@ -26,7 +26,7 @@ class Style(NamedTuple):
 
 
 class NewRows(NamedTuple):
-    """The rows of a table that a model is to answer."""
+    """The rows of a table for a model to predict."""
 
     frame: pd.DataFrame  # A file's rows have their lines as the index.
     style: Style
@@ -56,12 +56,12 @@ def rows_in(path: Path, info: DataInfo) -> NewRows:
     body = [(line, cells) for line, cells in body if cells != names]  # as in joined files
     notes: list[str] = []
     while body[1:] and (is_footer(body[-1], names, info) or adds_up(body)):
-        notes.insert(0, f"Row {body.pop()[0]} gets no answer: it is a note or a total.")
+        notes.insert(0, f"Row {body.pop()[0]} gets no prediction: it is a note or a total.")
     for row in body:
         check_width(row, len(names))
     # A row of NA is an example whose cells are all missing. Nobody writes units in that way.
     if gives_units(body) and not texts.GAPS_TO_PANDAS.intersection(body[0][1]):
-        notes.insert(0, f"Row {body.pop(0)[0]} gets no answer: it looks like a row of units.")
+        notes.insert(0, f"Row {body.pop(0)[0]} gets no prediction: it looks like a row of units.")
     table = [cells[: len(names)] for _, cells in body]
     frame = pd.DataFrame(table, [line for line, _ in body], names, object)
     # A sheet stores numbers, and not their text, so they arrive with a decimal point.

@@ -1,4 +1,4 @@
-"""What a user can say about how her data is read. Commands, configs and the Data tab use this."""
+"""The options for reading data. Python calls, commands, configs and the Data tab all use them."""
 
 from typing import Annotated, Any, Literal
 
@@ -25,11 +25,11 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     target: str | None = Field(
-        default=None, description="A table's column to predict; else its last."
+        default=None, description="The column to predict. By default, the last column."
     )
     ignore: Names = Field(default=(), description="Columns, or subfolders, to leave out.")
     numbers: Names = Field(
-        default=(), description="Columns to read as numbers; words count as missing."
+        default=(), description="Columns to read as numbers. Words in them count as missing."
     )
     categories: Names = Field(
         default=(), description="Columns to read as categories, as they are written."
@@ -41,26 +41,29 @@ class Options(BaseModel):
         default=None, description="A column, such as a patient's id, whose rows stay in one split."
     )
     time: str | None = Field(
-        default=None, description="A column of dates or numbers: the latest rows are the test set."
+        default=None, description="A column of dates or numbers: the latest rows are the test data."
     )
     task: Literal["classification", "regression"] | None = Field(
-        default=None, description="classification or regression; else guessed."
+        default=None, description="classification or regression. By default, it is guessed."
     )
     kind: Literal["table", "signal", "image"] | None = Field(
-        default=None, description="table, signal or image; else guessed."
+        default=None, description="What an example is: table, signal or image. By default, guessed."
     )
     channels: Literal["first", "last"] | None = Field(
-        default=None, description="first or last: where an array has its channels; else guessed."
+        default=None,
+        description="The axis of an array's channels: first or last. By default, guessed.",
     )
-    size: int | None = Field(default=None, description="The longer side for a folder's images.")
+    size: int | None = Field(
+        default=None, description="The longer side of a folder's images, in pixels."
+    )
     header: bool | None = Field(
         default=None, description="Whether a table's first row names its columns."
     )
     sheet: str | None = Field(
-        default=None, description="The sheet of an .xlsx file that has several."
+        default=None, description="The sheet to read, if an .xlsx file has several."
     )
     repeats: Literal["together", "apart"] | None = Field(
-        default=None, description="together or apart: whether equal examples stay in one split."
+        default=None, description="together or apart: whether identical examples stay in one split."
     )
 
     @property
@@ -72,7 +75,7 @@ class Options(BaseModel):
 
     @classmethod
     def read(cls, **given: Any) -> "Options":
-        """The options that are not None. A faulty one raises a `DenserError` that names it."""
+        """The options that are not None. An invalid one raises a `DenserError` that names it."""
         if unknown := [name for name in given if name not in cls.model_fields]:
             known = suggest(unknown[0], cls.model_fields)
             raise DenserError(f"Data has no option {unknown[0]}. {known}")
@@ -86,7 +89,7 @@ class Options(BaseModel):
 
     @classmethod
     def choices(cls, name: str) -> list[str]:
-        """The words that an option takes; none if it is free."""
+        """The words that an option accepts. The list is empty if it accepts any value."""
         forms = cls.model_json_schema()["properties"][name].get("anyOf", ())
         return [word for form in forms for word in form.get("enum", ())]
 
@@ -118,7 +121,7 @@ class Options(BaseModel):
 
 
 class Ambiguous(DenserError):
-    """Data that can be read in two ways. Each of the `answers` holds the options for one."""
+    """The data can be read in several ways. Each of the `answers` has the options for one way."""
 
     def __init__(
         self, message: str, doubt: str = "", answers: tuple[dict[str, Any], ...] = ()
@@ -128,7 +131,7 @@ class Ambiguous(DenserError):
 
 
 def ask(doubt: str, *answers: dict[str, Any]) -> Ambiguous:
-    """A refusal that names the options which would settle the `doubt`."""
+    """An error that states the `doubt`, and names the option for each possible answer."""
     pairs = [pair for answer in answers for pair in answer.items()]
     in_python = " or ".join(f"{name}={value!r}" for name, value in pairs)
     flags = dict.fromkeys(f"--{'no-' * (value is False)}{name}" for name, value in pairs)

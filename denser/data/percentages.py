@@ -30,7 +30,7 @@ def on_one_scale(
     if is_large and written.nunique() < FEWEST_TO_TELL and (percent or largest <= ROOM):
         sign = "%" if percent else ""
         raise DenserError(
-            f"{numbers.name} in row {written.index[0]} could mean {small.iloc[0]:.6g}{sign} or"
+            f"“{numbers.name}” in row {written.index[0]} could mean {small.iloc[0]:.6g}{sign} or"
             f" {large.iloc[0]:.6g}{sign}. Write it {'with' if percent else 'without'} a % sign, as"
             " in the other rows that the model learns from."
         )

@@ -76,11 +76,11 @@ def read_inputs_and_targets(
     y, classes = read_targets(raw, options)
     settle_leaks(raw, y)
     for name, cells in raw.x.select_dtypes(float).items():
-        check_precision(cells.to_numpy(), str(name))
+        check_precision(cells.to_numpy(), f"“{name}”")
     if not is_table:
         for name in raw.x.select_dtypes(exclude="number"):
             raise ask(
-                f"{name} holds text, but kind is {options.kind}, which takes only numbers.",
+                f"“{name}” holds text, but kind is {options.kind}, which takes only numbers.",
                 {"ignore": name},
                 {"kind": "table"},
             )
@@ -113,8 +113,8 @@ def divide_by(belonging: Belonging, drawing: Drawing, options: Options, is_table
         is_copy = copies_across(inputs, belonging.numbers, drawing.given)
     if is_copy.any():
         raw.notes.append(
-            f"{counted(int(is_copy.sum()), 'example')} left out, for having a copy with another"
-            f" {belonging.name}."
+            f"{counted(int(is_copy.sum()), 'example')} left out, because a copy has another"
+            f" “{belonging.name}”."
         )
     rows = drawing.draw_by(belonging, is_copy)
     if not is_table:
@@ -138,15 +138,15 @@ def find_groups(raw: Raw, inputs: np.ndarray, options: Options) -> np.ndarray | 
         return None
     if options.repeats != "together" and repeat_by_nature(inputs, groups):
         raw.notes.append(
-            f"The inputs have only {counted(distinct, 'combination')}, so equal examples are in"
-            " several splits."
+            f"The inputs have only {counted(distinct, 'combination')}, so identical examples are"
+            " in several splits."
         )
         return None
     return groups
 
 
 def refuse_copy(x: np.ndarray, y: np.ndarray) -> None:
-    """As `frame.to_numpy()` leaves the target among the inputs."""
+    """Refuse an input that is a copy of y, as `frame.to_numpy()` easily leaves one."""
     y = np.asarray(y)
     if x.ndim == 2 and y.size == len(x) and y.dtype.kind in "biuf":
         is_copy = (x == y.astype(np.float32).reshape(-1, 1)).all(axis=0)

@@ -19,7 +19,7 @@ SMALL_ENOUGH = 100e6  # bytes, to which any zip file may unpack
 
 
 class Role(NamedTuple):
-    """What was made of a table's column."""
+    """How one column of a table is used."""
 
     name: str
     role: str  # number, category, target, groups, time or ignored
@@ -82,7 +82,7 @@ class Raw:
     def leave_out(self, column: str, reason: str) -> None:
         """Mark a table's column as ignored, and say so in a note."""
         self.roles[column] = self.roles[column]._replace(role="ignored", detail=reason)
-        self.notes.append(f"{column} is left out: {reason}.")
+        self.notes.append(f"“{column}” is left out: {reason}.")
 
 
 def check_size(shape: Shape) -> None:
@@ -91,7 +91,7 @@ def check_size(shape: Shape) -> None:
 
 
 def check_precision(values: np.ndarray, name: str) -> None:
-    """Networks compute in float32: about 7 digits, in a wide range but not in any."""
+    """Refuse numbers that float32 cannot hold. It keeps about 7 digits, in a limited range."""
     values = values[np.isfinite(values)].astype(float)
     largest = np.abs(values).max(initial=0)
     if not largest:

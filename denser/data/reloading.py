@@ -13,7 +13,7 @@ EXPLORE = "The run can still be explored."
 
 
 def reload(info: DataInfo, source: str | Path | None, given: Options) -> Data:
-    """The very data that `info` describes, or a `DenserError` with the cause and the way on."""
+    """Exactly the data that `info` describes, or a `DenserError` with the cause and what to do."""
     if source is None:
         source = stored_place(info)
     if source in NAMED:  # a failed download is no change of the data
@@ -108,7 +108,7 @@ def read_differently(source: str | Path, found: Data | DenserError) -> str:
         now = " ".join(["gets other examples from it.", *found.notes])
     return (
         f"An earlier release read {source} for this run, and this release {now}\nEither the data"
-        " has changed, or the rules for reading it have. The run can go on only with options that"
+        " has changed, or the rules for reading it have. The run can resume only with options that"
         f" give its own examples, as in Run(path, data=Data.load(...)). {EXPLORE} You can also"
         " start a new run on the data, or retrain this run's networks on it, with --data or data=."
     )

@@ -1,4 +1,4 @@
-"""Equal examples. If one were in training and its copy in the test set, memory would score."""
+"""Identical examples. If the test data has a copy of a training example, memorising pays off."""
 
 import math
 from typing import Any

@@ -14,15 +14,16 @@ MOST_HELD_OUT = 10_000  # more would cost time in every evaluation, and add litt
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Some examples: the `train`, `validation` or `test` of a `Data`.
+    """One split of a data set: `data.train`, `data.validation` or `data.test`.
 
     Attributes:
-        x: The inputs, unscaled, with any channels last. A table's are numbers: gaps are filled,
-            and a category is a 0 or 1 for each of its values.
-        y: Each example's place in `data.classes`, or the number to predict.
-        groups: A number that examples share if they must stay together; None if none must.
-        rows: Each example's position among those that you gave, from 0. None for a named set.
-        in_time: Whether `groups` counts the times, from the earliest.
+        x: The inputs, unscaled, with the channels as the last axis. For a table they are numbers:
+            missing values are filled in, and each category is a 0 or 1.
+        y: The index of each example's class in `data.classes`, or the number to predict.
+        groups: Examples with the same number here must stay together. It is None if none must.
+        rows: Each example's position among those that you gave, counted from 0. It is None for a
+            named data set.
+        in_time: Whether `groups` numbers the times, from the earliest.
     """
 
     x: np.ndarray
@@ -135,15 +136,15 @@ def divide_rows(y: np.ndarray, size: int, seed: int) -> list[np.ndarray]:
 def check_shares(validation: float, test: float) -> None:
     if not (validation > 0 and test > 0 and validation + test < 1):
         raise DenserError(
-            f"validation={validation} and test={test} must be shares above 0"
-            " that leave some for training, such as 0.2 and 0.2."
+            f"validation={validation} and test={test} must be fractions above 0"
+            " that leave some examples for training, such as 0.2 and 0.2."
         )
 
 
 def assign_rows(
     y: np.ndarray, given: np.ndarray, validation: float, test: float, seed: int
 ) -> list[np.ndarray]:
-    """The rows of the three splits. `given` has each row's split; those it lacks are drawn."""
+    """The rows of the three splits. A split that is not in `given` is sampled at random."""
     least = 2
     if y.dtype.kind != "f":  # number the classes as they come, so that their names do not matter
         _, first, numbers = np.unique(y, return_index=True, return_inverse=True)

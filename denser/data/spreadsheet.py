@@ -138,7 +138,7 @@ def footer_length(body: list[Row]) -> int:
         if TOTAL.fullmatch(word) and len(body) > 3 * LONGEST_FOOTER:
             raise DenserError(
                 f"Row {body[-distance][0]} is called {word}, and other rows follow it."
-                " Delete the rows that are no examples, or rename this one."
+                " Delete the rows that are not examples, or rename this one."
             )
     return len(footer) if any(map(TOTAL.fullmatch, footer)) else 0
 

@@ -1,4 +1,4 @@
-"""Tests on the values of one column: does it hold the answer, a subject's id, or the time?"""
+"""Tests on the values of one column: does it hold the target, a subject's id, or the time?"""
 
 import re
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""A table's columns as inputs. Nothing is learned for that from the test rows."""
+"""Turning a table's columns into inputs. Nothing about them is learned from the test rows."""
 
 import unicodedata
 from collections import Counter
@@ -91,7 +91,7 @@ def record_roles(raw: Raw, columns: Sequence[Column]) -> None:
     for name, cells in raw.x.items():
         if not (column := fitted.get(name)):
             is_empty = cells.dtype.kind == "f" or (cells == "").all()
-            reason = "it is empty" if is_empty else "its texts hardly repeat"
+            reason = "it is empty" if is_empty else "it is text that rarely repeats"
             raw.leave_out(name, reason)
         elif column.categories:
             values = len(set(cells) - {""})
@@ -99,22 +99,22 @@ def record_roles(raw: Raw, columns: Sequence[Column]) -> None:
             if merged := values - len(column.categories):
                 detail += f", {merged:,} merged"
                 raw.notes.append(
-                    f"{name} has {values:,} values. Each of the {len(column.categories)} commonest"
-                    f" gets an input of its own, and the other {merged:,} share one."
+                    f"“{name}” has {values:,} values. Each of the {len(column.categories)} most"
+                    f" common gets an input of its own, and the other {merged:,} share one."
                 )
             raw.roles[name] = raw.roles[name]._replace(role="category", detail=detail)
             for word, category in column.aliases[:1]:
                 if word:
-                    raw.notes.append(f"In {name}, case does not count: {word} is {category}.")
+                    raw.notes.append(f"In “{name}”, capitals are ignored: {word} is {category}.")
             if gap := dict(column.aliases).get(""):
-                raw.notes.append(f"In {name}, a missing cell counts as {gap}.")
+                raw.notes.append(f"In “{name}”, a missing cell counts as {gap}.")
         else:
             missing = int((~np.isfinite(cells)).sum())
             detail = f"{missing:,} missing" if missing else ""
             raw.roles[name] = raw.roles[name]._replace(role="number", detail=detail)
             if missing:
                 cause = counted(missing, "missing cell")
-                raw.notes.append(f"{name} has {cause}: its median stands in.")
+                raw.notes.append(f"“{name}” has {cause}, filled with the column's median.")
 
     if not columns:
         raise DenserError(f"The table has no column to learn from. {' '.join(raw.notes)}")
@@ -124,7 +124,7 @@ def record_roles(raw: Raw, columns: Sequence[Column]) -> None:
         raise DenserError(
             f"Its categories give {width:,} inputs for each of {len(raw.x):,} rows. That is"
             f" {size / 1e9:.1f} GB, past the limit of 2 GB. Use fewer rows, or ignore some"
-            f" columns, such as {widest.name}."
+            f" columns, such as “{widest.name}”."
         )
 
 

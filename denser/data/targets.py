@@ -1,4 +1,4 @@
-"""Labels as people have them: as classes, or as numbers to predict."""
+"""Reading a user's labels, as classes or as numbers to predict."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -41,13 +41,13 @@ def read_targets(raw: Raw, options: Options) -> tuple[np.ndarray, tuple[str, ...
     if (y == y[0]).all():
         raise DenserError(
             f"{raw.name_target(0)} is {y[0]}, and so is every other label."
-            " There must be two classes at least. Is that the right target?"
+            " There must be at least two classes. Is that the right target?"
         )
     is_class = not numeric or coded or raw.exact
     if (options.task or ("classification" if is_class else guess_task(raw, y))) == "regression":
         if not numeric:
             raise DenserError(f"{raw.name_target(0)} is {y[0]}. Regression needs numbers.")
-        check_precision(y, raw.target)
+        check_precision(y, f"“{raw.target}”")
         return y.astype(np.float32), ()
     return number_classes(raw, y)
 
@@ -81,7 +81,7 @@ def one_for_each(raw: Raw) -> tuple[np.ndarray, bool]:
         missing |= y == ""
     if missing.any():
         where = raw.name_target(int(missing.argmax()))
-        raise DenserError(f"{where} is missing. Label that example, or drop it.")
+        raise DenserError(f"{where} is missing. Label that example, or remove it.")
     return y, coded
 
 
@@ -94,14 +94,14 @@ def check_count(y: np.ndarray, examples: int) -> None:
 
 
 def one_spelling_each(raw: Raw, y: np.ndarray) -> np.ndarray:
-    """Yes and YES are one class. NA is none, and AA beside Aa is in doubt."""
+    """Treat Yes and YES as one class. Ask about a label such as NA, and about AA beside Aa."""
     counts = Counter(y.tolist())
     as_written = {"categories": raw.target}
     meant = {"none", "-", "–"} if "+" in counts else {"none"}
     if blanks := [word for word in counts if word.lower() in MISSING - meant]:
         where = raw.name_target(int((y == blanks[0]).argmax()))
         raise ask(
-            f"{where} is missing: it is {blanks[0]}. Label that example, or drop it."
+            f"{where} is missing: it is {blanks[0]}. Label that example, or remove it."
             f" Or is {blanks[0]} a class?",
             as_written,
         )
@@ -116,7 +116,7 @@ def one_spelling_each(raw: Raw, y: np.ndarray) -> np.ndarray:
             )
     if usual:
         word, spelling = next(iter(usual.items()))
-        raw.notes.append(f"The case of a label does not count: {word} is {spelling}.")
+        raw.notes.append(f"Capitals in the labels are ignored: {word} is {spelling}.")
     return np.array([usual.get(word, word) for word in y], object)
 
 
@@ -130,12 +130,14 @@ def guess_task(raw: Raw, y: np.ndarray) -> str:
     numbering = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
     if numbering and counts.min() >= FEWEST_PER_CLASS:
         raise ask(
-            f"{raw.target} has the whole numbers from {values[0]:.0f} to {values[-1]:.0f}."
+            f"“{raw.target}” has the whole numbers from {values[0]:.0f} to {values[-1]:.0f}."
             f" Are they {len(values)} classes, or a quantity such as an age?",
             {"task": "classification"},
             {"task": "regression"},
         )
-    raw.notes.append(f"{raw.target} has {len(values):,} different values: it is a regression.")
+    raw.notes.append(
+        f"“{raw.target}” has {len(values):,} different values, so it is a number to predict."
+    )
     return "regression"
 
 
@@ -146,7 +148,7 @@ def number_classes(raw: Raw, y: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]
     names = tuple(f"{value:.15g}" if numeric else value for value in values)
     if not numeric and len(names) > max(len(y) / 2, FEW_VALUES):
         raise DenserError(
-            f"{raw.target} has {len(names):,} different texts in {len(y):,} examples, so they are"
+            f"“{raw.target}” has {len(names):,} different texts in {len(y):,} examples, so they are"
             " not classes. A target holds classes that repeat, or numbers."
         )
     if len(names) > MOST_CLASSES:
@@ -154,10 +156,10 @@ def number_classes(raw: Raw, y: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]
     if counts[rare := min(values, key=counts.__getitem__)] < FEWEST_PER_CLASS:
         or_else = " If these are measurements, set the task to regression." if numeric else ""
         raise DenserError(
-            f"The class {names[values.index(rare)]} has only {counts[rare]} of the"
+            f"The class “{names[values.index(rare)]}” has only {counts[rare]} of the"
             f" {FEWEST_PER_CLASS} examples that three splits need:"
             f" see {raw.name_target(int((y == rare).argmax()))}."
-            f" Add some, or drop the class.{or_else}"
+            f" Add some, or remove the class.{or_else}"
         )
     numbers = {value: n for n, value in enumerate(values)}
     return np.array([numbers[value] for value in y.tolist()], np.int32), names

@@ -90,7 +90,7 @@ def time_order(cells: pd.Series, mark: str | None = None) -> np.ndarray:
         return month_first
     if (month_first != ranks(as_dates(words, day_first=True))).any():
         raise DenserError(
-            f"In {cells.name}, {words.iloc[0]} may begin with the day or with the month, and no"
+            f"In “{cells.name}”, {words.iloc[0]} may begin with the day or with the month, and no"
             " other date tells. Write the dates as in 2024-12-31."
         )
     return month_first
@@ -103,7 +103,7 @@ def as_dates(words: pd.Series, day_first: bool) -> pd.Series:
         dates = pd.to_datetime(full, format="mixed", dayfirst=day_first, errors="coerce", utc=True)
     if (unread := dates.isna() | ~words.str.contains(r"\d\d")).any():
         raise DenserError(
-            f"{words.name or 'time'} in row {words.index[unread.argmax()]} is"
+            f"“{words.name or 'time'}” in row {words.index[unread.argmax()]} is"
             f" {words[unread].iloc[0]}. Write a number, or a date as in 2024-12-31."
         )
     return dates

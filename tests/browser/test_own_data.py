@@ -25,7 +25,7 @@ def test_from_a_table_with_groups_to_predictions_on_a_new_file(lab):
 
     press(widget, "Data", "tab")
     widget.get_by_label("Role of patient").select_option("groups")
-    expect(widget.locator(".dn-notes")).to_contain_text("Each value of patient is in only one")
+    expect(widget.locator(".dn-notes")).to_contain_text("Each value of “patient” is in only one")
     press(widget, "Step")
     expect(widget.get_by_role("status")).to_contain_text("1 generation done")
     widget.get_by_role("button", name="Retrain", exact=True).dblclick()

@@ -42,7 +42,7 @@ def load(tmp_path):
 def test_an_identifier_is_no_input(load, name, ids):
     data = load(beside(SORTED, **{name: IDS[ids]}))
     assert data.info.fingerprint == PLAIN
-    assert f"{name} is left out: it is an identifier." in data.notes
+    assert f"“{name}” is left out: it is an identifier." in data.notes
     assert roles(data) == {name: "ignored", "a": "number", "b": "number", "y": "target"}
 
 
@@ -85,12 +85,12 @@ def test_the_options_give_each_column_its_role(load):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"ignore": "aa"}, "no column aa. Did you mean a"),
-        ({"ignore": "a", "numbers": "a"}, "a is in both numbers and ignore"),
+        ({"ignore": "aa"}, "no column “aa”. Did you mean a"),
+        ({"ignore": "a", "numbers": "a"}, "“a” is in both numbers and ignore"),
         ({"ignore": "y", "target": "y"}, "cannot be ignored"),
-        ({"numbers": "y"}, "y has no numbers"),
+        ({"numbers": "y"}, "“y” has no numbers"),
         ({"ignroe": "a"}, "Did you mean ignore"),
-        ({"sheet": "a"}, "sheet is no option for a CSV file"),
+        ({"sheet": "a"}, "sheet is not an option for a CSV file"),
     ],
 )
 def test_a_faulty_option_is_named(load, options, message):
@@ -107,8 +107,8 @@ def test_a_copy_of_the_target_is_refused():
     numbered = SORTED.assign(y=np.repeat([0, 1], 100))
     for x, y, message in (
         (numbered, numbered.y.to_numpy(), "“y” alone is enough to predict"),
-        (numbered, numbered.y > 0, "y was made from the column y"),
-        (pd.get_dummies(SORTED), pd.get_dummies(SORTED[["y"]]), "y_ill is in both x and y"),
+        (numbered, numbered.y > 0, "y was made from the column “y”"),
+        (pd.get_dummies(SORTED), pd.get_dummies(SORTED[["y"]]), "“y_ill” is in both x and y"),
         (numbered.to_numpy(), numbered.y, r"x\[:, 2\] is a copy of y"),
     ):
         with pytest.raises(DenserError, match=message):
@@ -118,7 +118,7 @@ def test_a_copy_of_the_target_is_refused():
 @pytest.mark.parametrize("labels", [("AA", "Aa", "aa"), ("001", "01", "1"), ("EU", "NA", "SA")])
 def test_doubtful_labels_are_refused_or_taken_as_written(load, labels):
     table = NOISE.assign(y=np.resize(labels, 200))
-    with pytest.raises(Ambiguous, match=r"y in row [34] .* categories='y'"):
+    with pytest.raises(Ambiguous, match=r"“y” in row [34] .* categories='y'"):
         load(table)
     assert load(table, categories="y").classes == labels
 
@@ -129,7 +129,7 @@ def test_labels_that_only_look_missing_are_classes(load):
 
 
 def test_one_class_is_refused_however_it_is_spelled():
-    with pytest.raises(DenserError, match="two classes at least"):
+    with pytest.raises(DenserError, match="at least two classes"):
         Data.from_arrays(NOISE, ["yes", "YES"] * 100)
 
 
@@ -149,7 +149,7 @@ def test_unknown_among_ages_is_a_missing_age(load):
     meant = load(table("")).info.fingerprint
     assert load(table("unknown")).info.fingerprint == meant
     assert Data.from_arrays(table("unknown")).info.fingerprint == meant
-    with pytest.raises(Ambiguous, match="age in row 2 is refused"):
+    with pytest.raises(Ambiguous, match="“age” in row 2 is refused"):
         load(table("refused"))
     assert load(table("refused"), numbers="age").info.fingerprint == meant
 
@@ -192,12 +192,15 @@ def test_a_table_of_words_may_have_no_header(load):
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [(1e9 + NOISE.a, "a varies by only 0.9.* Subtract 99999999"), (1e40 * NOISE.a, "other units")],
+    [
+        (1e9 + NOISE.a, "“a” varies by only 0.9.* Subtract 99999999"),
+        (1e40 * NOISE.a, "other units"),
+    ],
 )
 def test_numbers_that_float32_would_lose_are_refused(values, message):
     with pytest.raises(DenserError, match=message):
         Data.from_arrays(SORTED.assign(a=values))
     with pytest.raises(DenserError, match=message):
         Data.from_arrays(NOISE.assign(a=values), target="a")
-    with pytest.raises(DenserError, match=message[2:]):
+    with pytest.raises(DenserError, match=message.removeprefix("“a”")):
         Data.from_arrays(values.to_numpy()[:, None], SORTED.y)

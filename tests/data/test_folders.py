@@ -67,7 +67,7 @@ def test_two_levels_of_unknown_names_are_a_question(folder):
 
 
 def test_loose_images_and_unlabelled_tests_are_refused(folder):
-    with pytest.raises(DenserError, match="class unknown has no example to train on"):
+    with pytest.raises(DenserError, match="class “unknown” has no example to train on"):
         Data.load(root := folder(*pets("train"), "test/unknown"))
     with pytest.raises(DenserError, match="no subfolder or file tset"):
         Data.load(root / "train", ignore="tset")

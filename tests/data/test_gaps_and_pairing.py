@@ -50,7 +50,7 @@ def test_a_word_can_be_a_code_and_a_coded_target_is_missing(tmp_path):
     coded = AIR.assign(gas=AIR.gas.mask(AIR.index < 9, -200))
     with pytest.raises(Ambiguous, match="missing=-200"):
         Data.from_arrays(coded, target="gas")
-    with pytest.raises(DenserError, match="gas in row 0 is missing"):
+    with pytest.raises(DenserError, match="“gas” in row 0 is missing"):
         Data.from_arrays(coded, target="gas", missing=-200)
 
 

@@ -56,7 +56,7 @@ def test_a_few_groups_that_each_have_all_classes_are_enough():
     data = Data.from_arrays(np.random.rand(90, 2), y, groups=np.arange(90) // 30)
     assert data.info.sizes == (30, 30, 30) and len(folds_of(data.train + data.validation, 5)) == 2
     assert data.info.folds_for(5) == 2
-    with pytest.raises(DenserError, match="groups has only 2 values"):
+    with pytest.raises(DenserError, match="“groups” has only 2 values"):
         Data.from_arrays(np.random.rand(90, 2), y, groups=np.arange(90) // 45)
 
 

@@ -50,7 +50,7 @@ def test_inputs_of_few_combinations_are_all_trained_on(values, inputs):
 
 
 def test_a_class_of_copies_of_one_example_is_a_question():
-    with pytest.raises(DenserError, match="class 2 has only 1 example with inputs of its own"):
+    with pytest.raises(DenserError, match="class “2” has only 1 example with inputs of its own"):
         Data.from_arrays(np.vstack([X, np.ones((9, 4))]), np.r_[Y, [2] * 9])
 
 

@@ -72,17 +72,17 @@ def test_a_table_as_people_save_it_gives_the_clean_tables_data(load, form):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (with_cell(4, "length", "5.l"), "length in row 6 is 5.l"),
-        (with_cell(4, "length", "5,1"), "length in row 6 is 5,1"),
-        (with_cell(4, "kind", ""), "kind in row 6 is missing"),
-        (with_cell(4, "kind", "cta"), "class cta has only 1 .* row 6"),
+        (with_cell(4, "length", "5.l"), "“length” in row 6 is 5.l"),
+        (with_cell(4, "length", "5,1"), "“length” in row 6 is 5,1"),
+        (with_cell(4, "kind", ""), "“kind” in row 6 is missing"),
+        (with_cell(4, "kind", "cta"), "class “cta” has only 1 .* row 6"),
         (CLEAN.replace("cat\n", "cat,more\n", 1), "Row 2 has 5 cells"),
         (CLEAN.replace(",dog\n", "\n", 1), "Row 3 has 3 cells"),
-        (CLEAN.replace("price", "length"), "Two columns are called length"),
-        ("a;b\n" + "1,250;x\n2,500;y\n" * 9, "a in row 2 is 1,250, which may have decimals or thousands"),
+        (CLEAN.replace("price", "length"), "Two columns are called “length”"),
+        ("a;b\n" + "1,250;x\n2,500;y\n" * 9, "“a” in row 2 is 1,250, where the mark could separate decimals"),
         (CLEAN.encode("utf-16-le"), "It is not a text file"),
-        (with_cell(4, "kind", "NA"), "kind in row 6 is missing: it is NA"),
-        (with_cell(4, "kind", "?"), r"kind in row 6 is missing: it is \?"),
+        (with_cell(4, "kind", "NA"), "“kind” in row 6 is missing: it is NA"),
+        (with_cell(4, "kind", "?"), r"“kind” in row 6 is missing: it is \?"),
         (CLEAN + f",{FRAME.price.sum()},Faro,cat\n", "Row 62 is the sum of the rows above"),
         (CLEAN.replace(",kind", "", 1), "Row 1 has no name for the last column"),
         ("", "no rows of several cells"),
@@ -127,7 +127,7 @@ def test_labels_in_the_first_column_of_a_headerless_file_are_a_question(tmp_path
 @pytest.mark.parametrize(
     ("last", "message"),
     [
-        (["S", "C", ""] * 20, "last in row 4 is missing"),
+        (["S", "C", ""] * 20, "“last” in row 4 is missing"),
         ([f"remark {n}x" for n in range(60)], "60 different texts in 60 examples, so they are not"),
     ],
 )
@@ -135,7 +135,7 @@ def test_a_refusal_says_first_that_the_target_was_guessed(load, last, message):
     text = FRAME.assign(last=last).to_csv(index=False)
     with pytest.raises(DenserError, match=f"csv: No target was named, .* “last”, .*{message}"):
         load(text)
-    with pytest.raises(DenserError, match=f"csv: (last has )?{message}"):
+    with pytest.raises(DenserError, match=f"csv: (“last” has )?{message}"):
         load(text, target="last")
 
 
@@ -172,7 +172,7 @@ def test_the_encoding_is_fitted_on_the_training_rows_alone():
     data = Data.from_arrays(frame)
     assert data.test.x[:, 1] == pytest.approx(FRAME.length[training].median())
     assert "Lisboa" not in data.columns[2].categories and (data.test.x[:, 2] == 1).all()
-    assert "length has 24 missing cells: its median stands in." in data.notes
+    assert "“length” has 24 missing cells, filled with the column's median." in data.notes
 
 
 def test_data_that_has_moved_or_changed_says_so(load, tmp_path):

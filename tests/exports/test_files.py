@@ -68,7 +68,7 @@ def test_a_report_is_one_page_of_stored_facts_in_which_text_stays_text(tmp_path,
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("model.h5", "Known: .keras"),
+        ("model.h5", "The choices are: .keras"),
         ("model.keras", "Retrain first"),
         ("no/where.csv", "Cannot write"),
     ],

@@ -89,7 +89,7 @@ def test_values_far_outside_the_training_range_get_a_remark():
     data = Data.load(saved(HOUSES))
     assert not read_new(HOUSES.assign(area=HOUSES.area + 500), data.info).notes
     [note] = read_new(HOUSES.assign(area=HOUSES.area * 1000), data.info).notes
-    assert note.startswith("area has 120 values far outside the training range")
+    assert note.startswith("“area” has 120 values far outside the training range")
     x = RNG.normal(size=(30, 50, 2))
     [note] = read_new(1000 * x, Data.from_arrays(x, np.arange(30) % 2).info).notes
     assert "far outside the training range" in note
@@ -101,7 +101,7 @@ def test_every_row_that_can_be_an_example_is_answered():
     Path("new.csv").write_text("\n".join([*rows, "Sum,Paris,4000,7", "Source: ours"]), "utf-8")
     found = read_new("new.csv", data.info)
     assert found.about["name"].tolist() == ["Ana", "Bo", "", "Eva", "Sum"]
-    assert "Row 7 gets no answer" in found.notes[0]
+    assert "Row 7 gets no prediction" in found.notes[0]
 
 
 def test_units_and_a_true_total_get_a_remark_in_place_of_an_answer():
@@ -110,7 +110,10 @@ def test_units_and_a_true_total_get_a_remark_in_place_of_an_answer():
     Path("new.csv").write_text("\n".join(rows), "utf-8")
     found = read_new("new.csv", data.info)
     assert found.about["town"].tolist() == ["Paris", "Évora"]
-    assert [note[:20] for note in found.notes] == ["Row 2 gets no answer", "Row 5 gets no answer"]
+    assert [note[:24] for note in found.notes] == [
+        "Row 2 gets no prediction",
+        "Row 5 gets no prediction",
+    ]
 
 
 @pytest.mark.parametrize("first", ["", "layer:conv1d num-filters:2 filter-shape:2 "])

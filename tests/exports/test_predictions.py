@@ -99,8 +99,8 @@ def test_new_rows_are_told_their_faults(capsys):
     each = [one.predict("one.csv", probabilities=True) for one in both.members]
     assert np.allclose(both.predict("one.csv", probabilities=True), sum(each) / 2)
     for text, message in [
-        ("town,dose\nFaro,1", "needs the column smokes"),
-        ("town,dose,smokes\nFaro,much,True", "dose in row 2 is much"),
+        ("town,dose\nFaro,1", "needs the column “smokes”"),
+        ("town,dose,smokes\nFaro,much,True", "“dose” in row 2 is much"),
         ("town,dose,smokes\nFaro,1,True,3", "Row 2 has 4 cells"),
         ("town,dose,smokes\n", "no rows"),
         ("", "empty"),

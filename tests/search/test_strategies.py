@@ -97,7 +97,7 @@ def test_first_networks_are_short_unless_full_lengths_are_asked_for():
         ({"population": 0}, "population cannot be 0"),
         ({"population": "2**3"}, r"population cannot be '2\*\*3'"),
         ({"mutation_rate": float("nan")}, "mutation_rate cannot be nan"),
-        ({"strategy": "best"}, "not registered.*Known: .*ga"),
+        ({"strategy": "best"}, "not registered.*The choices are: .*ga"),
     ],
 )
 def test_a_bad_setting_is_named(values, message):

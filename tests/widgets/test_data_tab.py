@@ -63,7 +63,7 @@ def test_roles_can_be_changed_in_quick_succession(panel):
     assert "regression" not in str(panel.workspace.info)
     click(panel, ("give_role", "mass", "target"))
     assert (roles(panel), panel.workspace.info.classes) == (["category", "category", "target"], ())
-    assert "kind has no numbers" in click(panel, ("give_role", "kind", "number"))
+    assert "“kind” has no numbers" in click(panel, ("give_role", "kind", "number"))
 
 
 def test_a_question_is_answered_with_a_button(panel):
