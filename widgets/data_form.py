@@ -36,7 +36,7 @@ CHOICES = {
     "kind": {"table": "a row of a table", "signal": "a signal", "image": "an image"},
     "channels": {"first": "the first axis", "last": "the last axis"},
     "header": {"True": "the names of the columns", "False": "an example"},
-    "repeats": {"together": "keep them in one part of the data", "apart": "let them be split up"},
+    "repeats": {"together": "keep them in one split", "apart": "let them be split up"},
 }
 FOLDER_LEVELS = {"outer": "the outer folders", "inner": "the inner folders"}
 # A question or the table of columns sets these, so the form shows them only once they are set.

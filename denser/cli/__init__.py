@@ -10,7 +10,7 @@ from denser.errors import DenserError
 from denser.wording import printable
 
 app = typer.Typer(
-    help="Grammar-based evolution of deep networks. Begin with: denser lab",
+    help="Design neural networks by evolution, guided by a grammar. To begin, run: denser lab",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -11,10 +11,12 @@ from denser.runs.contest import Contest
 
 
 def contest(
-    folders: Annotated[list[Path], typer.Argument(help="Entries, or folders of them.")],
-    landscape: Annotated[str, typer.Option(help="A shipped name, or a file.")] = "mnist1d",
-    evaluations: Annotated[int, typer.Option(help="Distinct networks in each search.")] = 50,
-    seeds: Annotated[int, typer.Option(help="Searches in each entry.")] = 50,
+    folders: Annotated[list[Path], typer.Argument(help="Entry files, or folders of them.")],
+    landscape: Annotated[str, typer.Option(help="A landscape's name or file.")] = "mnist1d",
+    evaluations: Annotated[
+        int, typer.Option(help="How many distinct networks each search may try.")
+    ] = 50,
+    seeds: Annotated[int, typer.Option(help="How many searches each entry has.")] = 50,
     as_json: AsJson = False,
 ) -> None:
     """Rank the entries of a class contest, without running their code."""

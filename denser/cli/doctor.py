@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 
 
 def doctor(as_json: AsJson = False) -> None:
-    """Check versions, devices, Graphviz and data sets."""
+    """Check the installation: versions, devices, Graphviz and data sets."""
     findings = [
         Finding("python", True, f"{platform.python_version()} on {platform.platform()}"),
         *(attempt(name, lambda name=name: metadata.version(name)) for name in PACKAGES),  # type: ignore[misc]
@@ -42,7 +42,7 @@ def doctor(as_json: AsJson = False) -> None:
     if as_json:
         print_json([finding._asdict() for finding in findings])
     else:
-        print_table([(f.name, "ok" if f.ok else "FAULT", f.detail) for f in findings], "<<<")
+        print_table([(f.name, "ok" if f.ok else "ERROR", f.detail) for f in findings], "<<<")
     if not all(finding.ok for finding in findings):
         raise typer.Exit(1)
 

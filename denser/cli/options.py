@@ -25,10 +25,10 @@ DataName = Annotated[
     str | None,
     typer.Option(help=f"A table's file, an .npz file, a folder of images, or {', '.join(NAMED)}."),
 ]
-Device = Annotated[str | None, typer.Option(help="auto, cpu, gpu or gpu:N.")]
-Workers = Annotated[int | None, typer.Option(help="Networks trained at once.")]
+Device = Annotated[str | None, typer.Option(help="Where to train: auto, cpu, gpu or gpu:N.")]
+Workers = Annotated[int | None, typer.Option(help="How many networks train at the same time.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler's address, to train there.")]
-Minutes = Annotated[float | None, typer.Option(help="The most time for the whole command.")]
+Minutes = Annotated[float | None, typer.Option(help="A time limit for the whole command.")]
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

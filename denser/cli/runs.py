@@ -19,56 +19,79 @@ from denser.runs import Config, Run
 from denser.search import STRATEGIES
 from denser.wording import compact, counted, printable
 
-NOT_REPEATABLE = "Its budget is in seconds, so this run is not exactly repeatable."
+NOT_REPEATABLE = "The training budget is in seconds, so this run is not exactly repeatable."
 
 
 @options.reads_data
 def run(
     folder: Folder,
     grammar: Annotated[
-        str | None, typer.Option(help="A file, or a shipped grammar's name.")
+        str | None, typer.Option(help="A grammar's file, or the name of a shipped grammar.")
     ] = None,
     data: options.DataName = None,
     reading: Options = options.GUESSED,
     evaluator: Annotated[
-        str | None, typer.Option(help="A landscape's name or file, in place of data and training.")
+        str | None,
+        typer.Option(help="A landscape's name or file, to look scores up instead of training."),
     ] = None,
-    strategy: Annotated[str | None, typer.Option(help=f"{', '.join(STRATEGIES)}.")] = None,
+    strategy: Annotated[
+        str | None, typer.Option(help=f"The search strategy: {', '.join(STRATEGIES)}.")
+    ] = None,
     objectives: Annotated[
-        str | None, typer.Option(help="Several to trade off, such as accuracy,parameters.")
+        str | None,
+        typer.Option(help="Several objectives to trade off, such as accuracy,parameters."),
     ] = None,
-    population: Annotated[int | None, typer.Option(help="Networks in a generation.")] = None,
-    generations: Annotated[int | None, typer.Option(help="In all, the first included.")] = None,
-    evaluations: Annotated[int | None, typer.Option(help="Distinct networks, in all.")] = None,
-    epochs: Annotated[int | None, typer.Option(help="The most epochs for a network.")] = None,
-    examples: Annotated[int | None, typer.Option(help="Training examples to search on.")] = None,
+    population: Annotated[
+        int | None, typer.Option(help="How many networks a generation has.")
+    ] = None,
+    generations: Annotated[
+        int | None, typer.Option(help="How many generations the run should have in all.")
+    ] = None,
+    evaluations: Annotated[
+        int | None, typer.Option(help="How many distinct networks to evaluate in all.")
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help="For how many epochs a network trains, at most.")
+    ] = None,
+    examples: Annotated[
+        int | None, typer.Option(help="How many training examples the search uses.")
+    ] = None,
     folds: Annotated[
-        int | None, typer.Option(help="Cross-validate; 5 on small data, 1 for none.")
+        int | None, typer.Option(help="Cross-validation folds, or 1 for none. Small data gets 5.")
     ] = None,
     racing: Annotated[
-        int | None, typer.Option(help="One in so many trains in full; 1 for no race.")
+        int | None, typer.Option(help="With N, train all networks briefly, and the best 1/N fully.")
     ] = None,
     fitness: Annotated[
-        str | None, typer.Option(help="accuracy, balanced-accuracy, f1, rmse.")
+        str | None, typer.Option(help="The score to optimise, such as accuracy, f1 or rmse.")
     ] = None,
-    max_parameters: Annotated[int | None, typer.Option(help="The most weights.")] = None,
-    max_flops: Annotated[int | None, typer.Option(help="The most FLOPs for an example.")] = None,
+    max_parameters: Annotated[
+        int | None, typer.Option(help="The most parameters that a network may have.")
+    ] = None,
+    max_flops: Annotated[
+        int | None, typer.Option(help="The most FLOPs that a prediction may need.")
+    ] = None,
     initial: Annotated[
-        list[str] | None, typer.Option(help="A known network's file, to start from. Repeatable.")
+        list[str] | None,
+        typer.Option(help="The file of an initial network. Repeat it for several."),
     ] = None,
     minutes: options.Minutes = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same run.")] = None,
-    seeds: Annotated[int | None, typer.Option(min=1, help="So many runs, in DIR/seed-N.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, help="Make this many runs, in DIR/seed-N.")
+    ] = None,
     config: Annotated[
         str | None,
-        typer.Option("--config", "--preset", help="A TOML, JSON or YAML file, or paper."),
+        typer.Option(
+            "--config", "--preset", help="A TOML, JSON or YAML file, or the preset paper."
+        ),
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     device: options.Device = None,
     as_json: AsJson = False,
 ) -> None:
-    """Evolve networks. The same command again resumes."""
+    """Evolve networks. Repeat the command to resume the run."""
     (
         limit("--generations", generations),
         limit("--evaluations", evaluations),
@@ -143,20 +166,18 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         )
         return
 
-    print_line(f"{folder}: {run.grammar.name} on {description.data}")
+    print_line(f"{folder}: the grammar {run.grammar.name} on {description.data}")
     if description.imported_from:
         print_line(f"Imported from {description.imported_from}. {inferred_parts(run.grammar)}")
     else:
-        print_line(f"{settings.strategy}, population {settings.population}, seed {settings.seed}")
-        print(
-            f"Each network: {printable(description.budget)}.",
-            *[NOT_REPEATABLE] * bool(settings.seconds),
+        print_line(
+            f"Strategy {settings.strategy}, population {settings.population}, seed {settings.seed}."
         )
-    outcomes = Counter(
-        one.status if one.evaluation.repeats is None else "repeated" for one in run.individuals
-    )
-    tally = "".join(f", {count:,} {status}" for status, count in outcomes.most_common())
-    print_line(f"{counted(run.generations, 'generation')}{tally}")
+        verb = "trains for" if description.evaluator.trains else "is"
+        print_line(f"Each network {verb} {description.budget}.")
+        if settings.seconds:
+            print(NOT_REPEATABLE)
+    print_line(state_of(run))
     for one in run.individuals if description.imported_from else ():
         if one.reason:
             print_line(f"#{one.id}: {one.reason}")
@@ -166,29 +187,45 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         print_line(str(retraining).strip("<>"))
     for test in run.tests:
         report, data = test.report, run.retraining(test.members[0]).record.data
-        copies = f", over {test.copies} augmented copies" * (test.copies > 1)
-        figure = f"{report.objective.title} {report.objective.show(report.score)}"
-        print_line(f"Test of {test.name} on {data.name}: {figure}{copies} ({report.uncertainty})")
-        print(f"  {report.comparison}\n" * bool(report.baselines), end="")
+        copies = f", over {test.copies} augmented copies" if test.copies > 1 else ""
+        score = f"{report.objective.title} {report.objective.show(report.score)}"
+        print_line(f"Test of {test.name} on {data.name}: {score}{copies} ({report.uncertainty})")
+        if report.baselines:
+            print(f"  {report.comparison}")
     for lookup in run.lookups:
         print_line(f"Test of {str(lookup).strip('<>')}".replace(": test", ":"))
     if run.result:
         print_line(str(run.result).strip("<>"))
 
 
+def state_of(run: Run) -> str:
+    """How far the run has come, and what became of its networks."""
+    if not run.individuals:
+        return "Generation 0 has not begun."
+    outcomes = Counter(
+        one.status if one.evaluation.repeats is None else "cached" for one in run.individuals
+    )
+    words = {"ok": "evaluated", "pending": "not yet evaluated"}
+    tally = ", ".join(f"{n:,} {words.get(status, status)}" for status, n in outcomes.most_common())
+    state = "finished" if run.generations > run.latest_generation else "not finished"
+    networks = counted(len(run.individuals), "network")
+    return f"Generation {run.latest_generation} is {state}. The run has {networks}: {tally}."
+
+
 def print_leaders(run: Run) -> None:
-    """The fittest few; or, with several objectives, the front."""
+    """Print the fittest networks, or the Pareto front if there are several objectives."""
     several = run.description.has_several_objectives
     scores = [one for one in run.description.trade_off if not one.is_size]
     rows: list[tuple] = [
-        ("id", "generation", *(o.title for o in scores), "layers", "parameters", "FLOPs")
+        ("network", "generation", *(o.title for o in scores), "layers", "parameters", "FLOPs")
     ]
     for one in run.front if several else run.fittest(5):
         sizes = one.layers, compact(one.parameters), compact(one.flops)
-        rows.append((one.id, one.generation, *(o.show(one.value(o)) for o in scores), *sizes))
-    print("\nThe Pareto front:" if several else "")
+        values = (objective.show(one.value(objective)) for objective in scores)
+        rows.append((f"#{one.id}", one.generation, *values, *sizes))
+    print("\nThe Pareto front:" if several else "\nThe fittest networks:")
     print_table(rows, ">" * len(rows[0]))
-    print(f"\nThe best is {run.best.id}:")
+    print(f"\nThe best is network #{run.best.id}:")
     print(
         printable(run.best.phenotype)
         .replace(" layer:", "\nlayer:")
@@ -199,11 +236,11 @@ def print_leaders(run: Run) -> None:
 def compare(
     folders: Annotated[list[Path], typer.Argument(help="Runs, packed runs, or folders of them.")],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A picture, or .csv.")
+        Path | None, typer.Option("--output", "-o", help="Also write a picture or a .csv file.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare runs. Those that differ only in their seed are one group."""
+    """Compare runs. Runs that differ only in their seed form one group."""
     comparison = runs.compare(*folders)
     rows = [comparison.row(*entry) for entry in comparison.runs.items()]
     if output:

@@ -1,4 +1,4 @@
-"""How good a network is: by training, by a table, or by a user's function."""
+"""Scoring a network: by training it, by looking it up in a landscape, or by a user's function."""
 
 from denser.evaluation.direct import NoScore
 from denser.evaluation.evaluator import Evaluator

@@ -1,4 +1,4 @@
-"""What the latest generation still needs, and how much of that takes no evaluator."""
+"""Which evaluations the latest generation still needs, and which of them need no evaluator."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from denser.store.members import Members
 
 
 class Agenda:
-    """Follows from the stored history alone, so that a run resumes at any point."""
+    """The work that is left. It follows from the stored history, so a run can resume anywhere."""
 
     def __init__(self, history: History, members: Members) -> None:
         self.history, self.members = history, members
@@ -30,8 +30,8 @@ class Agenda:
         return [due for due in self._second_round[1] if not due.individual.evaluations[1:]]
 
     @property
-    def owes_known_networks(self) -> bool:
-        """Whether something is due that would not add to the number of distinct networks."""
+    def has_repeats_to_evaluate(self) -> bool:
+        """Whether an evaluation is left that would not add to the number of distinct networks."""
         return any(due.individual.phenotype in self.history.results for due in self.due)
 
     def first_round(self, individual: Individual) -> Assignment:
@@ -64,9 +64,9 @@ class Agenda:
         return True
 
     def settle(self, evaluator: Evaluator) -> list[Assignment]:
-        """Record the invalid, the too large and the known. Returns what is left to evaluate.
+        """Record invalid and too large networks, and cached results. Return what is left to do.
 
-        Of equal networks the first is evaluated, and the others then take over its result.
+        Of several equal networks, the first is evaluated, and the others then reuse its result.
         """
         settled, left = [], dict[object, Assignment]()
         for assignment in self.due:
@@ -74,9 +74,9 @@ class Agenda:
             # A parent that is evaluated again gets another seed, on purpose.
             ordinary = assignment.effort == 1 and not one.evaluations
             ordinary &= one.origin.kind != "parent" or not evaluator.noisy
-            if ordinary and (known := self.known_result(one.phenotype)):
-                repeat = {"individual": one.id, "repeats": known.individual}
-                settled.append(replace(known, seconds=0.0, curve="[]", **repeat))  # type: ignore[arg-type]
+            if ordinary and (cached := self.cached_result(one.phenotype)):
+                repeat = {"individual": one.id, "repeats": cached.individual}
+                settled.append(replace(cached, seconds=0.0, curve="[]", **repeat))  # type: ignore[arg-type]
             elif fault := one.fault:
                 settled.append(Evaluation(one.id, fault.status, fault.reason))
             else:
@@ -84,8 +84,12 @@ class Agenda:
         self.history.record(settled)
         return list(left.values()) or (self.settle(evaluator) if settled else [])
 
-    def known_result(self, phenotype: str) -> Evaluation | None:
-        """What an equal network takes over: a race's final, but not a training that went on."""
+    def cached_result(self, phenotype: str) -> Evaluation | None:
+        """The result that an equal network reuses.
+
+        After racing it is the full training. A training that continued from kept weights is not
+        reused, so there it is the first result.
+        """
         first = self.history.results.get(phenotype)
         if not first or self.settings.schedule.resumes:
             return first

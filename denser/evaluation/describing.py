@@ -84,7 +84,7 @@ def objectives_of(
     """The fitness, and all the objectives. The first of them that is a score is the fitness."""
     if settings.fitness in SIZES:
         raise DenserError(
-            f"The fitness is a score, and {settings.fitness} is a size. To have both count, give"
+            f"The fitness is a score, and {settings.fitness} is a size. To optimise both, give"
             f' objectives=["fitness", "{settings.fitness}"].'
         )
 

@@ -1,4 +1,4 @@
-"""Evaluators that answer in this process, without workers: a user's function, or a landscape."""
+"""Evaluators that run in this process, without workers: a user's function, or a landscape."""
 
 import json
 import math
@@ -19,9 +19,9 @@ DIRECTIONS = {"higher": True, "lower": False}
 
 
 class NoScore(Exception):
-    """Raise `NoScore("the reason")` in an evaluator, for a network that it cannot judge.
+    """Raise `NoScore("the reason")` in your evaluator, for a network that it cannot score.
 
-    The network is recorded as invalid, with that reason, and the search goes on.
+    The network is recorded as invalid, with that reason, and the search continues.
     """
 
 

@@ -1,4 +1,4 @@
-"""The seam between a search and its scores."""
+"""The interface through which a search gets the scores of its networks."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -19,11 +19,11 @@ from denser.workers import Job
 
 
 class Assignment(NamedTuple):
-    """An evaluation that is due."""
+    """An evaluation that still has to be done."""
 
     individual: Individual
-    effort: int  # the budgets of training that it will then have had
-    start: Individual | None  # whose weights it goes on from
+    effort: int  # how many training budgets it will have had afterwards
+    start: Individual | None  # whose weights it starts from
 
 
 class Evaluator(ABC):
@@ -52,8 +52,8 @@ class Evaluator(ABC):
         """Raise a `DenserError` unless new scores would mean what the stored ones do."""
         if turned := self.turned_objectives(history.description):
             raise DenserError(
-                f"This run cannot go on, since {turned[0]}. Register it as it was, use another"
-                " folder, or go on in a branch: run.branch()."
+                f"This run cannot resume, since {turned[0]}. Register it as it was, use another"
+                " folder, or continue in a branch: run.branch()."
             )
 
     def turned_objectives(self, description: Description) -> list[str]:
@@ -85,9 +85,11 @@ def without_data(name: str, input_shape: Shape, outputs: int, fingerprint: str) 
     """What stands in for the data of a run that has none."""
     shape = tuple(input_shape) if isinstance(input_shape, tuple | list) else ()
     if not 1 <= len(shape) <= 3 or not all(isinstance(size, int) and size > 0 for size in shape):
-        raise DenserError(f"input_shape cannot be {input_shape}. It is like (32, 32, 3) or (9,).")
+        raise DenserError(
+            f"input_shape cannot be {input_shape}. Give a shape, such as (32, 32, 3)."
+        )
     if not isinstance(outputs, int) or not 1 <= outputs <= 100_000:
-        raise DenserError(f"outputs cannot be {outputs}. Give the classes' number, or 1.")
+        raise DenserError(f"outputs cannot be {outputs}. Give the number of classes, or 1.")
     classes = tuple(map(str, range(outputs))) if outputs > 1 else ()
     return DataInfo(
         name=name,

@@ -45,7 +45,7 @@ class FunctionEvaluator(DirectEvaluator):
         raise refusal
 
     def read(self, answer: Any, description: Description) -> dict[str, float]:
-        """The function's answer as named scores."""
+        """What the function returned, as named scores."""
         fitness = description.objective.name
         named = dict(answer) if isinstance(answer, Mapping) else {fitness: answer}
         try:

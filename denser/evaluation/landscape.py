@@ -1,4 +1,4 @@
-"""A landscape: networks that were trained once, with their scores, to be looked up from then on."""
+"""A landscape: a table of networks that were trained beforehand, with their scores."""
 
 import csv
 import hashlib
@@ -44,19 +44,23 @@ class Header(BaseModel):
 
 
 class Landscape:
-    """Networks with their recorded scores: `Run(path, evaluator=landscape)` needs no training.
+    """A table of networks and their scores, so that a search needs no training.
 
-    A search gets only the validation scores. `run.test()` looks a test score up.
+    Use it with `Run(path, evaluator=landscape)`. The search gets only the validation scores, and
+    `run.test()` looks up a test score.
 
     Args:
-        grammar: The grammar whose networks the table holds.
-        table: A DataFrame with a row for each network. The column `phenotype` has its text, and
-            `validation_NAME` and `test_NAME` each score, such as `validation_accuracy`.
+        grammar: The grammar whose networks are in the table.
+        table: A DataFrame with a row for each network. The column `phenotype` holds the network as
+            text. Each score has the columns `validation_NAME` and `test_NAME`, such as
+            `validation_accuracy` and `test_accuracy`.
         input_shape: The shape of one example, such as (40, 1).
         outputs: The number of classes, or 1 to predict a number.
-        better: "higher" or "lower" for each score that is not named like a metric.
+        better: Whether "higher" or "lower" is better, for each score by its name. It is not needed
+            for a score that has the name of a metric, such as accuracy.
         about: A sentence or two on how the scores were measured, for the Lab and for reports.
-        data: The named set that the networks were trained on, so that one can be retrained.
+        data: The name of the data set that the networks were trained on. With it, a run on this
+            landscape can retrain its networks.
 
     Example:
         >>> Landscape("my.grammar", table, input_shape=(40, 1), outputs=10).save("my.landscape")
@@ -75,9 +79,9 @@ class Landscape:
         about: str = "",
         data: str | None = None,
     ) -> None:
-        without_data(self.name, input_shape, outputs, "")  # refuses a faulty shape
+        without_data(self.name, input_shape, outputs, "")  # refuses an invalid shape
         if data is not None and data not in NAMED:
-            raise DenserError(f"data is the name of a named set. {suggest(str(data), NAMED)}")
+            raise DenserError(f"data must be the name of a data set. {suggest(str(data), NAMED)}")
         columns = [str(name) for name in table.columns]
         names = [
             name.removeprefix("validation_") for name in columns if name.startswith("validation_")
@@ -97,7 +101,7 @@ class Landscape:
             try:  # as a run spells it
                 phenotypes.append(str(Network(str(text), input_shape, outputs).phenotype))
             except DenserError as error:
-                raise DenserError(f"The phenotype in row {row} has a fault. {error}") from None
+                raise DenserError(f"The phenotype in row {row} has an error. {error}") from None
         scores = [f"{split}_{name}" for split in SPLITS for name in names]
         kept = table[[name for name in scores if name in columns]].assign(phenotype=phenotypes)
         self._take(Grammar.load(grammar), header, kept.to_csv(index=False, lineterminator="\n"))
@@ -108,7 +112,7 @@ class Landscape:
         self._test: Scores = {}
         for row in csv.DictReader(io.StringIO(text)):
             if (phenotype := row["phenotype"]) in self.validation:
-                raise DenserError(f"This network stands in the table twice: {phenotype}")
+                raise DenserError(f"This network is in the table twice: {phenotype}")
             for split, scores in zip(SPLITS, (self.validation, self._test), strict=True):
                 cells = {name: row.get(f"{split}_{name}") for name in header.maximise}
                 try:
@@ -116,13 +120,17 @@ class Landscape:
                         name: float(cell or math.nan) for name, cell in cells.items()
                     }
                 except ValueError as error:
-                    raise DenserError(f"A {split} score is no number: {error}.") from None
+                    raise DenserError(f"A {split} score is not a number: {error}.") from None
         if not self.validation:
             raise DenserError("The landscape's table has no rows.")
 
     @classmethod
     def load(cls, source: "str | Path | Landscape") -> "Landscape":
-        """Read a `source`: a shipped landscape's name, or a `.landscape` file's path."""
+        """Read a landscape.
+
+        Args:
+            source: The name of a shipped landscape, such as "mnist1d", or a `.landscape` file.
+        """
         if isinstance(source, Landscape):
             return source
         shipped = shipped_landscapes().get(source) if isinstance(source, str) else None
@@ -169,7 +177,14 @@ class Landscape:
         return landscape
 
     def save(self, path: str | Path) -> Path:
-        """Write it to `path`, which ends in `.landscape`: a zip of the grammar and the table."""
+        """Write the landscape to a file, which is a zip of its grammar and its table.
+
+        Args:
+            path: The file to write. Its name must end in `.landscape`.
+
+        Returns:
+            The path of the file.
+        """
         path = Path(path).expanduser()
         if path.suffix != SUFFIX:
             raise DenserError(f"A landscape's file ends in {SUFFIX}, and {path.name} does not.")
@@ -185,7 +200,10 @@ class Landscape:
         return path
 
     def table(self) -> "pd.DataFrame":
-        """All its networks with their scores, the test scores too: not for a strategy's eyes."""
+        """A DataFrame of all its networks and their scores.
+
+        It includes the test scores, so a strategy must not look at it.
+        """
         import pandas as pd
 
         table = pd.read_csv(io.StringIO(self._text))
@@ -198,7 +216,7 @@ class Landscape:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for two landscapes with the same table."""
+        """A hash of the table. Two landscapes with the same table have the same fingerprint."""
         return hashlib.sha256(self._text.encode()).hexdigest()[:16]
 
     def __len__(self) -> int:

@@ -84,7 +84,9 @@ class Lookups:
                 scores = {name: float(score) for name, score in json.loads(text).items()}
                 self.by_phenotype.setdefault(one.phenotype, Lookup(one, scores))
         except (LookupError, ValueError, TypeError, AttributeError):
-            raise DenserError(f"{self.history.store.file} is damaged: its tests.") from None
+            raise DenserError(
+                f"{self.history.store.file} is damaged: its tests cannot be read."
+            ) from None
 
     def add(self, one: Individual, landscape: Landscape) -> Lookup:
         scores = landscape.test_scores(one.phenotype)

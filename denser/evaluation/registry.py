@@ -26,20 +26,22 @@ def register_evaluator(
     outputs: int,
     better: str | Mapping[str, str] = "higher",
 ) -> None:
-    """Let a function take the place of training: `Run(path, grammar, evaluator=name)`.
+    """Register a function of your own that scores networks instead of training them.
 
-    Such a run needs neither data nor TensorFlow. The function is called in this process, for one
-    network after another. Registering a name again replaces it.
+    Use it with `Run(path, grammar, evaluator=name)`. Such a run needs neither data nor TensorFlow.
+    The function is called in this process, for one network after another. If you register a name
+    again, the new function replaces the old one.
 
     Args:
-        name: What runs and reports call it.
-        function: `function(network, seed)` returns a number, or a dict of named numbers. It
-            raises `denser.NoScore(reason)` for a network that it cannot judge. Any random numbers
-            should follow from `seed`, so that a run can be repeated.
-        input_shape: The shape of one example, for which the networks are built: (32, 32, 3).
+        name: The name by which runs and reports refer to the evaluator.
+        function: It is called as `function(network, seed)`, and returns a number or a dictionary
+            of named numbers. If it cannot score a network, it raises `denser.NoScore(reason)`.
+            It should derive any random numbers from `seed`, so that a run can be repeated.
+        input_shape: The shape of one example, such as (32, 32, 3). Networks are built for it.
         outputs: The number of classes, or 1 to predict a number.
-        better: "higher" or "lower" for a number. For named scores, a dict with one of these words
-            for each. Its first is the fitness, unless the run names another.
+        better: Whether a "higher" or a "lower" number is better. For named scores, give a
+            dictionary with one of these words for each name. The first name is the fitness, unless
+            the run chooses another.
 
     Example:
         >>> def small(network, seed):
@@ -56,7 +58,9 @@ def register_evaluator(
 def find_evaluator(source: EvaluatorSource) -> Evaluator:
     """A registered function by its name; or a landscape by its name, its path, or itself."""
     if not isinstance(source, EvaluatorSource):
-        raise DenserError('evaluator is a name. Call denser.register_evaluator("mine", ...) first.')
+        raise DenserError(
+            'evaluator must be a name. Call denser.register_evaluator("mine", ...) first.'
+        )
     if isinstance(source, str):
         if source in EVALUATORS:
             return EVALUATORS[source]
@@ -72,12 +76,12 @@ def find_evaluator(source: EvaluatorSource) -> Evaluator:
 def evaluator_of(description: Description) -> Evaluator:
     """The function or the landscape that a stored run was made with."""
     info = description.evaluator
-    way_on = f"To go on, give the run {info} as it was: Run(path, evaluator=...)."
+    way_on = f"To resume, give the run {info} as it was: Run(path, evaluator=...)."
     if info.kind == "function":
         if info.name not in EVALUATORS:
             raise DenserError(
                 f"The evaluator {info.name} is not registered. The run can still be explored."
-                f' To go on, call denser.register_evaluator("{info.name}", function, ...).'
+                f' To resume, call denser.register_evaluator("{info.name}", function, ...).'
             )
         found: Evaluator = EVALUATORS[info.name]
     elif not info.source:

@@ -19,7 +19,7 @@ from denser.wording import compact
 from denser.workers import Crashed, Job
 from denser.workers.compute import Compute
 
-# These failures can be the machine's fault and not the network's.
+# These failures can be caused by the machine, and not by the network.
 SUSPECT = ("crashed", "out-of-memory", "timed-out")
 
 
@@ -77,7 +77,7 @@ class Trainings:
 
     def task(self, assignment: Assignment) -> Train:
         settings, (one, effort, start) = self.settings, assignment
-        # A repeat was never trained, so it has no weights, and its successor starts afresh.
+        # A network with a cached result has no weights, so its successor starts from scratch.
         weights = start and self.history.store.read_model(start.model_name())
         budgets = effort - start.evaluation.effort if start and weights else effort
         return Train(
@@ -128,18 +128,19 @@ class Trainings:
         reasons, racing = [], self.settings.racing
         if effort < racing:
             reasons.append(
-                f"First round only, with 1/{racing} of the budget: of a generation's new networks,"
-                f" the fittest 1 in {racing} get all of it."
+                f"It was trained only briefly, with 1/{racing} of the training budget. In racing,"
+                f" only the best 1/{racing} of a generation's new networks are trained fully."
             )
-        if (share := budget.share_of_epochs(self.settings, one.flops)) < 1:
+        if (fraction := budget.share_of_epochs(self.settings, one.flops)) < 1:
             limit = compact(self.settings.budget_flops or 0)
             reasons.append(
-                f"Above {limit} FLOPs, so the same work bought it {share:.0%} of the steps."
+                f"It had fewer training steps ({fraction:.0%} of the usual number), because it"
+                f" needs more than {limit} FLOPs."
             )
         return " ".join(reasons)
 
     def clear_suspects(self, interrupted: Callable[[], bool]) -> bool:
-        """Crashes stand as results only if a network that once trained well still does."""
+        """Store the crashes only if the machine works: a network that trained before still does."""
         suspects, self.suspects = self.suspects, []
         proven = [one for one in self.history.individuals[-1000:] if one.status == "ok"]
         if proven:
@@ -151,7 +152,7 @@ class Trainings:
         if not self.healthy:
             raise DenserError(
                 f"Every training failed, so the run has stopped. The cause: {suspects[0].reason}\n"
-                "These failures were not stored. Mend the cause, and go on with the same run."
+                "These failures were not stored. Fix the cause, and resume the same run."
             )
         self.history.record(suspects)
         return True

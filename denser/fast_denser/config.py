@@ -92,7 +92,7 @@ def translate_config(
         raise DenserError(f"It is for self-supervised training. {NO_SELF_SUPERVISION}")
     if "output" not in settings:
         raise DenserError(
-            "It has sections, as a config of Fast-DENSER's has, but names no output rule."
+            "It has sections, as a Fast-DENSER config has, but names no output rule."
             " A config with denser's own settings has no sections."
         )
     file = File.model_validate(settings)

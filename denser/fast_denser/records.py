@@ -141,7 +141,7 @@ def read_generation(file: Path, shape: Shape) -> list[tuple[Entry, Phenotype, st
 
 
 def as_built(phenotype: Phenotype, shape: Shape) -> tuple[Phenotype, list[str]]:
-    """Without the layers that do not fit, which Fast-DENSER passes over without a word."""
+    """The phenotype without its invalid layers, which Fast-DENSER drops without a warning."""
     remarks = []
     numbers = list(range(1, len(phenotype.layers) + 1))
     while (fault := Network(phenotype, shape).fault) and fault.layer < len(numbers) - 1:

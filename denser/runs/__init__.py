@@ -1,4 +1,4 @@
-"""`Run`, the loop that joins search, evaluation and store; branches; configs."""
+"""`Run`, with the loop of a search, branches, config files, studies and contests."""
 
 from denser.runs.config import Config
 from denser.runs.importing import import_run

@@ -19,7 +19,7 @@ class BackgroundThread:
 
     @property
     def is_caller(self) -> bool:
-        """Whether this is asked from the background work itself."""
+        """Whether the caller is the background thread itself."""
         return self._thread is threading.current_thread()
 
     def forget_requests(self) -> None:

@@ -26,7 +26,7 @@ def free_folder(parent: Path, stem: str) -> Path:
 
 
 def carry(individual: Individual, space: Space, trunk: str) -> Candidate:
-    """The individual in another space, or a `Misfit` that says why it does not belong there."""
+    """The individual in another search space. A `Misfit` says why it is not valid there."""
     genotype = translate(individual.genotype, individual.space.grammar, space.grammar)
     if fault := space.fault(genotype):
         raise Misfit(fault.reason)
@@ -41,9 +41,10 @@ def create_branch(
     members: Sequence[Individual],
     hand_picked: bool,
 ) -> None:
-    """Store a branch that begins with these `members` of the trunk's `history`.
+    """Store a branch that begins with these `members` of the original run, or trunk.
 
-    Unless they are hand-picked, the Pareto front joins them, and newcomers fill the population up.
+    Unless the members are hand-picked, the Pareto front joins them, and random networks fill any
+    empty places in the population.
     """
     trunk_name = printable(trunk_name)
     space, settings, trunk = draft.space, draft.settings, history.description
@@ -64,7 +65,7 @@ def create_branch(
             misfits[individual.id] = str(misfit)
     if hand_picked and not carried:
         reasons = "\n".join(f"  #{id}: {reason}" for id, reason in misfits.items())
-        raise DenserError(f"None of the chosen parents fits the branch:\n{reasons}")
+        raise DenserError(f"None of the chosen parents is valid in the branch:\n{reasons}")
 
     valid = [individual for individual, _ in carried]
     room = len(valid) if hand_picked else populations * settings.population
@@ -135,7 +136,7 @@ def survivors(
 def result_that_holds(
     one: Individual, trunk: Description, branch: Description, edited: Sequence[own_code.Part]
 ) -> Evaluation | None:
-    """Its result, if the branch would have measured it in the same way."""
+    """The individual's result, if the branch would have measured it in the same way."""
     old, new = trunk.settings, branch.settings
     if one.status != "ok" or any(getattr(old, n) != getattr(new, n) for n in TRAINING_SETTINGS):
         return None

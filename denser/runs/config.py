@@ -1,4 +1,4 @@
-"""A run's arguments in a file: ours, a shipped preset, or one of Fast-DENSER's family."""
+"""A run's arguments in a file: denser's own format, a shipped preset, or Fast-DENSER's."""
 
 import re
 import tomllib
@@ -71,7 +71,7 @@ def read_values(path: Path) -> dict[str, Any]:
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         raise DenserError(f"{path} is not valid {format}: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):
-        raise DenserError(f"{path} is no config: it has no settings with names.")
+        raise DenserError(f"{path} is not a config file: it has no named settings.")
     return {str(name): value for name, value in values.items()}
 
 
@@ -81,13 +81,23 @@ def beside(config: Path, name: str) -> str:
 
 
 def taken(values: dict[str, Any], model: type[BaseModel]) -> dict[str, Any]:
-    """Those of the `values` that are the `model`'s, which are taken out of them."""
+    """Remove the `model`'s fields from the `values`, and return them."""
     return {name: values.pop(name) for name in model.model_fields if name in values}
 
 
 @dataclass(frozen=True)
 class Config:
-    """A run's arguments and settings from a file. `Config.load(file).run(path)` makes the run."""
+    """The arguments and settings for a run, read from a file.
+
+    Attributes:
+        settings: The file's settings, by name.
+        notes: Sentences on what a Fast-DENSER file asks for that denser does not do.
+
+    Example:
+        >>> config = Config.load("experiment.toml")
+        >>> run = config.run("runs/experiment")
+        >>> run.evolve(config.generations)
+    """
 
     arguments: Arguments = field(default_factory=Arguments)
     options: Options = field(default_factory=Options)
@@ -98,9 +108,11 @@ class Config:
 
     @classmethod
     def load(cls, source: str | Path) -> "Config":
-        """Read a `source`: the preset "paper", or a TOML, JSON or YAML file.
+        """Read a config file.
 
-        A file has our names, or else those of Fast-DENSER or evodenss.
+        Args:
+            source: The preset "paper", or the path of a TOML, JSON or YAML file. The file can use
+                denser's names for the settings, or those of Fast-DENSER or evodenss.
         """
         path = SHIPPED_FOLDER / f"{source}.toml" if source in PRESETS else Path(source)
         values = read_values(path)
@@ -131,12 +143,12 @@ class Config:
 
     @property
     def generations(self) -> int | None:
-        """The file's number of generations, for `Run.evolve`."""
+        """The number of generations that the file asks for, to pass to `Run.evolve`."""
         return self.arguments.generations
 
     @property
     def evaluations(self) -> int | None:
-        """The file's number of distinct networks, for `Run.evolve`."""
+        """The number of distinct networks that the file asks for, to pass to `Run.evolve`."""
         return self.arguments.evaluations
 
     def run(
@@ -146,23 +158,34 @@ class Config:
         data: Data | str | Path | None = None,
         **overrides: Any,
     ) -> Run:
-        """Make or reopen the run in `path`, with this file's arguments.
+        """Create or reopen a run with this file's arguments. It does not start the search.
 
-        A `grammar`, `data` or any `overrides` that are given here come before the file's.
+        Args:
+            path: The run's folder.
+            grammar: A grammar to use instead of the file's.
+            data: Data to use instead of the file's.
+            **overrides: Other arguments or settings of `Run`, which replace the file's.
         """
         data = self.data_for(path, data)
         if grammar := grammar or self.arguments.grammar:
             grammar = self.structured(grammar)
         elif self.modules and not Store(Path(path)).exists():
-            raise DenserError("A config of Fast-DENSER's needs its grammar too: --grammar FILE.")
+            raise DenserError("A Fast-DENSER config needs its grammar too: --grammar FILE.")
         more = self.arguments.model_dump(include={"evaluator", "workers", "device", "minutes"})
         return Run(path, grammar, data, **more | self.settings | overrides)
 
     def data_for(self, path: str | Path, data: Data | str | Path | None = None) -> Data | None:
-        """The data for the run in `path`: `data`, or else this file's; None if neither names any.
+        """Load the data for a run, as `run` does.
 
-        A new run's file is read with this file's options. A run that has begun reads it as it did
-        before, and refuses options that would give other data.
+        A new run reads its data with this file's options. A run that has begun reads its data as
+        it did before, and refuses options that would give other examples.
+
+        Args:
+            path: The run's folder.
+            data: Data to use instead of the file's.
+
+        Returns:
+            The data, or None if neither the file nor the call names any.
         """
         if isinstance(data, Data):
             return data
@@ -180,13 +203,16 @@ class Config:
         return Data.load(source, **options)
 
     def structured(self, grammar: Grammar | str | Path) -> Grammar:
-        """The grammar with this file's outer level as its `<network>` rule."""
+        """The `grammar`, with this file's modules added as its `<network>` rule.
+
+        Fast-DENSER lists the modules of a network in its config, and not in its grammar.
+        """
         if isinstance(grammar, Grammar):
             return Grammar.parse(self.with_structure(grammar.text), grammar.name)
         return Grammar.parse(self.with_structure(read_source(grammar)), Path(grammar).name)
 
     def with_structure(self, text: str) -> str:
-        """A grammar's `text` with this file's outer level, if the file has one."""
+        """Like `structured`, for the `text` of a grammar. Without modules, it stays as it is."""
         if not self.modules or (found := analyse(text)).modules == self.modules:
             return text
         if OUTER_RULE in found.rules:
@@ -203,7 +229,7 @@ class Config:
             if not 0 <= module.least <= module.most <= MOST_UNITS:
                 raise DenserError(
                     f"{self.name} gives <{module.rule}> {module.least} to {module.most} units."
-                    f" Expected the least and then the most, up to {MOST_UNITS}."
+                    f" Give the minimum and then the maximum, up to {MOST_UNITS}."
                 )
         rule = " ".join(map(str, self.modules))
         return f"{text.rstrip()}\n<network> ::= {rule}\n"

@@ -1,4 +1,4 @@
-"""A class contest: whose strategy finds the best network, on one landscape and with one budget."""
+"""A contest for a class: whose strategy finds the best network with the same budget?"""
 
 import math
 import tempfile
@@ -27,7 +27,7 @@ COLUMNS = ("rank", "entry", "strategy", "test", "low", "high", "validation", "ve
 
 
 class Entry(BaseModel):
-    """A hand-in. It says which networks were tried, and holds neither scores nor code."""
+    """What a student hands in: the networks that were tried, without any scores or code."""
 
     format: Literal[1] = 1
     landscape: str  # its fingerprint
@@ -37,12 +37,15 @@ class Entry(BaseModel):
 
 
 class Contest:
-    """The rules of a contest. The students and the lecturer make the same one.
+    """A contest between search strategies, on one landscape and with one budget.
+
+    The students and the lecturer create a `Contest` with the same arguments. Each student calls
+    `enter` and hands in the file, and the lecturer calls `ranking`.
 
     Args:
-        landscape: A shipped landscape's name, a `.landscape` file, or a `Landscape`.
+        landscape: The name of a shipped landscape, a `.landscape` file, or a `Landscape`.
         evaluations: How many distinct networks each search may try.
-        seeds: How many searches an entry makes, from seed 0 on.
+        seeds: How many searches each entry has. They use the seeds 0, 1, 2 and so on.
 
     Example:
         >>> contest = Contest("mnist1d", evaluations=50, seeds=50)
@@ -54,21 +57,27 @@ class Contest:
         self, landscape: Landscape | str | Path = "mnist1d", evaluations: int = 50, seeds: int = 50
     ) -> None:
         if seeds < 2:
-            raise DenserError(f"An interval needs 2 seeds or more, not {seeds}.")
+            raise DenserError(f"A confidence interval needs 2 seeds or more, not {seeds}.")
         limit("evaluations", evaluations)
         self.landscape, self.evaluations, self.seeds = Landscape.load(landscape), evaluations, seeds
         self.metric, self.maximise = next(iter(self.landscape.header.maximise.items()))
 
     def enter(self, file: str | Path, *, progress: bool = True, **settings: Any) -> Path:
-        """Search from every seed, and write the `file` to hand in. Its name ends in `.entry`.
+        """Run one search for each seed, and write the file to hand in.
 
-        The `settings` are those of `Run`, such as `strategy`. `progress` shows a bar.
+        Args:
+            file: The file to write. Its name must end in `.entry`.
+            progress: Whether to show a progress bar.
+            **settings: The settings of `Run` that you want to compete with, such as `strategy`.
+
+        Returns:
+            The path of the file.
         """
         path = Path(file).expanduser()
         if path.suffix != SUFFIX:
             raise DenserError(f"An entry's name ends in {SUFFIX}, as in ana{SUFFIX}.")
         if fixed := settings.keys() & {"grammar", "initial", "evaluator", "data", "seed", "seeds"}:
-            raise DenserError(f"In a contest, all have the same {min(fixed)}. Leave it out.")
+            raise DenserError(f"In a contest, everyone has the same {min(fixed)}. Leave it out.")
         write_file(path, self._search(progress, settings).model_dump_json())
         return path
 
@@ -83,12 +92,19 @@ class Contest:
         return Entry(landscape=landscape, strategy=strategy, networks=list(places), tried=tried)
 
     def ranking(self, *sources: str | Path | list[str | Path]) -> "pd.DataFrame":
-        """A row for each file among the `sources` or in them, and for `random` and `ga`.
+        """Rank the entries, together with the strategies `random` and `ga` as baselines.
 
-        Each search's winner is chosen by validation, among its first `evaluations` networks. The
-        rank follows the winners' mean `test` score, whose 95% interval is from `low` to `high`. All
-        scores come from this contest's own landscape. A file that cannot take part has the reason
-        as its `verdict`. A `remark` names what is odd about an entry.
+        The winner of a search is the network with the best validation score among the first
+        `evaluations` networks that it tried. Entries are ranked by the mean test score of their
+        winners. All scores come from this contest's own landscape.
+
+        Args:
+            *sources: Entry files, or folders that hold them.
+
+        Returns:
+            A DataFrame with a row for each entry. `test` is the mean test score, and its 95%
+            confidence interval goes from `low` to `high`. `verdict` compares the entry with the
+            first, or says why a file cannot take part. `remark` says what is odd about an entry.
         """
         import pandas as pd
 
@@ -136,9 +152,11 @@ class Contest:
         """For each seed: its winner's validation score and test score."""
         landscape, metric = self.landscape, self.metric
         if entry.landscape != landscape.fingerprint:
-            raise DenserError(f"It is for another landscape than {landscape.name}.")
+            raise DenserError(f"It is for a landscape other than {landscape.name}.")
         if len(entry.tried) < self.seeds:
-            raise DenserError(f"It has {len(entry.tried)} seeds, and the contest {self.seeds}.")
+            raise DenserError(
+                f"It has {len(entry.tried)} seeds, and the contest needs {self.seeds}."
+            )
         winners = []
         for places in entry.tried[: self.seeds]:
             try:
@@ -153,7 +171,7 @@ class Contest:
 
 
 def margin(values: np.ndarray, tests: int = 1) -> float:
-    """Half the width of the 95% interval of their mean, as one of so many `tests`."""
+    """Half the width of the mean's 95% confidence interval, Bonferroni-corrected for `tests`."""
     from scipy import stats
 
     return float(stats.t.ppf(1 - 0.025 / tests, len(values) - 1) * stats.sem(values))
@@ -179,4 +197,6 @@ def read_entry(path: Path) -> Entry:
     except OSError as error:
         raise DenserError(f"It cannot be read: {error.strerror}.") from None
     except ValidationError:
-        raise DenserError("It is no entry, or it is damaged. contest.enter writes one.") from None
+        raise DenserError(
+            "It is not an entry, or it is damaged. contest.enter writes one."
+        ) from None

@@ -12,7 +12,7 @@ from denser.wording import listed
 
 
 def of_evaluator(stored: Description, evaluator: Evaluator) -> list[str]:
-    """A sentence if the data, the function or the landscape is another."""
+    """A sentence if the data, the function or the landscape is not the stored one."""
     if evaluator.data.fingerprint == stored.data.fingerprint:
         return []
     if not (evaluator.info.trains and stored.evaluator.trains):
@@ -27,12 +27,12 @@ def of_evaluator(stored: Description, evaluator: Evaluator) -> list[str]:
 def of_settings(
     stored: Description, given: Mapping[str, Any], evaluator: Callable[[], Evaluator]
 ) -> list[str]:
-    """A sentence for each of the `given` settings that differs. What is not given does not."""
+    """A sentence for each of the `given` settings that differs from the stored setting."""
     given = {name: value for name, value in given.items() if value is not None}
     given = with_initial_as_texts(given)
     strategy = STRATEGIES.get(stored.settings.strategy)
     if strategy and not strategy.shipped and given.get("strategy") == strategy.name:
-        # A default that she has edited since is what she means now.
+        # If the user has edited a default since, the new value counts as given.
         now = {name: one.default for name, one in strategy.settings.items()} | {**strategy.defaults}
         given = {name: now[name] for name in now if name in stored.choices.defaults} | given
     old = stored.settings.model_dump(mode="json")
@@ -54,9 +54,9 @@ def of_settings(
     if asked["examples"]:
         asked["examples"] = min(asked["examples"], stored.data.sizes[0]) or None
     return [
-        "it began with other initial networks"
+        "the run began with other initial networks"
         if name == "initial"
-        else f"{name} was {listed(old[name])} and is now {listed(asked[name])}"
+        else f"the setting {name} was {listed(old[name])} and is now {listed(asked[name])}"
         for name in differing
         if asked[name] != old[name]
     ]

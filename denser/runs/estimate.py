@@ -1,4 +1,4 @@
-"""How long a search or a retraining will take here: the model of time, set by real trainings."""
+"""How long a search or a retraining will take here, measured with a few real training steps."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ PROBE_SECONDS = 2
 
 
 def is_long(core_seconds: float) -> bool:
-    """A quick guess, without a real step, for work that takes one laptop core so long."""
+    """Whether work of `core_seconds` on one laptop core would take long on this machine."""
     return core_seconds / cores() > LONG
 
 

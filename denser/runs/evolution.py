@@ -1,4 +1,4 @@
-"""The loop of a search: ask the strategy, store its answer, evaluate, and again."""
+"""The loop of a search: ask the strategy for a generation, store it, evaluate it, and repeat."""
 
 import math
 import threading
@@ -47,7 +47,7 @@ class Activity(NamedTuple):
 
 
 class Evolution:
-    """`evaluator` gives the run's evaluator, or raises if that is not to be had here."""
+    """Runs the loop of one run. `evaluator()` gives its evaluator, or raises if it is missing."""
 
     def __init__(self, history: History, evaluator: Callable[[], Evaluator]) -> None:
         self.history, self.evaluator = history, evaluator
@@ -108,7 +108,7 @@ class Evolution:
         self._code = own_code.require_same_results(self.history, is_first_time=self._code is None)
 
     def _is_edited_meanwhile(self) -> bool:
-        """While the search runs in the background, its user can run a cell with new code."""
+        """Whether the user has registered new code while the search ran in the background."""
         checked = self._code or {}
         present = own_code.fingerprints_of(map(own_code.Part.named, checked))
         if edited := [name for name in checked if present.get(name) != checked[name]]:
@@ -144,7 +144,7 @@ class Evolution:
             raise DenserError(f"The grammar gave no network that can be trained:{causes}")
         with history.lock:
             if history.version != version:
-                return  # somebody was put in by hand, and is evaluated first
+                return  # A network was inserted by hand, and must be evaluated first.
             self._note_operators(candidates)
             history.add(number, candidates)
         if self.settings.schedule.resumes:
@@ -161,11 +161,13 @@ class Evolution:
             return added
 
     def reached(self, goal: Goal) -> bool:
-        enough = self.history.evaluated >= goal.evaluations and not self.agenda.owes_known_networks
+        enough = (
+            self.history.evaluated >= goal.evaluations and not self.agenda.has_repeats_to_evaluate
+        )
         return enough or self.complete >= goal.generations
 
     def evolve(self, goal: Goal, on_tick: Callable[[], None] = lambda: None) -> None:
-        """Go on until the goal is reached. `on_tick` is called often meanwhile."""
+        """Evolve until the goal is reached. `on_tick` is called often meanwhile."""
 
         def interrupted() -> bool:
             on_tick()
@@ -198,7 +200,7 @@ class Evolution:
         persists = self.settings.revisit and math.isfinite(goal.evaluations)
         patience = STALE_WHEN_REVISITING if persists else STALE_GENERATIONS
         while not self.reached(goal) and not interrupted():
-            known, started = self.history.evaluated, time.monotonic()
+            evaluated, started = self.history.evaluated, time.monotonic()
             self._breed()
             done = self.agenda.work_off(evaluator, interrupted, goal.evaluations)
             if done and goal.pace:
@@ -206,7 +208,7 @@ class Evolution:
                 self.background.stopping.wait(max(started + goal.pace - time.monotonic(), 0))
             if not done or self.background.pausing.is_set():
                 return
-            stale = stale + 1 if self.history.evaluated == known else 0
+            stale = stale + 1 if self.history.evaluated == evaluated else 0
             if stale == patience and not self.reached(goal):
                 self.ending = self._why_stale(stale)
                 return
@@ -216,8 +218,9 @@ class Evolution:
         if not history.best:
             return f"The search has ended. {history.why_no_best()}"
         refused = any(not one.evaluation.was_attempted for one in history.generations[-1])
+        or_invalid = ", or made invalid ones" if refused else ""
         return (
             f"The search has ended: the last {generations} generations only repeated networks"
-            f"{', or made invalid ones' * refused}. It found {history.evaluated} distinct ones."
-            " A wider grammar or more mutation finds more."
+            f"{or_invalid}. It found {history.evaluated} distinct ones. To find more, allow more"
+            " choices in the grammar, or use more mutation."
         )

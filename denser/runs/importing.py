@@ -18,18 +18,21 @@ def import_run(
     grammar: Grammar | str | Path | None = None,
     config: str | Path | None = None,
 ) -> Run:
-    """Make a run from one of Fast-DENSER's, to explore and to retrain from.
+    """Convert a Fast-DENSER run, so that you can explore it and retrain its networks.
 
     Args:
-        source: Fast-DENSER's folder of gen_N.csv files.
+        source: Fast-DENSER's folder with the files gen_N.csv.
         path: The folder for the new run.
-        input_shape: The shape of the examples that it ran on.
-        grammar: The grammar that it ran with, so that its networks get their real genes. Without
-            it, one is inferred from the networks.
-        config: Its config, where that gives the grammar another outer level than the paper's.
+        input_shape: The shape of one example of the data that the run used.
+        grammar: The grammar that the run used, so that its networks get their real genes. Without
+            it, a grammar is inferred from the networks.
+        config: The run's config file. It is needed if its modules differ from the paper's.
+
+    Returns:
+        The new run.
     """
     if config and not grammar:
-        raise DenserError("A config of Fast-DENSER's needs its grammar too: --grammar FILE.")
+        raise DenserError("A Fast-DENSER config needs its grammar too: --grammar FILE.")
     file = Config.load(config) if config else Config()
     convert(source, path, input_shape, file.structured(grammar) if grammar else None)
     return Run.open(path)

@@ -1,7 +1,7 @@
-"""The user's own code that a run uses, and the rule for going on after that code was edited.
+"""The user's own code that a run uses, and the rule for resuming after that code was edited.
 
-A run stores a fingerprint of each function. Edited code may take a run over only if it is shown to
-give every stored result again, as a mended error does. So a run never mixes two versions.
+A run stores a fingerprint of each function. It resumes with edited code only if that code gives
+every stored result again, as it does after a crash was fixed. So a run never mixes two versions.
 """
 
 from collections.abc import Iterable, Iterator
@@ -101,7 +101,7 @@ def require_same_results(history: History, is_first_time: bool) -> dict[str, str
     """Raise unless the registered code gives the stored results. Returns its fingerprints.
 
     A fingerprint does not see everything, such as a file that a function reads. So the latest
-    results are also checked when a process goes on with a run for the first time.
+    results are also checked when a process resumes a run for the first time.
     """
     present, stored = present_fingerprints(history), history.fingerprints
     for name, value in present.items() if history.individuals else ():
@@ -134,7 +134,7 @@ def first_difference(history: History, part: Part, whole: bool) -> str:
 
 
 def refusal(history: History, part: Part, is_edited: bool, difference: str, present: str) -> str:
-    """The message for a run that cannot go on with the code that is registered now."""
+    """The message for a run that cannot resume with the code that is registered now."""
     folder = history.store.folder
     if not is_edited:
         cause = (
@@ -151,6 +151,6 @@ def refusal(history: History, part: Part, is_edited: bool, difference: str, pres
         cause = f"The {part} has been edited since {folder} was made. {difference}"
     return (
         f"{cause}\nThe run stays as it is. To use the new code, start a new run in another folder"
-        " (press Start a new run, or call run.start_again()), or go on from this run's networks"
+        " (press Start a new run, or call run.start_again()), or continue from this run's networks"
         " with run.branch()."
     )

@@ -10,7 +10,7 @@ from denser.search import STRATEGIES, next_generation
 from denser.store.history import History
 from denser.store.members import Members
 
-# How long the stored results may have taken, for an evaluator to be asked for them again.
+# An evaluator is called again only for results that took at most this long in all.
 SECONDS_FOR_WHOLE, SECONDS_FOR_LATEST = 60, 0.5
 
 

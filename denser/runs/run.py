@@ -31,28 +31,34 @@ DEFAULT_GENERATIONS = 10
 
 
 class Run(RetrainingCalls):
-    """A search for networks, stored in a folder. The same call again reopens it.
+    """One search for a good network. It is saved in a folder as it goes.
 
-    The grammar, the data, the evaluator and the settings are stored, and cannot change once the run
-    has begun: `branch` makes a new run with changes. A process has one `Run` for a folder.
+    If the folder already holds a run, the same call reopens it, so that you can resume it. Once
+    the search has begun, its grammar, data, evaluator and settings cannot change. Use `branch` to
+    continue with changes in a new run. Within one process, each folder has one `Run` object.
 
     Args:
         path: The run's folder.
-        grammar: A `Grammar`, a shipped grammar's name, or a file. By default, one that suits.
-        data: A `Data`, a named set, or a file or folder. By default, `fashion-mini`.
-        evaluator: In place of `data` and training: the name of a function that was given to
-            `register_evaluator`, or a landscape by its name or its file.
-        workers: How many networks train at once, or a Dask client or its scheduler's address.
-        device: "auto", "cpu", "gpu" or "gpu:N".
-        minutes: How long a new run is meant to search, so that its default budget suits.
-        **settings: Those of `denser.Settings`, such as `strategy`, `population`, `seed`, `epochs`,
-            `initial` and `objectives`; and the strategy's own.
+        grammar: A `Grammar`, the name of a shipped grammar, or a file. By default, it is a shipped
+            grammar that suits the data.
+        data: A `Data`, the name of a data set, or a file or folder. By default, `fashion-mini`.
+        evaluator: What scores the networks instead of training on `data`: the name or file of a
+            landscape, or the name of a function that you gave to `register_evaluator`.
+        workers: How many networks train at the same time. It can also be a Dask client, or the
+            address of a Dask scheduler.
+        device: Where to train: "auto", "cpu", "gpu" or "gpu:N".
+        minutes: How long you plan to search. A new run chooses its training budget to suit.
+        **settings: Any of the `Settings`, such as `strategy`, `population`, `seed`, `epochs`,
+            `initial` and `objectives`, and the strategy's own settings.
 
     Attributes:
-        grammar, settings, space, objective: As they were stored.
-        description: All that was fixed when the run was made.
-        statistics: The numbers behind the explorer's charts.
-        compute: The present choice of workers and device.
+        grammar: The run's `Grammar`.
+        settings: The run's `Settings`, with all defaults filled in.
+        space: The search space: the networks that the grammar can produce for the data.
+        objective: Which score is the fitness, and whether higher or lower is better.
+        description: Everything that was fixed when the run was created.
+        statistics: The numbers behind the charts in the Explore tab.
+        compute: The current choice of workers and device.
 
     Example:
         >>> run = Run("runs/first", grammar="image", data="fashion-mini", seed=1)
@@ -84,15 +90,17 @@ class Run(RetrainingCalls):
         minutes: float | None = None,
         progress: bool = True,
     ) -> None:
-        """Search until the first of these limits is reached; without any, for 10 generations.
+        """Search until the first of the limits is reached. Without any, make 10 generations.
 
-        The counts are for the whole run, so the same call again resumes, or does nothing.
+        `generations` and `evaluations` count from the start of the run. So the same call resumes
+        a search that was interrupted, and does nothing if the search has finished.
 
         Args:
-            generations: Complete generations, the first included.
-            evaluations: Distinct networks with a result. The run stops at exactly so many, in
-                mid-generation if need be.
-            minutes: The most time for this call.
+            generations: How many generations the run should have. With 5, it makes the generations
+                0 to 4.
+            evaluations: How many distinct networks the run should have evaluated. The search stops
+                at exactly this number, even in the middle of a generation.
+            minutes: The longest time that this call may take.
             progress: Whether to show a progress bar.
         """
         started = time.monotonic()
@@ -112,16 +120,16 @@ class Run(RetrainingCalls):
             def tick() -> None:
                 size, latest = len(self.population()), max(self.latest_generation, 0)
                 done = size - len(self.pending)
-                shares = (
+                fractions = (
                     (latest + done / max(size, 1)) / goal.generations,
                     self.evaluations / goal.evaluations,
                     (time.monotonic() - started) / seconds,
                 )
-                count = (
-                    f"{self.evaluations} of {evaluations}" if evaluations else f"{done} of {size}"
-                )
-                best = f", best {self.best.shown}" if self.best_so_far else ""
-                show(max(shares), f"generation {latest}: {count} networks{best}")
+                count = f"{done} of {size} networks"
+                if evaluations:
+                    count = f"{self.evaluations} of {evaluations} networks in all"
+                best = f", best fitness {self.best.shown}" if self.best_so_far else ""
+                show(max(fractions), f"generation {latest}: {count}{best}")
 
             self._evolution.evolve(goal, tick if progress else lambda: None)
             tick()
@@ -129,37 +137,51 @@ class Run(RetrainingCalls):
             print(self._evolution.ending, file=sys.stderr)
         elif not self.generations and time.monotonic() >= goal.deadline:
             print(
-                "The time ended within the first generation. The same call goes on.",
+                "The time ran out during generation 0. Repeat the call to resume the search.",
                 file=sys.stderr,
             )
 
     def step(self) -> None:
-        """Complete one more generation."""
+        """Make and evaluate one more generation, or finish the latest one if it is unfinished."""
         self.refresh()
         self._evolution.evolve(Goal(self.generations + 1))
 
     def phases(self, generation: int = -1) -> tuple[str, ...]:
-        """The names of the phases that a `generation` goes through; by default the latest's."""
+        """The names of the phases in which a generation is made.
+
+        Args:
+            generation: The number of the generation. By default it is the latest.
+
+        Returns:
+            "sample" and "evaluate" for a random generation. Otherwise "select", "cross", "mutate"
+            and "evaluate", where "cross" is left out if the strategy has no crossover.
+        """
         origins = [individual.origin for individual in self.population(generation)]
         if not any(origin.kind == "bred" for origin in origins):
             return "sample", "evaluate"
         strategy = STRATEGIES.get(self.settings.strategy)
         crosses = any(origin.crossover for origin in origins if origin.kind == "bred")
         crosses |= bool(strategy and CROSSOVERS.keys() & strategy.operators)
-        return "select", *["cross"] * crosses, "mutate", "evaluate"
+        if crosses:
+            return "select", "cross", "mutate", "evaluate"
+        return "select", "mutate", "evaluate"
 
     @property
     def phase(self) -> str:
-        """The phase that the latest generation has reached."""
+        """The name of the phase that the latest generation has reached. See `phases`."""
         generation, phase = self._shown_phase
         untrained = len(self.pending) == len(self.population())
         stepping = generation == self.latest_generation and untrained
         return phase if stepping and not self.playing else "evaluate"
 
     def step_phase(self, *, wait: bool = True) -> str:
-        """Go one phase on, and return its name. The history is the same as with `step`.
+        """Move on by one phase, as the button Next phase does. The results equal those of `step`.
 
-        With `wait=False`, the phase that evaluates does so in the background.
+        Args:
+            wait: With False, the evaluation runs in the background, and the call returns at once.
+
+        Returns:
+            The name of the phase that has been reached.
         """
         self._evolution.require_idle()
         if self._evolution.agenda.due:
@@ -173,9 +195,10 @@ class Run(RetrainingCalls):
         return phase
 
     def estimate(self, generations: int = DEFAULT_GENERATIONS) -> float:
-        """The seconds that `evolve(generations)` would take here.
+        """Estimate how many seconds `evolve(generations)` would take on this machine.
 
-        A run that trains takes a few real steps to find out. Others go by their results so far.
+        A run that trains its networks times a few real training steps. Any other run uses the time
+        that its evaluations have taken so far.
         """
         more = max(generations - self.generations, 0)
         if not self.description.evaluator.trains:
@@ -188,7 +211,7 @@ class Run(RetrainingCalls):
         return more * estimate.generation_seconds(self.description, networks, slowness) / at_once
 
     def seems_long(self, generations: int) -> bool:
-        """Whether so many more `generations` look like over five minutes, at a quick guess."""
+        """Guess quickly whether this many more `generations` would take over five minutes."""
         if not self.description.evaluator.trains:
             return False
         networks = estimate.typical_networks(self.description)
@@ -208,9 +231,12 @@ class Run(RetrainingCalls):
     # In the background
 
     def play(self, generations: int | None = None) -> None:
-        """Evolve in the background: up to `generations` in all, or until paused or stopped.
+        """Evolve in the background, so that the notebook stays free. The call returns at once.
 
-        Without `generations`, a run that trains nothing makes two generations a second at most.
+        Args:
+            generations: How many generations the run should have in all. Without it, the search
+                continues until `pause` or `stop`, and a run that trains nothing slows down to two
+                generations a second, so that you can watch it.
         """
         self._evolution.require_idle()
         watched = generations is None and not self.description.evaluator.trains
@@ -224,32 +250,32 @@ class Run(RetrainingCalls):
 
     @property
     def activity(self) -> Activity:
-        """What it is doing at this moment: the trainings under way, and the time that is left."""
+        """What the run is doing now: which networks are training, and how much time is left."""
         return self._evolution.activity
 
     def pause(self) -> None:
-        """End `play` once the present generation is complete."""
+        """End `play` when the current generation is finished."""
         if self.playing:
             self._evolution.background.pausing.set()
 
     def stop(self) -> None:
-        """End `play` now. Finished networks are kept; the others wait for the next step."""
+        """End `play` now. Finished results are kept, and the next step evaluates the rest."""
         if self.playing:
             self._evolution.background.stopping.set()
 
     def wait(self) -> None:
-        """Return when `play` has ended, or raise the error that ended it."""
+        """Wait until `play` has ended. If an error ended it, that error is raised here."""
         self._evolution.background.wait()
 
     def take_error(self) -> Exception | None:
-        """The error that has ended `play`, if one has. It is returned only once."""
+        """The error that ended `play`, or None. Each error is returned only once."""
         background = self._evolution.background
         if self.playing:
             return None
         error, background.error = background.error, None
         return error
 
-    # Stepping in
+    # Changing the course of a search
 
     def insert(
         self,
@@ -257,13 +283,16 @@ class Run(RetrainingCalls):
         parents: Sequence[int | Individual] = (),
         changes: Sequence[Change] = (),
     ) -> Individual:
-        """Add an individual to the latest generation by hand. The next step trains it.
+        """Add a network of your own to the latest generation. The next step evaluates it.
 
         Args:
-            genotype: Its genes, of this run's grammar; or its network's text or file, which is
-                then encoded, as by `grammar.encode`.
-            parents: The individuals that it was made from, for the family tree.
-            changes: What was done to them, as `vary` and `set_value` record it.
+            genotype: A genotype of this run's grammar. It can also be a phenotype, as text or as a
+                file, which is then encoded as by `grammar.encode`.
+            parents: The individuals that the network was made from, for the family tree.
+            changes: The changes that were made to the parents, as `vary` and `set_value` give them.
+
+        Returns:
+            The new individual.
         """
         if not isinstance(genotype, Genotype):
             genotype = self.grammar.encode(genotype)
@@ -284,18 +313,22 @@ class Run(RetrainingCalls):
         grammar: Grammar | str | Path | None = None,
         **settings: Any,
     ) -> "Run":
-        """A new run that begins with networks of this one. This run stays as it is.
+        """Create a new run that starts from this run's networks. This run stays as it is.
 
         Args:
-            path: The new run's folder; by default one beside this run's, or in `runs` if this
-                one is packed.
-            generation: The generation that it begins with; by default the latest. With several
-                objectives, the whole Pareto front up to that generation comes along too.
-            parents: Hand-picked individuals to begin with, in place of a generation. Each of
-                them breeds, however fit it is.
-            grammar: Another grammar. The branch's `misfits` are the networks that it, or tighter
-                limits, do not admit.
-            **settings: Those that change. With another budget, the networks are trained again.
+            path: The new run's folder. By default it is beside this run's folder, or in `runs` if
+                this run is packed in a `.zip`.
+            generation: The generation to start from. By default it is the latest. With several
+                objectives, the whole Pareto front up to that generation is taken over too.
+            parents: Individuals to start from, instead of a whole generation. Each of them becomes
+                a parent, whatever its fitness.
+            grammar: A changed grammar. Networks that are not valid in it, or under tighter limits,
+                are left out and listed in the branch's `misfits`.
+            **settings: The settings to change. If the training budget changes, the networks are
+                trained again.
+
+        Returns:
+            The new run.
         """
         self.refresh()
         parents = as_list(parents)
@@ -319,12 +352,17 @@ class Run(RetrainingCalls):
         grammar: Grammar | str | Path | None = None,
         **settings: Any,
     ) -> "Run":
-        """A new, empty run like this one, for your code as it is now. This run stays as it is.
+        """Create an empty run like this one, which uses your own code as it is registered now.
+
+        Use it after you have edited a strategy or another function. This run stays as it is.
 
         Args:
             path: The new run's folder, as for `branch`.
-            grammar: Another grammar.
-            **settings: Those that change.
+            grammar: A changed grammar.
+            **settings: The settings to change.
+
+        Returns:
+            The new run.
         """
         folder, evaluator = self._folder_for(path, "again"), self._evaluator()
         choices = self.description.choices.for_a_new_start(settings)
@@ -350,7 +388,7 @@ class Run(RetrainingCalls):
         return run
 
     def _living(self, generation: int) -> list[Individual]:
-        """A generation. One that is smaller than the population gets the best and those before."""
+        """A generation. If it is smaller than the population, add the best and recent networks."""
         members, size = self.population(generation), self.settings.population
         if not members or len(members) >= size:
             return members
@@ -358,16 +396,23 @@ class Run(RetrainingCalls):
         return list(dict.fromkeys([min(earlier, key=self.rank), *earlier[-size:]]))
 
     def test(self, individual: int | Individual | None = None) -> Lookup:
-        """On a landscape: look up the recorded test scores of an `individual`, or of the best.
+        """In a run on a landscape: look up a network's test scores.
 
-        Each test is stored, and a report says how many there were. Choose by validation first.
+        Choose the network by its fitness first. Every test is stored, and the run's report says
+        how many there were.
+
+        Args:
+            individual: An individual or its id. By default it is the best.
+
+        Returns:
+            The test result, with the main `score` and all `scores` by name.
         """
         one = self.best if individual is None else self[individual]
         if self.description.evaluator.kind != "landscape":
             raise DenserError(
                 "Only a landscape has test scores to look up."
-                " Retrain the network, and test that: run.retrain().test()."
+                " Retrain the network, and test the model: run.retrain().test()."
             )
         self._lookups.refresh()
-        known = self._lookups.by_phenotype.get(one.phenotype)
-        return known or self._lookups.add(one, self.landscape)
+        earlier = self._lookups.by_phenotype.get(one.phenotype)
+        return earlier or self._lookups.add(one, self.landscape)

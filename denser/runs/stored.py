@@ -1,4 +1,4 @@
-"""A run as a value on disk: making it, and opening it."""
+"""Creating a run on disk, and opening it again."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -75,7 +75,7 @@ class StoredRun:
         if differences and begun:
             listed = "".join(f"\n  - {difference}" for difference in differences)
             raise DenserError(
-                f"{path} already holds a different run:{listed}\nUse another folder, or go on"
+                f"{path} already holds a different run:{listed}\nUse another folder, or continue"
                 " from this one in a branch: Run.open(path).branch(grammar=..., epochs=...)."
             )
         if differences or not exists:
@@ -122,9 +122,12 @@ class StoredRun:
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
-        """Open an existing run: a folder, or a packed `.zip`, at `path`.
+        """Open an existing run.
 
-        Exploring it needs neither its data, nor TensorFlow, nor any of its maker's code.
+        To explore a run, you need neither its data, nor TensorFlow, nor its author's own code.
+
+        Args:
+            path: The run's folder, or the `.zip` file that it was packed into.
         """
         if store_at(Path(path).expanduser().resolve()).read_description() is None:
             raise DenserError(f"There is no run in {path}. `denser run {path}` would start one.")
@@ -138,7 +141,9 @@ class StoredRun:
             stored = Description.model_validate_json(text)
             settings = stored.settings
         except ValidationError:
-            raise DenserError(f"{self._store.file} is damaged: its description.") from None
+            raise DenserError(
+                f"{self._store.file} is damaged: its description cannot be read."
+            ) from None
         if not hasattr(self, "description") or stored.uid != self.description.uid:
             if hasattr(self, "_evolution"):
                 self._evolution.background.stopping.set()
@@ -159,17 +164,25 @@ class StoredRun:
 
     @property
     def is_packed(self) -> bool:
-        """Whether it was opened from a `.zip`, and so can only be read."""
+        """Whether the run was opened from a `.zip` file. Such a run can only be read."""
         return self.path.suffix.lower() == ".zip"
 
     def refresh(self) -> None:
-        """Catch up with what another process has written."""
+        """Read the results that another process has added to the run's folder."""
         self._history.refresh()
         self._retrainer.refresh()
         self._lookups.refresh()
 
     def differences(self, grammar: Grammar | None = None, **settings: Any) -> list[str]:
-        """How a `grammar` and some `settings` differ from this run's, one sentence for each."""
+        """List how a grammar and settings differ from this run's.
+
+        Args:
+            grammar: The grammar to compare, if any.
+            **settings: The settings to compare. Settings that you do not give are not compared.
+
+        Returns:
+            One phrase for each difference, such as "the setting population was 12 and is now 20".
+        """
         return self._differences(grammar, None, settings)
 
     def _differences(
@@ -189,21 +202,25 @@ class StoredRun:
 
     @property
     def fingerprints(self) -> dict[str, str]:
-        """The stored fingerprint of each of the user's functions, by names such as "layer noise".
+        """The stored fingerprints of your own functions, by names such as "layer noise".
 
-        An empty one stands for a shipped metric, or for a strategy without its own schedule.
+        A fingerprint is a hash of a function's code, by which the run notices an edit. It is empty
+        for a shipped metric, and for the schedule of a strategy that has none of its own.
         """
         return dict(self._history.fingerprints)
 
     @property
     def edited_code(self) -> list[str]:
-        """Those of its functions that are now registered with other code, such as "layer noise"."""
+        """Which of your own functions have been edited since the run used them.
+
+        The names are those of `fingerprints`, such as "layer noise".
+        """
         return [str(part) for part in own_code.edited_parts(self._history)]
 
     # Where the scores come from
 
     def train_on(self, workers: Any = None, device: str | None = None) -> None:
-        """Choose other `workers` or another `device` from now on. They are as for `Run`."""
+        """Train with other `workers` or on another `device` from now on. Both are as for `Run`."""
         self.compute = Compute(workers or self.compute.workers, device or self.compute.device)
 
     def _evaluator(self) -> Evaluator:
@@ -217,7 +234,7 @@ class StoredRun:
 
     @property
     def landscape(self) -> Landscape:
-        """The landscape that the run looks its scores up in."""
+        """The landscape in which the run looks up its scores. Other runs raise an error here."""
         if self.description.evaluator.kind != "landscape":
             raise DenserError(
                 f"This run has no landscape: its scores come from {self.description.evaluator}."
@@ -228,13 +245,13 @@ class StoredRun:
 
     @property
     def data_name(self) -> str | None:
-        """The name of its data. A landscape has the named set that it is of; else there is none."""
+        """The name of the run's data, or of the data that its landscape was trained on, or None."""
         info = self.description.evaluator
         return self.description.data.name if info.trains else info.data
 
     @property
     def data(self) -> Data:
-        """The run's data, read again if need be."""
+        """The run's data. It is read from its source when it is first needed."""
         if not self._data and not (info := self.description.evaluator).trains:
             if info.data not in NAMED:
                 raise DenserError(
@@ -247,7 +264,7 @@ class StoredRun:
 
     @property
     def data_trouble(self) -> str:
-        """Whether the user's file has moved or changed, in a sentence; empty if all is well."""
+        """A message if the run's data file has moved or changed, and otherwise an empty text."""
         description = self.description
         if self._data or description.data.source in NAMED or not description.evaluator.trains:
             return ""

@@ -1,4 +1,4 @@
-"""A study is many runs: repeating a search from several seeds, and finding runs to compare."""
+"""Studies of many runs: repeating a search with several seeds, and finding runs to compare."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -33,18 +33,25 @@ def repeat(
     progress: bool = True,
     **arguments: Any,
 ) -> list[Run]:
-    """The same search from several seeds. The same call again resumes.
+    """Run the same search with several seeds. If it is interrupted, the same call resumes it.
+
+    One run can be lucky, so compare strategies or grammars over several seeds.
 
     Args:
-        folder: Where the runs go, as `seed-0`, `seed-1` and so on.
-        seeds: How many, counted from 0; or the seeds themselves.
-        generations: How far each run evolves, as in `Run.evolve`.
-        evaluations: The same: how many distinct networks each run evaluates.
-        progress: Whether to show a bar.
-        arguments: Those of `Run`, such as `grammar`, `data`, `evaluator` and `strategy`.
+        folder: The folder for the runs, which are called `seed-0`, `seed-1` and so on.
+        seeds: The number of seeds, which then count from 0, or a list of seeds.
+        generations: How many generations each run makes, as in `Run.evolve`.
+        evaluations: How many distinct networks each run evaluates, as in `Run.evolve`.
+        progress: Whether to show a progress bar.
+        **arguments: Any arguments of `Run`, such as `grammar`, `data`, `evaluator` and `strategy`.
 
     Returns:
         The runs, one for each seed.
+
+    Example:
+        >>> for name in ("ga", "random"):
+        ...     repeat(f"runs/{name}", 10, evaluations=50, evaluator="mnist1d", strategy=name)
+        >>> compare("runs/ga", "runs/random")
     """
     if "seed" in arguments:
         raise DenserError("repeat gives each run its seed. To choose them, give seeds=[1, 2, 3].")
@@ -59,13 +66,14 @@ def repeat(
 
 
 def compare(*sources: Source) -> Comparison:
-    """Compare runs. Those that differ only in their seed are a group.
+    """Compare runs statistically. Runs that differ only in their seed form one group.
 
     Args:
-        sources: Runs, the paths of runs or of packed runs, folders that hold them, or lists.
+        *sources: Runs, the paths of runs or of packed runs, folders that hold runs, or lists of
+            any of these.
 
     Returns:
-        A `Comparison`. What cannot be read is named in its `warnings`.
+        A `Comparison`. Its `warnings` name any source that could not be read.
     """
     runs: dict[str, Run] = {}
     unreadable = {}
@@ -89,7 +97,7 @@ def compare(*sources: Source) -> Comparison:
 def open_hand_in(path: Path) -> Run:
     """The run in a folder or a `.zip`. For any other file, the error says what it seems to be."""
     if path.is_file() and (suffix := path.suffix.lower()) != ".zip":
-        raise DenserError(f"{NO_RUNS.get(suffix, 'It is no run')}. Ask for the run as a .zip.")
+        raise DenserError(f"{NO_RUNS.get(suffix, 'It is not a run')}. Ask for the run as a .zip.")
     if path.is_dir() and not (path / FILE).exists():
         raise DenserError(f"It is a folder with no run in it, down to {DEEPEST} levels.")
     return Run.open(path)

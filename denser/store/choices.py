@@ -59,7 +59,7 @@ class Choices(BaseModel):
         old = self.values
         if changes.get("initial"):
             raise DenserError(
-                "A branch begins with its run's networks. Add others by its insert()."
+                "A branch begins with its run's networks. To add others, call its insert()."
             )
         obsolete = {*changes, "initial"}
         if any(changes[name] != old[name] for name in LENGTHS & obsolete):

@@ -89,7 +89,8 @@ class Store:
     def write_error(self, error: Exception) -> DenserError:
         return DenserError(
             f"Cannot write to {self.folder}: {getattr(error, 'strerror', None) or error}."
-            " Anything stored so far is safe. Make room, or use a folder that you may write to."
+            " Anything stored so far is safe. Free some disk space, or use a folder that you"
+            " may write to."
         )
 
     def read_description(self) -> str | None:

@@ -22,7 +22,7 @@ from denser.wording import compact, counted
 
 
 class BranchPoint(BaseModel):
-    """Where a branch left its trunk."""
+    """The run and the generation from which a branch started. That run is called its trunk."""
 
     run: str  # the trunk's folder name
     uid: str
@@ -101,7 +101,7 @@ class Description(BaseModel):
         if missing := self.own_layers.keys() - registered:
             name = min(missing)
             raise DenserError(
-                f"This run's layer:{name} is its maker's own, and is not registered."
+                f"This run's layer:{name} is a custom layer, and is not registered."
                 f' Call denser.register_layer("{name}", ...) as when the run was made.'
             )
         if shadowed := registered - self.own_layers.keys():
@@ -112,7 +112,7 @@ class Description(BaseModel):
 
     @property
     def folds(self) -> int:
-        """Those of its cross-validation; 1 if the fitness is measured on the validation split."""
+        """The number of cross-validation folds; 1 if the fitness comes from the validation data."""
         return self.data.folds_for(self.settings.folds or 1)
 
     @property
@@ -127,13 +127,13 @@ class Description(BaseModel):
 
     @property
     def trade_off(self) -> tuple[Objective, ...]:
-        """The objectives of the run's Pareto front. With only one, the second is its weights."""
+        """The objectives of the run's Pareto front. With only one, parameters are the second."""
         usual = self.objective, Objective.of_size("parameters")
         return self.objectives if self.has_several_objectives else usual
 
     @property
     def budget(self) -> str:
-        """What each network gets, in words."""
+        """The training budget of one network, in words."""
         if not self.evaluator.trains:
             return f"scored by {self.evaluator}"
         settings = self.settings
@@ -144,12 +144,11 @@ class Description(BaseModel):
             text += f" in {self.folds} folds"
         elif self.data.sizes[0]:  # an imported run does not know its data
             text += f" on {settings.examples:,} examples"
-        if settings.racing > 1:
-            text += (
-                f" for the fittest 1 in {settings.racing}, after 1/{settings.racing} of it for all"
-            )
         if settings.budget_flops and settings.budget_flops == settings.max_flops:
-            text += f", with {compact(settings.budget_flops)} FLOPs at most"
+            text += f", with a limit of {compact(settings.budget_flops)} FLOPs"
         elif settings.budget_flops:
-            text += f", and less above {compact(settings.budget_flops)} FLOPs"
+            text += f", with fewer training steps above {compact(settings.budget_flops)} FLOPs"
+        if settings.racing > 1:
+            part = f"1/{settings.racing}"
+            text += f" (racing: all get {part} of this first, and the best {part} get all of it)"
         return text

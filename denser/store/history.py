@@ -103,7 +103,7 @@ class History:
         evaluation = Evaluation(**{name: value for name, value in row.items() if name != "id"})
         individual = self.individuals[evaluation.individual]
         if not isinstance(evaluation.fitness, float | None):
-            raise ValueError(f"the fitness of individual {individual.id} is no number")
+            raise ValueError(f"the fitness of individual {individual.id} is not a number")
         individual.evaluations.append(evaluation)
         self._last_evaluation = row["id"]
         if individual.phenotype not in self.results:
@@ -152,7 +152,7 @@ class History:
             self.fingerprints = {**self.fingerprints, **fingerprints}
 
     def why_no_best(self) -> str:
-        """For a run without a fitness: how many networks have failed, and the commonest reason."""
+        """For a run without a fitness: how many networks failed, and the most common reason."""
         failed = [one for one in self.individuals if one.evaluations]
         if not failed:
             return "No network of this run has been trained yet. Evolve it first, or for longer."
@@ -163,7 +163,7 @@ class History:
         commonest = max(alike.values(), key=len)
         return (
             f"No network of this run has a fitness: {counted(len(failed), 'network')} failed."
-            f" The commonest reason ({len(commonest)} of {len(failed)}) is that of"
+            f" The most common reason ({len(commonest)} of {len(failed)}) is that of"
             f" #{commonest[0].id}: {commonest[0].reason}"
         )
 

@@ -54,7 +54,7 @@ class Evaluation:
 
     @cached_property
     def effort(self) -> int:
-        """How many budgets of training stand behind it."""
+        """How many training budgets the network has had in all."""
         return json.loads(self.budget).get("effort", 1)
 
     @property
@@ -64,16 +64,19 @@ class Evaluation:
 
 
 class Individual:
-    """One network of one generation. The elite are copied, so each copy has an id of its own.
+    """One network of one generation. `run[12]` is the individual that the Lab calls network #12.
+
+    An elite is copied into the next generation, and each copy is an individual with its own id.
 
     Attributes:
         id: Its number in the run, from 0.
-        generation: The generation that it belongs to, from 0.
-        phenotype: The network and its learning unit, as text.
-        layers: How many layers it has.
-        parameters: Its trainable weights.
-        flops: The operations of one example's forward pass.
-        evaluations: Its results. A schedule can give it a second, and the latest counts.
+        generation: The number of its generation, from 0.
+        phenotype: Its layers and its training settings, as text.
+        layers: Its number of layers.
+        parameters: Its number of trainable parameters.
+        flops: The number of floating-point operations that it needs for one prediction.
+        evaluations: Its results. With racing or another schedule it can have two, and then the
+            later one counts.
     """
 
     def __init__(self, row: Mapping[str, Any], space: Space, objective: Objective) -> None:
@@ -90,7 +93,13 @@ class Individual:
 
     @staticmethod
     def row(candidate: Candidate, space: Space, **place: int) -> dict[str, Any]:
-        """The columns for a `candidate` of `space`, at a `place`: id, generation and position."""
+        """The database row that stores a new individual. denser calls this itself.
+
+        Args:
+            candidate: The genotype and its origin.
+            space: The run's search space.
+            **place: The individual's `id`, `generation` and `position` in that generation.
+        """
         network = space.outline(candidate.genotype)
         return place | {
             "genotype": json.dumps(candidate.genotype.to_json(), separators=(",", ":")),
@@ -103,13 +112,13 @@ class Individual:
 
     @property
     def genotype(self) -> Genotype:
-        """Its genes."""
+        """Its genotype: the units and genes that evolution works on."""
         with self._reading():
             return Genotype.from_json(json.loads(self._row["genotype"]))
 
     @cached_property
     def origin(self) -> Origin:
-        """How it came to be: its parents, tournaments and operators."""
+        """How it was made: its parents, their tournaments, and the operators that were applied."""
         with self._reading():
             return Origin.from_json(json.loads(self._row["origin"]))
 
@@ -118,7 +127,7 @@ class Individual:
         try:
             yield
         except (LookupError, ValueError, TypeError, AttributeError, StopIteration, RecursionError):
-            raise DenserError(f"The run is damaged: individual {self.id}.") from None
+            raise DenserError(f"The run is damaged: network #{self.id} cannot be read.") from None
 
     @property
     def parents(self) -> tuple[int, ...]:
@@ -127,34 +136,34 @@ class Individual:
 
     @property
     def network(self) -> Network:
-        """Its layers, with their shapes and costs. It draws itself in a notebook."""
+        """Its decoded `Network`, with the shape and cost of each layer. A notebook draws it."""
         with self._reading():
             return self.space.network(self.genotype)
 
     @property
     def fault(self) -> Fault | None:
-        """The reason not to evaluate it, if it is invalid or too large."""
+        """Why it cannot be evaluated, if it is invalid or too large. Otherwise it is None."""
         with self._reading():
             return self.space.fault(self.genotype)
 
     @property
     def evaluation(self) -> Evaluation:
-        """The one that counts: the latest."""
+        """Its latest evaluation, which is the one that counts."""
         return self.evaluations[-1] if self.evaluations else Evaluation(self.id, "pending")
 
     @property
     def status(self) -> str:
-        """`ok`, `pending`, or the kind of failure."""
+        """`ok`, `pending` before its evaluation, or a kind of failure, such as `invalid`."""
         return self.evaluations[-1].status if self.evaluations else "pending"
 
     @property
     def fitness(self) -> float | None:
-        """Its score on validation data; None unless its status is `ok`."""
+        """Its score on the validation data. It is None unless the status is `ok`."""
         return self.evaluations[-1].fitness if self.evaluations else None
 
     @property
     def loss(self) -> float | None:
-        """Its log-loss on validation data, which settles ties; None where that is not measured."""
+        """Its log-loss on the validation data, which breaks ties in fitness, or None."""
         if LOSS not in self.evaluation.scores:
             return None
         with self._reading():
@@ -162,33 +171,41 @@ class Individual:
 
     @property
     def expected(self) -> float | None:
-        """The fitness that its strategy expected of it beforehand, where the strategy says."""
+        """The fitness that the strategy predicted for it, or None if the strategy made no guess."""
         score = self.origin.expected
         return None if score is None else self.objective.score(score)
 
     @property
     def shown(self) -> str:
-        """Its fitness as text, or else its status."""
+        """Its fitness as the Lab shows it, such as "83.5%", or its status if it has no fitness."""
         return self.objective.show(self.fitness) or self.status
 
     @property
     def reason(self) -> str:
-        """Why it failed, or had less training than others; else empty."""
+        """Why it failed, or why it had less training than other networks. It may be empty."""
         return self.evaluation.reason
 
     def model_name(self, evaluation: int = -1) -> str:
-        """The file for the weights that an `evaluation` ended with, where a schedule keeps them."""
+        """The name of the file with the weights from one `evaluation`, by default the latest.
+
+        The file exists only if the run's schedule keeps weights, to continue training from them.
+        """
         number = evaluation if evaluation >= 0 else len(self.evaluations) + evaluation
         return f"individual-{self.id}-{number}.keras"
 
     @property
     def scores(self) -> dict[str, float]:
-        """All its validation scores by name, the fitness among them."""
+        """All of its scores on the validation data, by name. The fitness is one of them."""
         with self._reading():
             return {name: float(value) for name, value in self.evaluation.named_scores.items()}
 
     def value(self, objective: Objective, result: Evaluation | None = None) -> float | None:
-        """Its size, or its score in a `result` (by default the latest), for an `objective`."""
+        """Its value for one objective, or None if that has not been measured.
+
+        Args:
+            objective: A score, or a size such as the number of parameters.
+            result: The evaluation to take a score from. By default it is the latest.
+        """
         if objective.is_size:
             return getattr(self, objective.name)
         result = result or self.evaluation
@@ -198,7 +215,7 @@ class Individual:
             return result.named_scores.get(objective.name)
 
     def summary(self) -> dict[str, Any]:
-        """Its row in `run.table()`."""
+        """Its row in `run.table()`, as a dictionary."""
         row = {
             "id": self.id,
             "generation": self.generation,

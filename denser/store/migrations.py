@@ -20,7 +20,7 @@ def from_format_1(database: sqlite3.Connection) -> None:
     """Name the scores, keep the derived settings apart, and add the marks and the lookups."""
     description = json.loads(database.execute("SELECT description FROM run").fetchone()[0])
     settings = {"racing": 1} | description.pop("settings")  # the earliest runs lack it
-    settings["revisit"] = True  # its children could be known networks, and it goes on alike
+    settings["revisit"] = True  # its children could repeat earlier networks
     if settings["strategy"] == "es":
         settings["reuse_at_start"] = 0.0
     for strategy, names in OWN_IN_FORMAT_1.items():

@@ -38,7 +38,7 @@ class Objective(BaseModel):
         return fitness if self.maximise else -fitness
 
     def show(self, fitness: float | None, digits: int = 1) -> str:
-        """A value as text. A share is in percent, with so many `digits` after the point."""
+        """A value as text. A fraction is shown as a percentage, with `digits` decimals."""
         if fitness is None:
             return ""
         if self.is_share:
@@ -49,5 +49,5 @@ class Objective(BaseModel):
 
     @property
     def title(self) -> str:
-        """Its name, as a sentence has it."""
+        """Its name as it is written in a sentence, such as "balanced accuracy" or "RMSE"."""
         return TITLES.get(self.name, self.name.replace("-", " "))

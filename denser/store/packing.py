@@ -109,7 +109,8 @@ class PackedStore(Store):
 
     def inside(self, *names: str) -> Path:
         raise DenserError(
-            f"{self.file} is a packed run, which can only be read. To go on, unpack it, or branch."
+            f"{self.file} is a packed run, which can only be read. To continue, unpack it or make a"
+            " branch."
         )
 
     def has_model(self, name: str) -> bool:

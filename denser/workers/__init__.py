@@ -1,4 +1,4 @@
-"""Where training runs."""
+"""The workers that train networks: processes on this machine, or a Dask cluster."""
 
 from denser.workers.compute import Compute
 from denser.workers.job import Crashed, Job, Workers, submitted

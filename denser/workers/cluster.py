@@ -67,7 +67,7 @@ class Cluster:
         slots = [gpu for answer in answers.values() for gpu in answer]
         if not slots:
             raise DenserError(
-                "The cluster has no workers yet, so there is no telling what a minute buys."
+                "The cluster has no workers yet, so a training budget cannot be planned in minutes."
                 " Call client.wait_for_workers(n) first, or give the run epochs and no minutes."
             )
         gpus = {gpu for gpu in slots if gpu}

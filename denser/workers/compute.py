@@ -20,11 +20,11 @@ MOST_THREADS = 16  # of one training
 
 @dataclass(frozen=True)
 class Compute:
-    """Where a run trains. It changes how long that takes, and never what a budget gives.
+    """Where a run trains. This affects the time that training takes, but never the budget.
 
     Args:
-        workers: None for as many local processes as suit the machine; a number of them; a Dask
-            client or its scheduler's address; or any object that offers `Workers`.
+        workers: The number of local processes, or None for as many as suit the machine. It can also
+            be a Dask client, its scheduler's address, or any object that implements `Workers`.
         device: "auto", "cpu", "gpu" or "gpu:N".
     """
 
@@ -89,7 +89,7 @@ class Compute:
         return placement.at_once(trainings, self.workers, Demand(flops, gigabytes))
 
     def cores_worth(self, trainings: int = MOST_WORKERS, threads: int = 1) -> float:
-        """How much computing a minute buys, in laptop cores, on these workers and this device.
+        """How many laptop cores would compute as much as these workers on this device.
 
         It may wait for a worker to look for GPUs, so ask only when a budget is given in minutes.
 

@@ -131,7 +131,7 @@ class Pool:
         """The life of a slot's thread."""
         failure = self._warm_up(slot)
         if slot not in self._jobs:
-            failure = None  # the cause may be mended before a job comes
+            failure = None  # the cause may be fixed before a job comes
         while job := self._next_job(slot):
             try:
                 outcome = failure or self._attempt(job, slot)
@@ -221,7 +221,7 @@ def local_workers(
 
 
 def close_workers() -> None:
-    """End all worker processes, to get their memory back. New ones start when needed."""
+    """End all worker processes, to free their memory. New workers start when they are needed."""
     while _pools:
         _pools.popitem()[1].close()
 

@@ -1,4 +1,4 @@
-"""Noticing a training that hangs or eats memory."""
+"""Noticing a training that hangs or uses too much memory."""
 
 import time
 from contextlib import suppress
@@ -31,7 +31,7 @@ class Watchdog:
         now = time.monotonic()
         self.silence, self.looked = self.silence + min(now - self.looked, LONGEST_TICK), now
         if self.silence > self.watch.stall:
-            return TimedOut(f"It took no step for {self.watch.stall:g} s (max_stall).")
+            return TimedOut(f"It made no training step for {self.watch.stall:g} s (max_stall).")
         if self.gigabytes() > self.most:
             return OutOfMemory(f"It took more than {self.watch.gigabytes:g} GB (max_gigabytes).")
         return None

@@ -57,7 +57,7 @@ def test_doctor_finds_this_machine_sound(denser):
 def test_doctor_names_what_is_broken(denser, monkeypatch):
     monkeypatch.setenv("KERAS_BACKEND", "theano")
     status, out, _ = denser("doctor")
-    assert status == 1 and "FAULT  KERAS_BACKEND cannot be theano" in out
+    assert status == 1 and "ERROR  KERAS_BACKEND cannot be theano" in out
 
 
 def test_lab_copies_the_missing_notebooks_and_never_overwrites_one(tmp_path):

@@ -29,14 +29,15 @@ def test_show_lists_the_individuals_and_the_best(denser):
     assert best.keys() >= {"id", "generation", "parents", "phenotype", "status", "fitness"}
     assert best["fitness"] == max(one["fitness"] for one in found["individuals"])
     assert all(one["parents"] for one in found["individuals"][4:])
-    assert f"The best is {best['id']}" in denser("show out").out
+    assert f"The best is network #{best['id']}" in denser("show out").out
 
 
 def test_a_run_that_is_out_of_minutes_ends_well_and_can_be_shown(denser, workers):
     workers.hold()
     outcome = denser(RUN, 2, "--minutes", 0.01, "--json")
     assert (outcome.status, outcome.json["generations"], outcome.json["best"]) == (0, 0, None)
-    assert "0 generations" in denser("show out").out
+    shown = denser("show out").out
+    assert "Generation 0 has not begun" in shown or "Generation 0 is not finished" in shown
     assert "Evolve it first, or for longer" in denser("retrain out").err
 
 

@@ -202,9 +202,9 @@ def test_a_moved_or_changed_landscape_is_noticed(landscape, tmp_path, copy_of):
     [
         ({"net": ["layer:fc"], "validation_accuracy": [1]}, "needs the column phenotype"),
         ({"phenotype": ["layer:fc"], "validation_loss": [1]}, "Is a higher loss better"),
-        ({"phenotype": ["layer:fcc"], "validation_accuracy": [1]}, "row 0 has a fault"),
+        ({"phenotype": ["layer:fcc"], "validation_accuracy": [1]}, "row 0 has an error"),
         ({"phenotype": ["layer:fc", "layer:fc  learning:adam"], "validation_accuracy": [1, 0]}, "twice"),
-        ({"phenotype": ["layer:fc"], "validation_accuracy": ["91%"]}, "is no number"),
+        ({"phenotype": ["layer:fc"], "validation_accuracy": ["91%"]}, "is not a number"),
     ],
 )  # fmt: skip
 def test_a_faulty_table_is_refused_with_the_cause(columns, message):

@@ -105,7 +105,7 @@ def test_an_edit_shows_when_the_cell_runs_again_and_a_button_starts_a_new_run():
 
     step(first := cell(own_code.climb))
     assert "earlier code" not in ask(cell(own_code.climb))
-    assert "default of brood was 3 and is now 5" in ask(cell(own_code.climb, brood=5))
+    assert "default of the setting brood was 3 and is now 5" in ask(cell(own_code.climb, brood=5))
     lab = cell(reversed_climb)
     assert lab.run is first.run and "the strategy “climb” has been edited" in ask(lab)
     ask(lab, "controls.start_again")

@@ -14,7 +14,7 @@ def test_a_network_above_the_budget_does_the_same_work_and_says_why(tmp_path, wo
     assert {one.flops > 2000 for one in run.individuals} == {True, False}
     for one in run.individuals:
         assert epochs[one.phenotype] == pytest.approx(2 * min(2000 / one.flops, 1))
-        assert ("Above 2k FLOPs" in one.reason) == (one.flops > 2000)
+        assert ("more than 2k FLOPs" in one.reason) == (one.flops > 2000)
 
 
 def test_explicit_epochs_hold_for_all_networks_alike(tmp_path):

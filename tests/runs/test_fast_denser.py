@@ -227,7 +227,7 @@ def test_a_rule_that_only_the_config_names_is_blamed_on_the_config(tmp_path):
 
 @pytest.mark.parametrize("text", ["a: !!python/object/apply:os.getpid []", "a: [1", "- 1", ""])
 def test_a_yaml_file_that_is_no_config_is_refused_and_runs_nothing(tmp_path, text):
-    with pytest.raises(DenserError, match=r"is not valid YAML|is no config"):
+    with pytest.raises(DenserError, match=r"is not valid YAML|is not a config"):
         config(tmp_path, text, "config.yaml")
 
 

@@ -195,7 +195,7 @@ def test_a_users_layer_can_take_a_newer_shipped_name_and_is_never_mixed_up_with_
         with_shipped.step()
     LAYERS["layer-norm"] = shipped  # as in a new process
     with_shipped.step()
-    with pytest.raises(DenserError, match="its maker's own"):
+    with pytest.raises(DenserError, match="is a custom layer"):
         with_own.step()
 
 

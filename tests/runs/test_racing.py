@@ -21,7 +21,7 @@ def test_only_the_fittest_new_networks_get_the_whole_budget(raced, workers):
         new.sort(key=lambda one: -one.evaluations[0].fitness)
         places = math.ceil(len(new) / 4)
         assert [len(one.evaluations) for one in new] == [2] * places + [1] * (len(new) - places)
-        assert all("First round only" in one.reason for one in new[places:])
+        assert all("trained only briefly" in one.reason for one in new[places:])
         assert not any(one.reason for one in new[:places])
     assert {(task.epochs, task.weights) for task in workers.tasks} == {(0.5, None), (2, None)}
 

@@ -108,8 +108,8 @@ def test_a_link_in_a_run_is_never_written_through(run, tmp_path, name):
     ("statement", "message"),
     [
         ("CREATE TRIGGER t AFTER INSERT ON evaluations BEGIN DELETE FROM run; END", "more than plain tables"),
-        ("UPDATE individuals SET origin = '[]'", "damaged: individual 0"),
-        ("UPDATE evaluations SET fitness = 'high'", "is no number"),
+        ("UPDATE individuals SET origin = '[]'", "damaged: network #0"),
+        ("UPDATE evaluations SET fitness = 'high'", "is not a number"),
         ("DROP TABLE trials", "no such table"),
     ],
 )  # fmt: skip

@@ -129,7 +129,7 @@ def test_a_full_disk_gets_a_clear_message_and_the_run_goes_on_whole(
     run.step()
     with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", connect_to_a_full_disk)
-        with pytest.raises(DenserError, match=r"disk is full.*Make room"):
+        with pytest.raises(DenserError, match=r"disk is full.*Free some disk space"):
             run.evolve(4)
     resumed, unbroken = reopen(run, FakeWorkers()), small_run(tmp_path / "other", FakeWorkers())
     resumed.evolve(4)
@@ -173,7 +173,7 @@ def test_asking_for_what_is_not_there_gets_a_message(run, reopen):
     with pytest.raises(DenserError, match="Evolve it first"):
         _ = run.best
     run.step()
-    with pytest.raises(DenserError, match="ids go from 0 to 5"):
+    with pytest.raises(DenserError, match="numbers go from 0 to 5"):
         run[6]
     with pytest.raises(DenserError, match="no generation 1"):
         run.population(1)
