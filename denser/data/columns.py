@@ -154,7 +154,7 @@ def read_column(raw: Raw, cells: pd.Series, role: str | None, mark: str | None) 
     counts = Counter(words.tolist())
     gaps = {word for word in counts if mark and word.lower() in texts.MISSING - {"none"}} | {""}
     aliases = texts.other_spellings({word: n for word, n in counts.items() if word not in gaps})
-    # pandas reads the word None as a gap. The two must be one value, or a model would answer a
+    # pandas reads the word None as a gap. The two must be one value, or a model would treat a
     # DataFrame differently from the file that it came from.
     gap = aliases.get("None", "None") if "None" in counts else ""
     raw.aliases[name] = aliases | ({"": gap} if gap else {})

@@ -89,7 +89,7 @@ def read_like(path: Path, shape: Shape, depth: str) -> np.ndarray:
 
 
 def typical_size(sizes: Counter[Size]) -> Size:
-    """The commonest size, if it repeats and is near the median; or else the median."""
+    """The most common size, if it repeats and is near the median; or else the median."""
     median = np.median(list(sizes.elements()), axis=0)
     [(commonest, count)] = sizes.most_common(1)
     is_near = (np.maximum(commonest / median, median / commonest) <= 1.5).all()

@@ -36,7 +36,7 @@ class Belonging(NamedTuple):
 
 
 class Origins(NamedTuple):
-    """Where the user finds each example in her own data."""
+    """Where the user finds each example in the original data."""
 
     template: str  # such as "row {}"
     labels: Any  # a sequence with a row number or a file name for each example

@@ -42,7 +42,7 @@ class Evaluator(ABC):
     def evaluate(
         self, history: History, due: Sequence[Assignment], interrupted: Callable[[], bool]
     ) -> bool:
-        """Record a result for each of `due`. False if `interrupted` said so first."""
+        """Record a result for each assignment in `due`. False if it was `interrupted` first."""
 
     def default_grammar(self) -> Grammar:
         """The grammar for a run that is given none."""

@@ -33,7 +33,7 @@ class BranchPoint(BaseModel):
 
 
 class EvaluatorInfo(BaseModel):
-    """Where a run's scores come from. A user's function is known by its name."""
+    """Where a run's scores come from. A user's function is identified by its name."""
 
     model_config = ConfigDict(frozen=True)
 

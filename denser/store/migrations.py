@@ -54,7 +54,7 @@ def from_format_1(database: sqlite3.Connection) -> None:
 
 
 def from_format_2(database: sqlite3.Connection) -> None:
-    """Add the fingerprints of the user's code. They are unknown until the run goes on."""
+    """Add the fingerprints of the user's code. They are unknown until the run resumes."""
     database.execute(
         "CREATE TABLE fingerprints (name TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL)"
     )

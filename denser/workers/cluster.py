@@ -62,7 +62,7 @@ class Cluster:
         return self.size
 
     def cores_worth(self, trainings: int) -> int:
-        """What so many `trainings` at once compute on the present workers, in laptop cores."""
+        """What this many `trainings` at once compute on the present workers, in laptop cores."""
         answers = self.client.run(describe_slots, self.device, self.threads)
         slots = [gpu for answer in answers.values() for gpu in answer]
         if not slots:

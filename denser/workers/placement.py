@@ -70,7 +70,7 @@ class Placement:
         return min(free, key=lambda slot: (load[slot % len(load)], slot not in warm), default=None)
 
     def has_room(self, demand: Demand, busy: Mapping[int, Demand], processes: int) -> bool:
-        """Whether a job fits in memory beside the `busy` ones, with so many worker `processes`.
+        """Whether a job fits in memory beside the `busy` ones, with this many worker `processes`.
 
         Large networks take turns, so that a laptop does not swap. One alone may always try.
         """
@@ -78,18 +78,18 @@ class Placement:
         return not busy or needed <= self.free_gigabytes(processes)
 
     def free_gigabytes(self, processes: int) -> float:
-        """The memory that so many worker `processes` leave for their trainings."""
+        """The memory that this many worker `processes` leave for their trainings."""
         return max(self.gigabytes - processes * IDLE_WORKER, 0.1 * processes)
 
     def at_once(self, trainings: int, workers: int | None, demand: Demand) -> int:
-        """How many of so many `trainings`, each with this `demand`, get a slot and memory."""
+        """How many of this many `trainings`, each with this `demand`, get a slot and memory."""
         count = min(self.slots(workers, demand.flops), trainings)
         while count > 1 and count * demand.gigabytes > self.free_gigabytes(count):
             count -= 1
         return count
 
     def cores_worth(self, trainings: int) -> int:
-        """How much so many `trainings` at once compute, in laptop cores."""
+        """How much this many `trainings` at once compute, in laptop cores."""
         if self.gpus:
             return CORES_PER_GPU * min(trainings, self.gpus)
         return min(trainings * self.threads, self.cores)

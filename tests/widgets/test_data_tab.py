@@ -45,6 +45,9 @@ def test_another_source_offers_its_own_columns_and_takes_over_no_option(panel):
     TABLE.rename(columns={"kind": "species"}).to_csv("other.csv", index=False)
     page = click(panel, ("set", "task", "classification"), ("set", "source", "other.csv"))
     assert '<option value="species"' in page and '<option value="kind"' not in page
+    assert "The data is still pets.csv. Press Load to use other.csv." in page
+    assert "Press Load" not in click(panel, ("set", "source", "pets.csv"))
+    click(panel, ("set", "source", "other.csv"))
     assert "a number, in the column “mass”" in click(panel, ("load",))
     assert "2 classes, in the column “species”" in click(
         panel, ("set", "target", "species"), ("load",)

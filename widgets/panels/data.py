@@ -92,6 +92,8 @@ class DataSet(Panel):
         info = self.workspace.info
         if question := self.workspace.question:
             return f"{question.name} is not loaded yet. Choose one of the answers above."
+        if source := self.typed.get("source"):
+            return f"The data is still {info.name}. Press Load to use {source}."
         if self.view.has("evolve"):
             return ""
         return f"{info.name} has {counted(sum(info.sizes), 'example')} in all."
@@ -129,6 +131,8 @@ class DataSet(Panel):
         """Change one field of the form. Another source begins without options."""
         if name == "source":
             self.typed = {}
+            if text.strip() == self.values()["source"] != "":  # back to the loaded data
+                return
         self.typed[name], self.workspace.question = text.strip() or None, None
 
     @action
