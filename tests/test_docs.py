@@ -88,6 +88,14 @@ def test_the_api_pages_have_every_public_name():
     assert public <= set(re.findall(r"(?m)^::: (.+)", text))
 
 
+def test_the_docstrings_have_the_form_that_the_api_pages_can_show():
+    """The heading must be "Examples:", and each argument or attribute needs a line of its own."""
+    misread = re.compile(r"(?m)^ +(?:Example:$|(?!self,|cls,)\w+(?:, \w+)+: [A-Z`])")
+    for package in ("denser", "widgets"):
+        for file in (README.parent / package).rglob("*.py"):
+            assert not misread.findall(file.read_text("utf-8")), file
+
+
 def test_the_readmes_picture_is_drawn_from_its_grammar():
     words = re.compile(r">([^<]+)</text>")  # the positions depend on the machine's fonts
     stored = words.findall(PICTURE.read_text("utf-8"))
