@@ -39,7 +39,7 @@ class Lab(View):
         device: The device for every run that this Lab shows, as for `Run`.
         **settings: The settings of a new run, as for `Run`.
 
-    Example:
+    Examples:
         >>> Lab(data="mnist1d", population=20)
     """
 

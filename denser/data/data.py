@@ -93,7 +93,7 @@ class Data:
         notes: Sentences on what denser guessed, filled in or left out when it read the data.
         roles: How each column of a table is used.
 
-    Example:
+    Examples:
         >>> data = Data.load("trial.csv", target="cured", groups="patient")
         >>> print(data, *data.notes)
     """

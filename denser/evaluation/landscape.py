@@ -62,7 +62,7 @@ class Landscape:
         data: The name of the data set that the networks were trained on. With it, a run on this
             landscape can retrain its networks.
 
-    Example:
+    Examples:
         >>> Landscape("my.grammar", table, input_shape=(40, 1), outputs=10).save("my.landscape")
     """
 

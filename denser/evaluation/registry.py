@@ -43,7 +43,7 @@ def register_evaluator(
             dictionary with one of these words for each name. The first name is the fitness, unless
             the run chooses another.
 
-    Example:
+    Examples:
         >>> def small(network, seed):
         ...     return network.parameters / len(network.layers)
         >>> register_evaluator("small", small, input_shape=(28, 28, 1), outputs=10, better="lower")

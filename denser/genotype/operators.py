@@ -98,7 +98,7 @@ def register_operator(name: str, function: Callable[..., Any], *, parents: int =
             run's seed.
         parents: 1 for a mutation, or 2 for a crossover.
 
-    Example:
+    Examples:
         >>> def reverse(grammar, genotype, rng):
         ...     return genotype.with_module(0, genotype.modules[0][::-1]), "Reversed its layers."
         >>> register_operator("reverse", reverse)

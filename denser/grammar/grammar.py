@@ -207,7 +207,7 @@ class Grammar:
             denser.Misfit: If the network is not valid in this grammar. The message says which layer
                 the grammar cannot produce, and why.
 
-        Example:
+        Examples:
             >>> Grammar.load("table").encode("layer:fc num-units:32 act:relu layer:fc")
         """
         from denser.network.encoding import encode  # here, because that package imports this one

@@ -93,7 +93,7 @@ class Config:
         settings: The file's settings, by name.
         notes: Sentences on what a Fast-DENSER file asks for that denser does not do.
 
-    Example:
+    Examples:
         >>> config = Config.load("experiment.toml")
         >>> run = config.run("runs/experiment")
         >>> run.evolve(config.generations)

@@ -47,7 +47,7 @@ class Contest:
         evaluations: How many distinct networks each search may try.
         seeds: How many searches each entry has. They use the seeds 0, 1, 2 and so on.
 
-    Example:
+    Examples:
         >>> contest = Contest("mnist1d", evaluations=50, seeds=50)
         >>> contest.enter("ana.entry", strategy="aging", tournament=5)
         >>> contest.ranking("hand-ins")

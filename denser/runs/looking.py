@@ -96,7 +96,7 @@ class ReadingCalls(StoredRun):
     def rank(self, individual: Individual) -> tuple[float, ...]:
         """A sort key that puts the fittest `individual` first, and those without a fitness last.
 
-        Example:
+        Examples:
             >>> sorted(run.population(), key=run.rank)
         """
         return self._history.rank(individual)
@@ -164,7 +164,7 @@ class ReadingCalls(StoredRun):
     def proposals(self) -> list[Proposal]:
         """Changes to the grammar that the `evidence` supports. Each one prints as a diff.
 
-        Example:
+        Examples:
             >>> branch = run.branch(grammar=run.proposals()[0].grammar)
         """
         self.refresh()

@@ -60,7 +60,7 @@ class Run(RetrainingCalls):
         statistics: The numbers behind the charts in the Explore tab.
         compute: The current choice of workers and device.
 
-    Example:
+    Examples:
         >>> run = Run("runs/first", grammar="image", data="fashion-mini", seed=1)
         >>> run.evolve(generations=5)
         >>> run.retrain(run.best, epochs=20).test()

@@ -48,7 +48,7 @@ def repeat(
     Returns:
         The runs, one for each seed.
 
-    Example:
+    Examples:
         >>> for name in ("ga", "random"):
         ...     repeat(f"runs/{name}", 10, evaluations=50, evaluator="mnist1d", strategy=name)
         >>> compare("runs/ga", "runs/random")

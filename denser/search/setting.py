@@ -37,7 +37,7 @@ class Setting:
             is always shown.
         empty: What the form shows when the setting has no value.
 
-    Example:
+    Examples:
         >>> kept = Setting(6, "How many networks may breed.", least=1, label="Parents")
     """
 

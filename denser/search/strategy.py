@@ -75,7 +75,7 @@ def register_strategy(
             The first sentence of a step is its heading: "Select. The best networks ...".
         operators: The built-in operators that it uses, so that the Lab can list them at once.
 
-    Example:
+    Examples:
         >>> def climb(search):
         ...     if not search.history:
         ...         return [search.random() for _ in range(search.settings.population)]
