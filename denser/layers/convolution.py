@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from denser.layers.dense import ACT, BIAS, activate, batch_norm_cost
+from denser.layers.dense import ACT, BIAS, activate, batch_norm_cost, describe_activation
 from denser.layers.keys import Flag, Properties, Width, Window
 from denser.layers.kind import Cost, DoesNotFit, LayerKind, Shape
 from denser.layers.spatial import (
@@ -71,7 +71,8 @@ def conv_label(variant: str, layer: Properties) -> tuple[str, str]:
     filters = f", {layer['num-filters']} filters" if "num-filters" in layer else ""
     dilation = f" · dilation {dimensions(layer['dilation'])}" if max(layer["dilation"]) > 1 else ""
     norm = " · batch norm" if layer["batch-normalisation"] else ""
-    return title + filters, f"{describe_slide(layer)}{dilation}{norm} · {layer['act']}"
+    detail = f"{describe_slide(layer)}{dilation}{norm} · {describe_activation(layer)}"
+    return title + filters, detail
 
 
 def build_conv(variant: str, keras: Any, source: Any, layer: Properties) -> Any:

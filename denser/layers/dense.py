@@ -19,6 +19,11 @@ def activate(keras: Any, x: Any, layer: Properties) -> Any:
     return x if layer["act"] == "linear" else keras.layers.Activation(layer["act"])(x)
 
 
+def describe_activation(layer: Properties) -> str:
+    """A layer's activation function as its label names it, such as "activation relu"."""
+    return "no activation" if layer["act"] == "linear" else f"activation {layer['act']}"
+
+
 def output_keys(outputs: int) -> dict[str, str]:
     """What the data decides in the last layer. One output is a number; more are classes."""
     return {"act": "softmax" if outputs > 1 else "linear", "num-units": str(outputs)}
@@ -50,7 +55,10 @@ FC = LayerKind(
     family="dense",
     shape=lambda shape, layer: (layer["num-units"],),
     cost=fc_cost,
-    label=lambda layer: (f"fc, {counted(layer['num-units'], 'neuron')}", layer["act"]),
+    label=lambda layer: (
+        f"fc, {counted(layer['num-units'], 'neuron')}",
+        describe_activation(layer),
+    ),
     build=build_fc,
 )
 
@@ -94,7 +102,7 @@ ACTIVATION = LayerKind(
     family="regulariser",
     shape=lambda shape, layer: shape,
     cost=lambda shape, layer: Cost(),
-    label=lambda layer: (layer["act"], ""),
+    label=lambda layer: (describe_activation(layer), ""),
     build=activate,
 )
 

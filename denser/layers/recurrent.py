@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from denser.layers.dense import ACT, BIAS
+from denser.layers.dense import ACT, BIAS, describe_activation
 from denser.layers.keys import Flag, Properties, Real, Width
 from denser.layers.kind import Cost, LayerKind, Shape
 from denser.layers.spatial import need_axes
@@ -48,7 +48,10 @@ def recurrent(name: str, summary: str, keras_class: str, matrices: int, biases: 
         family="convolution",
         shape=recurrent_shape,
         cost=cost,
-        label=lambda layer: (f"{name}, {counted(layer['units'], 'neuron')}", layer["act"]),
+        label=lambda layer: (
+            f"{name}, {counted(layer['units'], 'neuron')}",
+            describe_activation(layer),
+        ),
         build=build,
         rank=2,
     )

@@ -53,7 +53,8 @@ class Explore(Panel):
     def population(self, page: Page, run: Run, version: Any) -> dict[str, Any]:
         axes = {"generation": "Generation", "parameters": "Parameters", "flops": "FLOPs"}
         if run.description.has_several_objectives:
-            axes = {"front": "Other objective", "generation": "Generation"}
+            other = next(one.title for one in run.description.trade_off if one != run.objective)
+            axes = {"front": other[0].upper() + other[1:], "generation": "Generation"}
         across = self.across if self.across in axes else next(iter(axes))
 
         def draw(charts: Any, size: "Size") -> "Chart":
