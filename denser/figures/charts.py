@@ -99,8 +99,8 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     is_low = size[1] < 180
     chart = new_chart(size, fitness_title(run), "" if is_low else "generation", **MARGINS)
     if is_low:  # there is no room below the ticks, so the label stands beside them
-        width, height = chart.figure.bbox.size
-        chart.figure.text(2 / width, 8.5 / height, "generation", TEXT)
+        across, up = chart.figure.bbox.size
+        chart.figure.text(2 / across, 8.5 / up, "generation", TEXT)
     everyone, rows = trained(run), run.statistics.fitness()
     height = zoom_on_the_best(chart, everyone, run.objective)
     spread = 0.4 / max(run.settings.population, len(run.population()))
