@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from denser.retraining.names import model_names
 from denser.search import pareto
 from denser.store.individual import Evaluation, Individual
 from denser.store.objective import Objective
@@ -52,7 +51,7 @@ class Tested:
     """The test score of a run on its own data, if it has one."""
 
     score: float | None
-    name: str  # of what was tested, such as "Models 1 and 2" or "#17"
+    name: str  # of what was tested, such as "Model 2" or "#17"
     tests: int  # how many tests the run made on that data
 
 
@@ -67,7 +66,7 @@ def tested(run: Run) -> Tested:
     own = result if result and result.members[0].on_own_data else None
     return Tested(
         own.test.score if own and own.test else None,
-        model_names(own.ids) if own else "",
+        own.name if own else "",
         sum(run.retraining(test.members[0]).on_own_data for test in run.tests),
     )
 

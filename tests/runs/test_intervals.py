@@ -109,7 +109,7 @@ def test_the_reason_stands_wherever_the_interval_would(tmp_path, workers):
     run = run_with_a_test(tmp_path / "run", workers, group_count=5)
     reason = "no confidence interval, because the score rests on only 1 group"
     page = export(run, tmp_path / "report.html").read_text("utf-8")
-    assert page.count(reason) == 2 and reason in str(run.result)
+    assert page.count(reason) == 3 and reason in str(run.result)
 
 
 def test_an_interval_of_the_first_method_is_withdrawn_until_the_model_is_tested_again(
