@@ -84,6 +84,11 @@ def in_words(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
+def model_names(ids: Sequence[int]) -> str:
+    """Name models by their numbers: "Model 3", or "Models 1, 2 and 4"."""
+    return f"{'Models' if ids[1:] else 'Model'} {in_words([str(id) for id in ids])}"
+
+
 def duration(seconds: float) -> str:
     """A time in a suitable unit, such as "40 s", "12 min" or "1.5 h"."""
     for limit, size, unit in ((90, 1, "s"), (5400, 60, "min"), (172_800, 3600, "h")):

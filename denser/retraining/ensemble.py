@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from denser.errors import DenserError
 from denser.retraining.measurement import TestReport
-from denser.retraining.names import model_names
 from denser.retraining.retraining import Retraining
 from denser.retraining.using import Trained
 from denser.store.objective import Objective
+from denser.wording import model_names
 
 
 class Spread(NamedTuple):

@@ -2,11 +2,7 @@
 
 from collections.abc import Sequence
 
-
-def model_names(ids: Sequence[int]) -> str:
-    """Such as "Model 3", or "Models 1, 2 and 4"."""
-    *others, last = map(str, ids)
-    return f"Models {', '.join(others)} and {last}" if others else f"Model {last}"
+from denser.wording import model_names
 
 
 def name_of(ids: Sequence[int]) -> str:

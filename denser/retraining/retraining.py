@@ -12,11 +12,12 @@ from denser.progress import progress_bar
 from denser.retraining.bad_training import warning_for
 from denser.retraining.lock import RetrainingLock
 from denser.retraining.measurement import TestReport
-from denser.retraining.names import model_names, network_name
+from denser.retraining.names import network_name
 from denser.retraining.own_code import edited_layers, has_edited_metric, require_same_layers
 from denser.retraining.record import RetrainingRecord
 from denser.retraining.using import Trained
 from denser.training import Insight, LookInside, Point, Progress
+from denser.wording import model_names
 from denser.workers import Job, Workers
 
 if TYPE_CHECKING:

@@ -8,10 +8,11 @@ from denser.data import NAMED
 from denser.exports import run_name
 from denser.figures.pictures import data_uri, picture, sketch
 from denser.retraining import Spread, TestReport
-from denser.retraining.names import model_names, name_of, network_name
+from denser.retraining.names import name_of, network_name
 from denser.retraining.recipe_choice import usual_epochs
 from denser.training import DEFAULT_RECIPE
 from denser.training.recipes import RECIPE_TEXTS, recipe_title
+from denser.wording import model_names
 
 from ..page import Page
 from ..workspace import devices
