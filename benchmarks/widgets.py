@@ -91,7 +91,7 @@ def measure(lab: Jupyter) -> None:
     report("opening 10,000 networks", [opened], 2000)
     large = cell.locator(".dn")
     press(large, "Explore", "tab")
-    expect(large.locator("#plot-pareto svg")).to_be_visible()
+    expect(large.locator("#plot-history svg")).to_be_visible()
     report("click on one of 10,000", selections(large), 200)
     report("click on a tab, with 10,000", tabs(large), 200)
 
