@@ -44,7 +44,7 @@ def selections(widget: Locator) -> list[float]:
     laps = []
     for n in range(REPEATS):
         link = widget.locator("tbody .dn-link").nth(1 + n % 8)
-        done = f"root.querySelector('.dn-card h3').textContent == '#{link.inner_text()}'"
+        done = f"root.querySelector('.dn-card h3').textContent == 'Network {link.inner_text()}'"
         laps.append(timed(widget, done, link))
     return laps
 

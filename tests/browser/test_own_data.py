@@ -20,7 +20,11 @@ def test_from_a_table_with_groups_to_predictions_on_a_new_file(lab):
     old, new = visits(40, 0), visits(5, 1)
     old.to_csv(lab.folder / "visits.csv", index=False)
     new.drop(columns="risk").to_csv(lab.folder / "new.csv", index=False)
-    lab.open('from denser.widgets import Lab\nLab(data="visits.csv", folder="own", population=2)')
+    lab.open(
+        # As on one core, so that one worker does all the work. test_main_job.py uses all cores.
+        'import os; os.environ["LOKY_MAX_CPU_COUNT"] = "1"\n'
+        'from denser.widgets import Lab\nLab(data="visits.csv", folder="own", population=2)'
+    )
     widget = lab.widget()
 
     press(widget, "Data", "tab")
