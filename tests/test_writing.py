@@ -3,6 +3,7 @@
 import os
 import stat
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -26,7 +27,9 @@ def full_disk(room=100):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
     try:
-        yield
+        # A first import would leave a cut-off .pyc file, which breaks every later process.
+        with patch("sys.dont_write_bytecode", True):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
