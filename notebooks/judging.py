@@ -22,7 +22,7 @@ class ExerciseNotDone(Exception):
     """Stops a cell that needs the result of an earlier exercise."""
 
     def _render_traceback_(self) -> list[str]:
-        """IPython shows these lines in place of a traceback."""
+        """IPython shows this in place of a traceback."""
         return [str(self)]
 
 
@@ -50,8 +50,8 @@ class Check:
         """Stop the cell unless the `answer` is right. This guards a step that cannot be undone."""
         if self.hint(answer, *given):
             raise ExerciseNotDone(
-                "This cell has done nothing, because it needs an exercise above."
-                " Work on that exercise until it says “✓ Right”, and then run this cell again."
+                "This cell has done nothing, because it needs the answer to an exercise above.\n"
+                "Work on that exercise until it says “✓ Right”, and then run this cell again."
             )
 
     def hint(self, answer: Any, *given: Any) -> str | None:

@@ -29,6 +29,13 @@ def test_a_suggested_edit_leads_to_a_branch_only_where_that_can_be_evolved():
         assert highlighted(ask(widget, "editor.point", *row.key)) == expected
 
 
+def test_the_status_line_asks_for_step_only_where_there_is_such_a_button():
+    run = Run("run", evaluator="mnist1d")
+    run.evolve(evaluations=15, progress=False)
+    assert "still to evaluate. Press Step." in settled(Stepper(run))
+    assert "still to evaluate.</span>" in settled(GrammarEditor(run))
+
+
 def test_step_is_not_highlighted_beside_next_phase_or_on_a_recording():
     run = Run("run", evaluator="mnist1d")
     run.evolve(2, progress=False)

@@ -79,7 +79,7 @@ class Controls(Panel):
             return f"Retraining {counted(training, 'network')}."
         if run.activity.ending:
             return run.activity.ending
-        return describe_progress(run)
+        return describe_progress(run, has_buttons=self.view.has("evolve"))
 
     @action
     def open_tab(self, name: str) -> None:
@@ -222,13 +222,15 @@ class Controls(Panel):
         workspace.later("Starting", work)
 
 
-def describe_progress(run: Run) -> str:
-    """Say where a run stands while it is not training."""
+def describe_progress(run: Run, has_buttons: bool) -> str:
+    """Say where an idle run stands, and what to press if the widget `has_buttons` to evolve it."""
     generation = f"Generation {run.latest_generation}"
     if run.phase in AFTER_PHASE:
-        return f"{generation}: {AFTER_PHASE[run.phase]} Press Next phase."
+        text = f"{generation}: {AFTER_PHASE[run.phase]}"
+        return f"{text} Press Next phase." if has_buttons else text
     if waiting := len(run.pending):
-        return f"{generation} has {counted(waiting, 'network')} still to evaluate. Press Step."
+        text = f"{generation} has {counted(waiting, 'network')} still to evaluate."
+        return f"{text} Press Step." if has_buttons else text
     text = f"{generation} is finished."
     if run.description.has_several_objectives:
         text += f" The Pareto front has {counted(len(run.front), 'network')}."
