@@ -78,14 +78,12 @@ def test_a_pages_tables_are_current_and_its_links_lead_somewhere(page):
 
 def test_the_sites_navigation_has_every_page():
     listed = re.findall(r'"([\w/-]+\.md)"', (README.parent / "zensical.toml").read_text("utf-8"))
-    assert set(listed) == {"CHANGELOG.md", *map(name_of, PAGES)}
+    assert set(listed) == {page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")}
 
 
 def test_the_api_pages_have_every_public_name():
     text = "".join(page.read_text("utf-8") for page in DOCS.glob("api/*.md"))
-    public = {f"denser.{name}" for name in denser.__all__}
-    public |= {f"widgets.{name}" for name in widgets.__all__}
-    assert public <= set(re.findall(r"(?m)^::: (.+)", text))
+    assert {*denser.__all__, *widgets.__all__} <= set(re.findall(r"(?m)^::: .+\.(\w+)$", text))
 
 
 def test_the_docstrings_have_the_form_that_the_api_pages_can_show():
