@@ -95,9 +95,14 @@ def test_the_folds_that_few_groups_allow_are_stated(panel):
 def test_step_waits_for_the_answer_to_a_question(panel):
     TABLE.assign(tag=range(500, 560)).to_csv("tagged.csv", index=False)
     lab = Lab(data=panel.workspace.data)
-    click(lab, ("set", "source", "tagged.csv"), ("set", "target", "kind"), ("load",))
+    click(lab, ("set", "source", "tagged.csv"), ("set", "target", "kind"))
     lab.answer({"action": "controls.step", "args": []})
-    assert "tagged.csv is not loaded yet" in click(lab) and not lab.run
+    assert "tagged.csv is not loaded yet. Press Load" in click(lab) and not lab.run
+    click(lab, ("load",))
+    lab.answer({"action": "controls.step", "args": []})
+    assert "First answer the question" in click(lab) and not lab.run
+    assert "tagged.csv is not loaded" not in click(lab, ("answer", None))
+    lab.panels["data"].require_loaded_data()
 
 
 @pytest.mark.parametrize("show", [DataPanel, lambda file: Lab(data=file)], ids=["panel", "lab"])

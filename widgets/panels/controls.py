@@ -194,7 +194,7 @@ class Controls(Panel):
         workspace, view = self.workspace, self.view
         if not workspace.run:
             if isinstance(data_tab := self.view.panels.get("data"), DataSet):
-                data_tab.require_no_question()
+                data_tab.require_loaded_data()
             self.require_sound_grammar()
         elif workspace.run.is_packed:
             raise DenserError(

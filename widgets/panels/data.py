@@ -98,13 +98,17 @@ class DataSet(Panel):
             return ""
         return f"{info.name} has {counted(sum(info.sizes), 'example')} in all."
 
-    def require_no_question(self) -> None:
-        """A run that began now would be on the earlier data, and not on the file in question."""
+    def require_loaded_data(self) -> None:
+        """Refuse to start a run on the earlier data while the user is choosing other data."""
         if question := self.workspace.question:
-            self.view.tab = self.name
-            raise DenserError(
-                f"{question.name} is not loaded yet. First answer the question, or cancel it."
-            )
+            problem = f"{question.name} is not loaded yet. First answer the question, or cancel it."
+        elif source := self.typed.get("source"):
+            loaded = self.workspace.info.name
+            problem = f"{source} is not loaded yet. Press Load, or choose {loaded} again."
+        else:
+            return
+        self.view.tab = self.name
+        raise DenserError(problem)
 
     def values(self) -> dict[str, Any]:
         """What the form holds: the source and each of the `Options`."""
@@ -155,7 +159,9 @@ class DataSet(Panel):
     def answer(self, number: int | None) -> None:
         """Settle the question with one of its answers, or drop it."""
         question, self.workspace.question = self.workspace.question, None
-        if question and number is not None:
+        if number is None:
+            self.typed = {}
+        elif question:
             answer = question.doubt.answers[number]
             self.read(question.source, question.options.adding(answer))
 
