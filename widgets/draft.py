@@ -38,7 +38,7 @@ class GeneEdits(BaseModel):
 
 
 class Saved(BaseModel):
-    """Only what the user has changed. Her text is in the buffer of its document."""
+    """Only what the user has changed. The text is in the buffer of its document."""
 
     opened: Document | None = None  # in place of the original
     settings: dict[str, Any] = {}
@@ -99,7 +99,7 @@ class Draft:
 
     @property
     def grammar(self) -> Grammar:
-        """Raises a `GrammarError` while the text has faults."""
+        """Raises a `GrammarError` while the text has errors."""
         buffer = self.buffer
         name = buffer.document.name
         if buffer.edited:

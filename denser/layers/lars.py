@@ -9,7 +9,7 @@ from denser.layers.keys import Properties
 
 
 def bias_share(learning: Properties) -> float:
-    """The learning rate of biases and normalisations, as a share of that of the kernels."""
+    """The learning rate of biases and normalisations, as a fraction of that of the kernels."""
     if learning["lr_biases"] is None or not learning["lr"]:
         return 1.0
     return learning["lr_biases"] / learning["lr"]

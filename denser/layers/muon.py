@@ -13,7 +13,7 @@ from denser.layers.keys import Properties
 # Each Newton-Schulz round maps a singular value s to a·s + b·s³ + c·s⁵, which drives it towards 1.
 A, B, C = 3.4445, -4.775, 2.0315
 ROUNDS = 3
-STEP_SIZE = 0.2  # of a weight's typical step, as a share of the learning rate: about Adam's
+STEP_SIZE = 0.2  # a weight's typical step as a fraction of the learning rate, similar to Adam's
 EPSILON = 1e-7
 
 

@@ -37,6 +37,7 @@ def test_text_that_no_kernel_has_seen_outlives_a_restart_and_a_reload(lab):
     expect(widget.locator("#conflict")).to_be_visible()
     expect(text).to_be_focused()
     press(widget, "Keep mine")
-    press(widget, "Save")
+    text.press("ControlOrMeta+s")
+    expect(widget.get_by_role("status")).to_contain_text("Saved as typed.grammar")
     assert file.read_text() == "# busy, restarted\n" + TEXT
     assert not lab.page.evaluate("Object.keys(localStorage).filter(k => k.startsWith('denser'))")

@@ -9,8 +9,8 @@ from scripts.browser import press
 
 def test_the_editor_completes_checks_surveys_saves_and_keeps_an_edit(lab, show):
     widget, keys = show("GrammarEditor(GRAMMAR, DATA)"), lab.page.keyboard
-    expect(widget.locator(".dn-blames")).to_contain_text("shrink to nothing, mostly at <")
-    expect(widget.locator(".dn-gallery button")).to_have_count(8)
+    expect(widget.locator(".dn-blames")).to_contain_text("smaller than its window, most often")
+    expect(widget.locator(".dn-gallery button")).to_have_count(4)
 
     widget.locator(".cm-line", has_text="<act> ::=").click()
     keys.press("End")
@@ -30,7 +30,7 @@ def test_the_editor_completes_checks_surveys_saves_and_keeps_an_edit(lab, show):
     widget.get_by_label("Open a grammar").select_option("my-grammar.grammar")
     expect(widget.locator(".cm-content")).to_contain_text("act:linear | act:sigmoid")
     press(widget, "Diagram")
-    expect(widget.locator(".node", has_text="<act>").last).to_contain_text("33% act:sigmoid")
+    expect(widget.locator(".node", has_text="<act>").last).to_contain_text("33% chance: act:sigmoid")
 
 
 def test_the_inspector_links_decodes_and_inserts_an_edit(show):

@@ -148,7 +148,7 @@ def test_the_bench_times_a_network_that_the_search_has_not_trained(run):
 
 def test_the_survey_is_that_of_the_latest_text():
     editor, turn = GrammarEditor(GRAMMAR, DATA), threading.Event()
-    assert "shrink to nothing" in settled(editor)
+    assert "smaller than its window" in settled(editor)
     painter.thread.submit(turn.wait)  # so the survey begins only after the page is drawn
     ask(editor, "editor.write", editor.text.replace("padding:valid", "padding:same"), "me")
     turn.set()
