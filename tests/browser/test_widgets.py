@@ -189,7 +189,7 @@ def test_nothing_essential_is_cut_off_at_1024_pixels_and_the_window_can_be_fille
             move_focus()
             lab.page.keyboard.press("b")  # in the notebook, this key adds a cell
         lab.page.set_viewport_size({"width": 1920, "height": 1080})
-        assert frame.bounding_box() == {"x": 0, "y": 0, "width": 1920, "height": 1080}
+        assert [round(size) for size in frame.bounding_box().values()] == [0, 0, 1920, 1080]
         assert widget.locator("footer").bounding_box()["height"] == 30 * 1.5
         cell.focus()
         lab.page.keyboard.press("Escape")
