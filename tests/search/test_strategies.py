@@ -65,7 +65,7 @@ def test_an_invalid_network_is_drawn_again_and_the_reason_is_kept():
     space = Space(GRAMMAR, (3, 3, 1), 3)
     answer = ask(space=space, population=20)
     assert not any(space.fault(one.genotype) for one in answer)
-    assert any("does not fit" in reason for one in answer for reason in one.origin.rejections)
+    assert any("is larger than" in reason for one in answer for reason in one.origin.rejections)
 
 
 def test_evolution_beats_random_search_on_a_smooth_landscape():
