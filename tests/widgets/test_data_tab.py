@@ -75,7 +75,7 @@ def test_a_question_is_answered_with_a_button(panel):
     assert "Training data" not in page and page.count("pets.csv") == 1  # in Cancel
     assert "Is it an identifier" in page and "Leave out “tag”" in page
     assert "Is it an identifier" not in click(panel, ("answer", None))
-    click(panel, ("load",))
+    click(panel, ("set", "source", "tagged.csv"), ("set", "target", "kind"), ("load",))
     click(panel, ("answer", 0), ("answer", 0))
     assert roles(panel) == ["target", "number", "number", "ignored"]
 
