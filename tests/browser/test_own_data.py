@@ -31,12 +31,12 @@ def test_from_a_table_with_groups_to_predictions_on_a_new_file(lab):
     widget.get_by_label("Role of patient").select_option("groups")
     expect(widget.locator(".dn-notes")).to_contain_text("Each value of “patient” is in only one")
     press(widget, "Step")
-    expect(widget.get_by_role("status")).to_contain_text("1 generation done")
+    expect(widget.get_by_role("status")).to_contain_text("Generation 0 is finished")
     widget.get_by_role("button", name="Retrain", exact=True).dblclick()
     expect(widget.locator("#retraining-1")).to_have_attribute("data-status", "ok")
 
     press(widget, "Use")
-    press(widget, "Keras")
+    press(widget, "Keras (.keras)")
     expect(widget.locator("#download")).to_contain_text("run-1-model-1.keras was saved")
     with lab.page.expect_download() as download:
         press(widget, "Download")

@@ -105,26 +105,29 @@ def test_a_click_in_the_explorer_selects_everywhere(lab, show):
 
 
 def test_the_bench_queues_cancels_goes_further_and_tests(show):
-    widget = show("RetrainBench(run)", delay=2)
-    for box in widget.locator(".dn-choice td").get_by_role("checkbox").all()[:3]:
+    widget = show("workers.hold(after=3); RetrainBench(run)")  # Model 4 trains until cancelled
+    boxes = widget.locator(".dn-choice td").get_by_role("checkbox")
+    for box in boxes.all()[:2]:
         box.check()
-    press(widget, "Retrain 3 networks")
-    press(widget.locator("#retraining-3"), "Cancel")
-    expect(widget.locator("#retraining-3")).to_have_attribute("data-status", "cancelled")
-    expect(widget.locator("#retraining-1")).to_have_attribute("data-status", "ok")
+    press(widget, "Retrain 2 networks")
+    expect(widget.locator("#retraining-2")).to_have_attribute("data-status", "ok")
     press(widget.locator("#retraining-1"), "More")
     press(widget.locator("#retraining-1"), "Train 100 more epochs")
-    expect(widget.locator("#retraining-4")).to_contain_text("200 epochs")
-    expect(widget.locator("#plot-curves")).to_contain_text("Model 4")
-    press(widget.locator("#retraining-4"), "Test")
+    expect(widget.locator("#retraining-3")).to_contain_text("200 epochs")
+    expect(widget.locator("#plot-curves")).to_contain_text("Model 3")
+    boxes.first.uncheck()
+    widget.get_by_role("button", name="Retrain network #").click()
+    press(widget.locator("#retraining-4"), "Cancel")
+    expect(widget.locator("#retraining-4")).to_have_attribute("data-status", "cancelled")
+    press(widget.locator("#retraining-3"), "Test")
     expect(widget.locator("#report")).to_contain_text("Test accuracy 75.0%")
     expect(widget.locator(".dn-mistakes img")).to_have_count(12)
     press(widget, "‹ Back")
-    expect(widget.locator("#result")).to_contain_text("Result: Model 4")
-    press(widget.locator("#retraining-3"), "More")
-    press(widget, "Remove Model 3")
+    expect(widget.locator("#result")).to_contain_text("Result: Model 3")
+    press(widget.locator("#retraining-4"), "More")
+    press(widget, "Remove Model 4")
     press(widget.locator("#removal"), "Remove")
-    expect(widget.locator("#retraining-3")).to_have_count(0)
+    expect(widget.locator("#retraining-4")).to_have_count(0)
 
 
 def test_names_from_a_users_file_stay_text(lab, show):
