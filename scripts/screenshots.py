@@ -15,20 +15,26 @@ from playwright.sync_api import Locator, expect
 from scripts.browser import Jupyter, jupyter, press
 
 PUBLISHED = {
+    "child-light",
+    "evidence-light",
     "evolve-light",
+    "family-dark",
     "grammar-light",
     "inspect-light",
-    "family-dark",
     "report-light",
-    "evidence-light",
+    "retrain-light",
 }
-EVIDENCE = """import denser, denser.widgets
+LONGER_RUN = """import denser, denser.widgets
 run = denser.Run("evidence/run-1", evaluator="mnist1d")
 run.evolve(evaluations=150, progress=False)
 denser.widgets.Lab(run)"""
+COMPARISON = """from denser.notebooks import RECORDED
+denser.widgets.RunComparison(RECORDED)"""
 
 
 class Tour:
+    """Goes through the Lab as the tutorial does, and takes pictures on the way."""
+
     def __init__(self, lab: Jupyter, widget: Locator, folder: Path | None) -> None:
         self.lab, self.widget, self.folder = lab, widget, folder
         self.theme = "Light"
@@ -36,7 +42,7 @@ class Tour:
     def press(self, name: str, role: str = "button") -> None:
         press(self.widget, name, role)
 
-    def idle(self) -> None:
+    def wait_until_idle(self) -> None:
         self.lab.page.wait_for_timeout(500)
         expect(self.widget.locator("[data-busy=false]")).to_be_visible(timeout=300_000)
 
@@ -47,45 +53,58 @@ class Tour:
             self.lab.page.wait_for_timeout(1500)  # for the charts
             self.widget.screenshot(path=(self.folder or Path("docs/pictures")) / f"{name}.png")
 
-    def begin(self) -> None:
-        expect(self.widget.locator(".dn-gallery")).to_be_visible()
-        self.shoot("grammar")
+    def evolve(self) -> None:
+        self.shoot("settings")
         if self.folder:
             self.lab.page.screenshot(path=self.folder / "window.png")
-        self.press("Evolve", "tab")
-        self.shoot("settings")
+        self.press("Data", "tab")
+        self.shoot("data")
+        self.press("Grammar", "tab")
+        expect(self.widget.locator(".dn-gallery")).to_be_visible()
+        self.shoot("grammar")
         self.press("Step")
-        expect(self.widget.locator(".dn-live").first).to_be_visible()
+        expect(self.widget.get_by_role("status")).to_contain_text("is finished", timeout=300_000)
         self.shoot("first")
-        self.idle()
-        self.press("Next phase")
-        self.idle()
-        self.shoot("select")
-        self.press("Play")
-        expect(self.widget.get_by_role("status")).to_contain_text(
-            "Generation 5: 5", timeout=300_000
-        )
+        for _ in range(5):
+            self.press("Step")
+            self.wait_until_idle()
         self.shoot("evolve")
-        self.press("Pause")
-        self.idle()
+
+    def retrain(self) -> None:
         self.press("Retrain", "tab")
+        self.shoot("before-retraining")
         for box in self.widget.get_by_role("checkbox").all()[:3]:
             box.check()
         self.press("Retrain 3 networks")
-        expect(self.widget.locator("[data-status=ok]").first).to_be_visible()
-        self.shoot("retraining")
-        self.idle()
+        self.wait_until_idle()
+        self.shoot("retrain")
+        for box in self.widget.locator("#choice").get_by_role("checkbox").all()[:3]:
+            box.uncheck()
+
+    def watch_one_child(self) -> None:
+        self.press("Evolve", "tab")
+        self.widget.get_by_label("Generation", exact=True).fill("1")
+        self.press("One child")
+        self.shoot("selection")
+        for view in ("child", "mutation", "evaluation"):
+            self.press("Next phase")
+            self.shoot(view)
+        self.press("Settings")
+        self.shoot("branch")
+        self.press("Population")
 
     def look_around(self) -> None:
         self.press("Retrain", "tab")
-        self.shoot("bench")
-        self.widget.locator("#retraining-1").get_by_role(
-            "button", name=re.compile("Test|Report")
-        ).click()
+        best = self.widget.locator("[data-status]", has=self.lab.page.locator(".dn-tag"))
+        best.get_by_role("button", name=re.compile("Test|Details")).click()
         expect(self.widget.locator("#report")).to_be_visible()
-        self.idle()
+        self.wait_until_idle()
         self.shoot("report")
-        self.press("‹ Back")
+        self.press("Use or export the model")
+        self.shoot("use")
+        while self.widget.get_by_role("button", name="‹ Back").count():
+            self.press("‹ Back")
+        self.shoot("tested")
         self.press("Explore", "tab")
         for part in ("Population", "Family tree", "Genes and operators"):
             self.press(part)
@@ -96,42 +115,41 @@ class Tour:
         self.widget.get_by_label("Steps decoded").fill("4")
         self.shoot("decoding")
         self.press("Operators", "tab")
-        for operator in ("add-unit", "one-point"):
+        for operator in ("Change an alternative", "One-point"):
             self.press(operator)
-            self.shoot(operator)
-        self.press("Evolve", "tab")
-        self.shoot("stepper")
-        self.press("Settings and branch")
-        self.shoot("branch")
-        self.press("Settings and branch")
+            self.shoot(operator.split()[0].lower())
         self.press("Grammar", "tab")
-        self.press("Diagram")
-        self.shoot("diagram")
-        self.press("Survey")
-        self.widget.locator(".cm-line").nth(6).click()
-        self.lab.page.keyboard.press("End")
-        self.lab.page.keyboard.type(" | <poling> | layer:conv f", delay=20)
-        self.shoot("errors")
-        self.press("Revert")
+        for side in ("Diagram", "Paste", "Survey"):
+            self.press(side)
+            self.shoot(side.lower())
 
     def weigh_the_evidence(self) -> None:
+        self.press("Scores", "tab")
+        self.shoot("scores")
         self.press("Grammar", "tab")
-        self.press("Drop…")
+        self.press("Evidence")
+        self.widget.locator(".dn-finding[data-verdict=worse]").first.click()
         self.shoot("evidence")
 
 
 def main(folder: Path | None) -> None:
     (folder or Path("docs/pictures")).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as work, jupyter(Path(work)) as lab:
-        lab.open('from denser.widgets import Lab\nLab(grammar="small-cnn")')
-        tour = Tour(lab, lab.widget(), folder)
-        tour.begin()
+        lab.open()
+        tour = Tour(lab, lab.widget(1), folder)
+        tour.evolve()
+        tour.retrain()
         for tour.theme in ("Light", "Dark"):
             lab.theme(tour.theme)
             tour.look_around()
+            tour.watch_one_child()
         lab.theme("Light")
-        lab.open(EVIDENCE)
+        lab.open(LONGER_RUN, COMPARISON)
         Tour(lab, lab.widget(), folder).weigh_the_evidence()
+        if folder:
+            comparison = lab.widget(1)
+            comparison.scroll_into_view_if_needed()
+            Tour(lab, comparison, folder).shoot("comparison")
         print(*lab.script_errors, sep="\n")
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from denser.search import pareto
 from denser.store.individual import Evaluation, Individual
 from denser.store.objective import Objective
-from denser.wording import model_names
 
 if TYPE_CHECKING:
     from denser.runs import Run

@@ -36,13 +36,13 @@ def test_edit_step_twice_select_and_retrain(lab):
     press(widget, "Evolve", "tab")
     widget.locator("[name=population]").fill("4")
     widget.locator("[name=population]").press("Enter")
-    for done in ("1 generation done", "2 generations done"):
+    for done in ("Generation 0 is finished", "Generation 1 is finished"):
         press(widget, "Step")
         expect(status).to_contain_text(done)
 
     press(widget, "Select 6")
-    expect(widget.locator(".dn-card h3")).to_have_text("#6")
-    expect(widget.locator(".dn-card .node").last).to_contain_text("learning")
+    expect(widget.locator(".dn-card h3")).to_have_text("Network #6")
+    expect(widget.locator(".dn-card .node").last).to_contain_text("Training settings")
     press(widget, "Retrain")
     expect(widget.locator("#retraining-1")).to_have_attribute("data-status", "ok")
     expect(widget.locator("#retraining-1")).to_contain_text(re.compile(r"\d\d\.\d%"))

@@ -30,7 +30,9 @@ def test_the_editor_completes_checks_surveys_saves_and_keeps_an_edit(lab, show):
     widget.get_by_label("Open a grammar").select_option("my-grammar.grammar")
     expect(widget.locator(".cm-content")).to_contain_text("act:linear | act:sigmoid")
     press(widget, "Diagram")
-    expect(widget.locator(".node", has_text="<act>").last).to_contain_text("33% chance: act:sigmoid")
+    expect(widget.locator(".node", has_text="<act>").last).to_contain_text(
+        "33% chance: act:sigmoid"
+    )
 
 
 def test_the_inspector_links_decodes_and_inserts_an_edit(show):
@@ -54,35 +56,39 @@ def test_the_inspector_links_decodes_and_inserts_an_edit(show):
 
 def test_the_sandbox_shows_what_an_operator_changed(show):
     widget = show("Sandbox(run, 0)")
-    press(widget, "perturb-float")
-    expect(widget.locator(".dn-verdict")).to_contain_text("went from")
+    press(widget, "Change a real number")
+    expect(widget.locator(".dn-verdict")).to_contain_text("changed from")
+    expect(widget.locator(".dn-tile[data-mark=changed]")).to_have_count(1)
+    press(widget, "Networks")
     expect(widget.locator(".dn-child .node.marked")).to_have_count(1)
-    press(widget, "bit-mask")
-    expect(widget.locator(".dn-verdict")).to_contain_text("With the mask")
+    press(widget, "Bit-mask")
+    expect(widget.locator(".dn-verdict")).to_contain_text("from the second parent")
     expect(widget.locator(".dn-child")).to_have_count(2)
 
 
 def test_the_stepper_goes_by_phase_survives_a_reload_and_branches(lab, show):
     widget = show("Stepper(run)", delay=1)
     press(widget, "Next phase")
-    expect(widget.locator("th[aria-current]")).to_have_text("1 Select")
-    expect(widget.locator(".dn-winner").first).to_be_visible()
+    expect(widget.locator(".dn-stages [aria-pressed=true]")).to_have_text("1. Selection")
+    expect(widget.locator("[data-role=winner]").first).to_be_visible()
+    widget.locator(".dn-term", has_text="tournament").hover()
+    expect(widget.get_by_role("tooltip")).to_contain_text("A way to select a parent")
     press(widget, "Play")
-    expect(widget.locator(".dn-live").first).to_contain_text("worker")
+    expect(widget.locator(".dn-live").first).to_contain_text("training")
 
     lab.command("docmanager:save")
     lab.page.reload()
-    expect(widget.locator(".dn-live").first).to_contain_text("worker")
+    expect(widget.locator(".dn-live").first).to_contain_text("training")
     press(widget, "Stop")
     expect(widget.locator(".dn-frame")).to_have_attribute("data-busy", "false")
 
     widget.get_by_label("Generation", exact=True).fill("1")
-    press(widget, "Settings and branch")
+    press(widget, "Settings")
     press(widget, "Limits on network size")
     widget.locator("[name=max_parameters]").fill("500")
     widget.locator("[name=max_parameters]").press("Enter")
     press(widget, "Branch from generation 1")
-    expect(widget.locator("#misfits")).to_contain_text("did not fit")
+    expect(widget.locator("#misfits")).to_contain_text("ruled out")
     expect(widget.locator("#misfits")).to_contain_text("Too large")
 
 
@@ -149,11 +155,10 @@ def test_a_table_is_loaded_in_the_data_tab_and_brings_its_grammar(lab, show):
     widget = show("Lab(folder='pets')")
     press(widget, "Data", "tab")
     expect(widget.locator(".dn-classes img")).to_have_count(60)
-    for label, text in (("Source", "pets.csv"), ("Target", "kind")):
-        widget.get_by_label(label).fill(text)
-        widget.get_by_label(label).press("Enter")
+    widget.get_by_label("Data to load").select_option("pets.csv")
+    widget.get_by_label("Column to predict").select_option("kind")
     press(widget, "Load")
-    expect(widget.locator(".dn-tools")).to_contain_text("2 classes")
+    expect(widget.locator(".dn-problem")).to_contain_text("2 classes")
     press(widget, "Grammar", "tab")
     expect(widget.locator(".cm-content")).to_contain_text("Networks for tables")
 
@@ -161,7 +166,7 @@ def test_a_table_is_loaded_in_the_data_tab_and_brings_its_grammar(lab, show):
 def test_the_comparison_shows_curves_a_test_and_the_table(show):
     widget = show("from denser.notebooks import RECORDED\nRunComparison(RECORDED)")
     expect(widget.locator("#plot-groups")).to_contain_text("random (6)")
-    expect(widget.locator(".dn-splits")).to_contain_text("95% interval")
+    expect(widget).to_contain_text("95% confidence interval")
     expect(widget.locator("tbody tr")).to_have_count(12)
 
 

@@ -87,7 +87,7 @@ def test_the_lab_shows_what_was_expected_beside_what_came(tmp_path, monkeypatch)
     child, lab = run.population()[0], Lab(run)
     page = ask(lab, "controls.select", child.id)
     assert f'<td class="expected">{child.expected:.1%}</td>' in page
-    assert f"{child.expected:.1%} was expected, and it got {child.fitness:.1%}." in page
+    assert f"predicted a fitness of {child.expected:.1%}." in page
 
 
 def test_its_table_exports_with_a_column_for_the_expectations(tmp_path):
