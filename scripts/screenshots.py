@@ -106,7 +106,7 @@ class Tour:
             self.press("‹ Back")
         self.shoot("tested")
         self.press("Explore", "tab")
-        for part in ("Population", "Family tree", "Genes and operators"):
+        for part in ("All networks", "Family tree", "Genes and operators"):
             self.press(part)
             self.shoot(part.split()[0].lower())
         self.press("Inspect", "tab")

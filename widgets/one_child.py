@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from denser import Individual, Run
-from denser.genotype import Genotype
+from denser.genotype import Gene, Genotype
 from denser.genotype.crossover import splice
 from denser.search.candidate import Tournament
 
 from . import genotype_rows
 from .genotype_rows import Row
 
+MOST_EXAMPLES = 20  # the children among which a good example is sought
 MOST_BARS = 16  # of a larger population, a tournament shows only the networks that took part
 
 
@@ -35,14 +36,22 @@ def children_of(members: list[Individual]) -> list[Individual]:
     return [one for one in members if one.origin.kind == "bred"] or members
 
 
-def best_example(children: list[Individual]) -> Individual:
-    """Choose a child that shows every phase well: two different parents, and a few mutations."""
+def best_example(run: Run, children: list[Individual]) -> Individual:
+    """Choose a child that shows every phase well: a real mixture of two parents, and mutations."""
 
     def merit(child: Individual) -> tuple[bool, bool, int]:
         mutations = len(child.origin.mutations)
-        return len(set(child.parents)) > 1, mutations > 0, -abs(mutations - 2)
+        crossed = child.origin.crossover and before_mutation(run, child)
+        parents = [genes_of(run[id].genotype) for id in child.parents]
+        is_mixture = bool(crossed and genes_of(crossed) not in parents)
+        return is_mixture, mutations > 0, -abs(mutations - 2)
 
-    return max(children, key=merit)
+    return max(children[:MOST_EXAMPLES], key=merit)
+
+
+def genes_of(genotype: Genotype) -> list[tuple[Gene, ...]]:
+    """The genes of each unit, without the units' ids, which crossover changes."""
+    return [unit.genes for unit in genotype.units]
 
 
 def bars(networks: Sequence[Individual]) -> list[Bar]:
@@ -133,11 +142,28 @@ def sampling(run: Run, child: Individual) -> dict[str, Any]:
 def evaluation(run: Run, child: Individual) -> dict[str, Any]:
     """The genotype of `child`, and its fitness beside that of its parents."""
     parents = [run[id] for id in dict.fromkeys(child.parents)]
-    scored = [one for one in parents if one.fitness is not None]
     return sampling(run, child) | {
         "bars": bars([*parents, child]),
-        "rival": min(scored, key=run.rank, default=None),
+        "verdict": verdict(child, parents),
     }
+
+
+def verdict(child: Individual, parents: list[Individual]) -> str:
+    """Compare the fitness of a `child` with that of its `parents`, in a sentence."""
+    rivals = [one.objective.score(one.fitness) for one in parents if one.fitness is not None]
+    if child.fitness is None or not rivals:
+        return ""
+    score, them = (
+        child.objective.score(child.fitness),
+        "its parents" if rivals[1:] else "its parent",
+    )
+    if score > max(rivals):
+        return f"The child is fitter than {them}."
+    if score < min(rivals):
+        return f"The child is less fit than {them}."
+    if min(rivals) == max(rivals):
+        return f"The child is exactly as fit as {them}."
+    return "The child’s fitness lies between that of its parents."
 
 
 # What each of the phases of `Run.phases` shows.

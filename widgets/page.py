@@ -74,7 +74,8 @@ class Plot(NamedTuple):
     name: str
     svg: str = ""  # the names of blobs
     points: str = ""
-    ring: tuple[float, float] | None = None  # where the selected individual is
+    ring: tuple[float, float] | None = None  # where the selected network is
+    ringed: int | None = None  # the number of that network
 
 
 class Page:
@@ -98,9 +99,9 @@ class Page:
     def svg(self, svg: str) -> str:
         return self.blob(themed(svg))
 
-    def network(self, network: Network, marks: Marks | None = None) -> str:
+    def network(self, network: Network, marks: Marks | None = None, with_units: bool = True) -> str:
         """The graph of a `network`, in which a click folds and unfolds a block."""
-        svg = draw_network(network, marks, self.folds.folded(network, marks or {}))
+        svg = draw_network(network, marks, self.folds.folded(network, marks or {}), with_units)
         return self.svg(svg.replace("<svg", f'<svg data-structure="{structure(network)}"', 1))
 
     def size(self, name: str) -> "Size | None":
@@ -129,7 +130,7 @@ class Page:
         chart, svg, points = painted
         placed = selected and selected.fitness is not None and chart.place
         ring = tuple(chart.pixels([selected])[0].round(1)) if selected and placed else None
-        return Plot(name, self.blob(svg), self.blob(points), ring)
+        return Plot(name, self.blob(svg), self.blob(points), ring, selected and selected.id)
 
 
 def paint(draw: Callable[[Any, "Size"], "Chart"], size: "Size") -> tuple["Chart", str, str]:

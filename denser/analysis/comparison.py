@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
     from denser.runs import Run
 
+TEST_DECIDES = "A fitness includes the luck of each run's best network, so report the test score."
 LONGEST_NAME = 18  # of a group, so that it fits a chart and a table
 
 
@@ -79,7 +80,7 @@ class Comparison:
                 "The runs differ in data or metric. Only groups that agree in both are compared."
             )
         elif budgets := sorted(TRAINING_SETTINGS & set(self.varying)):
-            self.warnings.append(f"The groups have unequal budgets: {', '.join(budgets)}.")
+            self.warnings.append(f"The groups have unequal training budgets: {', '.join(budgets)}.")
         for name, run in runs.items():
             if (result := run.result) and result.warning:
                 self.warnings.append(f"In {name}, {result.warning}")
@@ -297,11 +298,14 @@ class Comparison:
 
     def findings(self) -> list[Finding]:
         """All `contrasts` in words, each with a `subject`, a `verdict` and its named `numbers`."""
-        return [
-            explain(found, self._objective(found.first, measure))
-            for measure in self._deciding_measures()
-            for found in self.contrasts(measure)
-        ]
+        findings, measures = [], self._deciding_measures()
+        for measure in measures:
+            for found in self.contrasts(measure):
+                finding = explain(found, self._objective(found.first, measure))
+                if measure == "fitness" and measures[0] == "test":
+                    finding = finding._replace(verdict=f"{finding.verdict} {TEST_DECIDES}")
+                findings.append(finding)
+        return findings
 
     def sentence(self, found: Contrast) -> str:
         """A contrast that was `found`, as text: first the verdict, and then each number."""

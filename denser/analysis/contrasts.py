@@ -99,7 +99,7 @@ def contrast(samples: Samples, pairs: int) -> Contrast:
         high,
         p,
         effect=float(np.mean(advantage > 0) + np.mean(advantage == 0) / 2),
-        caveat=f"Their budgets are unequal: {', '.join(unequal)}." if unequal else "",
+        caveat=f"The groups did unequal amounts of work: {', '.join(unequal)}." if unequal else "",
         runs=(len(a), len(b)),
         pairs=pairs,
         verdict=verdict if samples.enough else "too few runs",

@@ -62,7 +62,8 @@ def conclude(contrasts: Sequence[tuple[Contrast, Objective]]) -> str:
         wins = [found for found, objective in clear if ranked(found, objective)[0] == name]
         if len(wins) == len(names) - 1:
             others = in_words([other for other in names if other != name])
-            caveat = ", but their budgets are unequal" if any(one.caveat for one in wins) else ""
+            is_unfair = any(one.caveat for one in wins)
+            caveat = ", but the groups did unequal amounts of work" if is_unfair else ""
             reason = f"its {title} is clearly better than that of {others}"
             return f"The winner is {name}: {reason}{caveat}."
     return (

@@ -36,7 +36,10 @@ from denser.wording import counted
 
 DASHES = ("-", "--", "-.", ":")  # so that colour is never the only difference
 MOST_EXPECTATIONS = 400  # the fitness chart marks the expected fitness of the latest networks only
-MARGINS = {"left": 66, "right": 26}  # room for "65.9% or worse", and for the label "selected"
+MARGINS = {
+    "left": 66,
+    "right": 26,
+}  # room for "65.9% or worse", and for the selected network's number
 
 
 def trained(run: Run) -> list[Individual]:
@@ -188,7 +191,7 @@ def diversity_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
     distance = [(row.generation, row.distance) for row in rows]
     lines = {
         "distinct networks in the population": distinct,
-        "layers that differ between two networks": distance,
+        "layers that differ, in an average pair of networks": distance,
     }
     draw_lines(chart, list(lines.items()))
     return chart

@@ -20,7 +20,7 @@ GLUE = "\N{NO-BREAK SPACE}"
 # A difference is shown by a word, and not only by a colour.
 MARKS = {
     "added": ("+ new", "good"),
-    "removed": ("− removed", "bad"),
+    "removed": ("− not passed on", "bad"),
     "changed": ("changed", "warn"),
 }
 AXES = {1: "numbers", 2: "steps × channels", 3: "height × width × channels"}
@@ -29,7 +29,10 @@ Marks = Mapping[int, Difference]
 
 
 def draw_network(
-    network: Network, marks: Marks | None = None, folded: Collection[int] | None = None
+    network: Network,
+    marks: Marks | None = None,
+    folded: Collection[int] | None = None,
+    with_units: bool = True,
 ) -> str:
     """Draw a network as SVG.
 
@@ -40,13 +43,14 @@ def draw_network(
         marks: The differences to mark, as `differences` gives them.
         folded: The blocks to draw as one box, each by the index of its join. If this is given,
             every block has a handle with the class `fold-n`.
+        with_units: Whether each box names the unit that built it.
     """
-    return render(network_source(network, marks or {}, folded))
+    return render(Drawing(network, marks or {}, folded, with_units).dot.source)
 
 
-def network_source(network: Network, marks: Marks, folded: Collection[int] | None = None) -> str:
+def network_source(network: Network, marks: Marks) -> str:
     """The same picture as `draw_network` gives, in Graphviz's DOT language."""
-    return Drawing(network, marks, folded).dot.source
+    return Drawing(network, marks).dot.source
 
 
 def differences(
@@ -103,8 +107,14 @@ def training_settings(learning: Part) -> str:
 class Drawing:
     """The picture of one network, in Graphviz's DOT language."""
 
-    def __init__(self, network: Network, marks: Marks, folded: Collection[int] | None) -> None:
-        self.network, self.marks = network, marks
+    def __init__(
+        self,
+        network: Network,
+        marks: Marks,
+        folded: Collection[int] | None = None,
+        with_units: bool = True,
+    ) -> None:
+        self.network, self.marks, self.with_units = network, marks, with_units
         self.foldable, self.folded = folded is not None, folded or ()
         self.dot = new_graph("TB", ranksep="0.2", nodesep="0.12")
         self.ends = {IMAGE: "in"}  # the node from which each layer's output leaves
@@ -168,7 +178,7 @@ class Drawing:
         """The small first line of a box. Outside a block, it names the unit that built the part."""
         unit, wires = self.network.units[part], self.network.wires
         is_in_a_block = part < len(wires) and wires[part].within is not None
-        if unit is not None and not is_in_a_block:
+        if self.with_units and unit is not None and not is_in_a_block:
             text += f", built by unit {unit}"
         return Line(text, "muted", 10)
 
@@ -264,7 +274,7 @@ class Drawing:
                 others = name_stretches([members(self.network.layers[twin]) for twin in twins])
             else:
                 others = name_layers(twins)
-            lines += wrapped(f"same genes as {others}", "violet", column)
+            lines += wrapped(f"a copy, with the same genes as {others}", "violet", column)
         return lines
 
     def add_box(

@@ -25,8 +25,8 @@ class Gene(NamedTuple):
     Attributes:
         rule: The name of the rule.
         alternative: The index of the chosen alternative, counted from 0.
-        values: One tuple of numbers for each range in that alternative. A repetition such as
-            `<cell>{1,3}` counts as a range, and its number is the number of copies.
+        values: One tuple of numbers for each range in that alternative. If the alternative repeats
+            a rule, as in `<stage> ::= <cell>{1,3}`, the number of repetitions is stored here too.
     """
 
     rule: str
@@ -34,7 +34,7 @@ class Gene(NamedTuple):
     values: tuple[tuple[Number, ...], ...] = ()
 
     def with_number(self, block: int, item: int, value: Number) -> "Gene":
-        """Return a copy of the gene in which `values[block][item]` is `value`."""
+        """Return a copy of the gene in which number `item` of the range `block` is `value`."""
         numbers = replaced(self.values[block], item, value)
         return self._replace(values=replaced(self.values, block, numbers))
 

@@ -239,7 +239,10 @@ class Grammar:
 
     def differences(self, other: "Grammar") -> list[str]:
         """Return one sentence for each rule that is different in the `other` grammar."""
-        mine, theirs = self.meaning, other.meaning
+        mine, theirs = (
+            {name: text.replace("{1,1}", "") for name, text in grammar.meaning.items()}
+            for grammar in (self, other)
+        )
         return [
             f"<{name}> is new" if name not in mine
             else f"<{name}> was removed" if name not in theirs

@@ -210,23 +210,23 @@ class TestReport(BaseModel):
 
     @property
     def verdict(self) -> str:
-        """Whether the network beats the baselines, in words. Empty if there are no baselines."""
+        """Whether the model beats the baselines, in words. Empty if there are no baselines."""
 
         def names(baselines: list[Baseline], joint: str = " and ") -> str:
             return joint.join(one.name for one in baselines)
 
         if self.beaten_by:
-            return f"The network does not beat {names(self.beaten_by, ' or ')}."
+            return f"The model does not beat {names(self.beaten_by, ' or ')}."
         clear = [one for one in self.baselines if one.lead and one.lead[0] > 0]
         unsure = [one for one in self.baselines if one.lead and one.lead[0] <= 0]
         unknown = [one for one in self.baselines if not one.lead]
         sentences = []
         if unsure:
-            sentences.append(f"The network scores better than {names(unsure)}, {MAY_BE_CHANCE}.")
+            sentences.append(f"The model scores better than {names(unsure)}, {MAY_BE_CHANCE}.")
         elif clear:
-            sentences.append(f"The network clearly beats {names(clear)}.")
+            sentences.append(f"The model clearly beats {names(clear)}.")
         if unknown:
-            sentence = f"The network scores better than {names(unknown)}, {MAY_BE_CHANCE}"
+            sentence = f"The model scores better than {names(unknown)}, {MAY_BE_CHANCE}"
             reason = unknown[0].why_no_lead
             is_new = reason not in ("", self.why_no_interval)
             sentences.append(f"{sentence}: {reason}." if is_new else f"{sentence}.")

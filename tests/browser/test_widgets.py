@@ -103,7 +103,7 @@ def test_a_click_in_the_explorer_selects_everywhere(lab, show):
     press(explorer, "Genes and operators")
     expect(explorer.locator("#plot-productions")).to_contain_text("<convolution>")
     expect(explorer.locator("#plot-diversity")).to_contain_text("distinct networks")
-    press(explorer, "Population")
+    press(explorer, "All networks")
     press(explorer.locator(".dn-chart-choice"), "Parameters")
     expect(explorer.locator("#plot-history")).to_contain_text("Pareto front")
     inspector.scroll_into_view_if_needed()

@@ -42,8 +42,8 @@ def test_groups_are_compared_after_equal_trainings_with_the_run_as_the_unit(tmp_
 def test_other_data_or_budgets_are_never_pooled(tmp_path):
     runs(tmp_path / "a", 2), runs(tmp_path / "b", 2, epochs=2)
     comparison = denser.compare(tmp_path)
-    assert comparison.warnings == ["The groups have unequal budgets: epochs."]
-    assert "budgets are unequal" in comparison.contrasts()[0].caveat
+    assert comparison.warnings == ["The groups have unequal training budgets: epochs."]
+    assert "unequal amounts of work" in comparison.contrasts()[0].caveat
 
     runs(tmp_path / "c", 2, data=Data.from_arrays(*stripes(), seed=1))
     comparison = denser.compare(tmp_path / "a", tmp_path / "c")

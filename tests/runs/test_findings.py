@@ -58,7 +58,7 @@ def test_the_winner_has_the_better_mean_also_where_lower_is_better():
     assert conclude([(found, ACCURACY)]).startswith("The winner is a:")
     assert conclude([(found, ERROR)]).startswith("The winner is b:")
     assert explain(found, ERROR).verdict == "b is clearly better than a."
-    assert "budgets are unequal" in conclude([(found._replace(caveat="epochs"), ACCURACY)])
+    assert "unequal amounts of work" in conclude([(found._replace(caveat="epochs"), ACCURACY)])
 
 
 def test_a_winner_must_beat_every_other_group():

@@ -68,7 +68,7 @@ def test_too_little_evidence_gives_a_reason_and_no_clear_lead(report, reason):
 def test_ordinary_data_keeps_a_narrow_interval_and_a_clear_lead(in_time):
     report = report_on(np.arange(1000) // 5, in_time)
     assert report.interval[0] < 0.9 < report.interval[1] < report.interval[0] + 0.08
-    assert report.verdict == "The network clearly beats the most common class."
+    assert report.verdict == "The model clearly beats the most common class."
 
 
 def test_a_model_without_a_mistake_is_not_certain_to_be_perfect():

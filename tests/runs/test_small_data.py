@@ -67,7 +67,7 @@ def test_a_network_that_loses_to_a_linear_model_is_told_so_everywhere(run, tmp_p
         binomtest(45, 60).proportion_ci(method="wilson"), abs=1e-4
     )
     assert [one.score for one in report.baselines] == pytest.approx([1 / 3, 1])
-    assert report.verdict == "The network does not beat a linear model."
+    assert report.verdict == "The model does not beat a linear model."
     assert report.verdict in str(report) and report.reach in str(run.result)
     assert report.verdict in export(run, tmp_path / "report.html").read_text("utf-8")
 

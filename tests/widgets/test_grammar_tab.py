@@ -73,7 +73,7 @@ def test_the_evidence_is_in_words_and_a_click_leads_to_its_edit(run):
     page, chips = settled(editor), editor_state(editor)["chips"]
     assert len(chips) == table.verdict.isin(["better", "worse"]).sum()
     points = round(100 * table.effect["number of <features> at 4"])
-    assert chips[0]["text"] == f"4 units instead of 1: {points} points more accurate"
+    assert chips[0]["text"] == f"4 units instead of 1 → {points} points more accurate"
     assert "no clear effect" not in page
     assert "no clear effect" in ask(editor, "editor.show_unclear", True)
 

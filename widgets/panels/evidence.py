@@ -69,7 +69,7 @@ class Row(NamedTuple):
     @property
     def label(self) -> str:
         """The label that follows a clear choice in the grammar's text."""
-        return f"{self.values}: {self.change}" if self.values else self.change
+        return f"{self.values} → {self.change}" if self.values else self.change
 
     @property
     def summary(self) -> str:

@@ -81,7 +81,7 @@ class Evolve(Panel):
         children = one_child.children_of(run.population(workspace.generation))
         chosen = workspace.chosen and workspace.chosen.individual
         child: Individual = (
-            chosen if chosen and chosen in children else one_child.best_example(children)
+            chosen if chosen and chosen in children else one_child.best_example(run, children)
         )
         phase = self.phase
         return one_child.PHASES[phase](run, child) | {

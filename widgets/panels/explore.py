@@ -7,7 +7,6 @@ from denser import Individual, Run
 from denser.exports import run_name
 from denser.figures.family import draw_family
 from denser.figures.network import differences
-from denser.genotype import operator_title
 from denser.grammar import spell
 
 from ..page import Page
@@ -102,7 +101,6 @@ class Explore(Panel):
         return {
             "rules": choices or [rule],
             "rule": rule,
-            "operator_title": operator_title,
             "operators": page.slowly("operators", version, run.statistics.operators) or [],
             "diversity": page.plot("diversity", version, lambda c, s: c.diversity_chart(run, s)),
             "productions": page.plot(

@@ -68,7 +68,10 @@ class Panel:
     def selection(self, page: Page) -> dict[str, Any]:
         """For the card of the selected individual."""
         one = self.workspace.individual
-        return {"one": one, "graph": one and page.network(one.network)}
+        return {
+            "one": one,
+            "graph": one and page.network(one.network, with_units=not self.view.has("evolve")),
+        }
 
     def rows_around_selection(self, individuals: Sequence[Individual]) -> Rows:
         """The page of a table. It turns to an individual once, when the user has selected that."""
