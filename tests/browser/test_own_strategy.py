@@ -59,6 +59,6 @@ def test_define_a_strategy_step_it_and_compare_it_with_ga(lab):
     comparison = lab.widget(3)
     comparison.scroll_into_view_if_needed()  # a widget that is out of sight does not ask for news
     expect(comparison).to_contain_text(
-        re.compile("(?s)after 60 evaluations.*ga minus truncation.*95%")
+        re.compile("after 60 evaluations.*ga minus truncation.*95%", re.S)
     )
     expect(comparison.get_by_role("status")).to_contain_text("16 runs in 2 groups.")

@@ -165,7 +165,7 @@ def test_a_table_is_loaded_in_the_data_tab_and_brings_its_grammar(lab, show):
 
 def test_the_comparison_shows_curves_a_test_and_the_table(show):
     widget = show("from denser.notebooks import RECORDED\nRunComparison(RECORDED)")
-    expect(widget.locator("#plot-groups")).to_contain_text("random (6)")
+    expect(widget.locator("#plot-groups")).to_contain_text("random (6 runs)")
     expect(widget).to_contain_text("95% confidence interval")
     expect(widget.locator("tbody tr")).to_have_count(12)
 

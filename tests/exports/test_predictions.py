@@ -29,7 +29,7 @@ def in_a_folder(tmp_path, monkeypatch):
 def as_the_docs_say(file):
     names = {}
     exec(PROGRAM.replace("wine.csv", file).replace("(inputs)", "(inputs, verbose=0)"), names)
-    return names["answers"], names["model"].predict(names["inputs"], verbose=0)
+    return names["predictions"], names["model"].predict(names["inputs"], verbose=0)
 
 
 CELLS = {
