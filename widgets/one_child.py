@@ -44,7 +44,7 @@ def best_example(run: Run, children: list[Individual]) -> Individual:
         crossed = child.origin.crossover and before_mutation(run, child)
         parents = [genes_of(run[id].genotype) for id in child.parents]
         is_mixture = bool(crossed and genes_of(crossed) not in parents)
-        return is_mixture, mutations > 0, -abs(mutations - 2)
+        return mutations > 0, is_mixture, -abs(mutations - 2)
 
     return max(children[:MOST_EXAMPLES], key=merit)
 
@@ -66,21 +66,30 @@ def bars(networks: Sequence[Individual]) -> list[Bar]:
 
 def selection(run: Run, child: Individual) -> dict[str, Any]:
     """The tournaments that selected the parents of `child`, or only the parents."""
+    population = run.population(max(child.generation - 1, 0))
+
+    def among_the_population(networks: list[Individual]) -> list[Bar]:
+        shows_all = len(population) <= MOST_BARS and all(one in population for one in networks)
+        return bars(population if shows_all else networks)
+
     contests = []
     for tournament in child.origin.tournaments:
         entrants, winner = [run[id] for id in tournament.entrants], run[tournament.winner]
-        population = run.population(child.generation - 1)
-        shows_all = len(population) <= MOST_BARS and all(one in population for one in entrants)
         is_fittest = winner is min(entrants, key=run.rank)
         contests.append(
             Contest(
                 tournament,
-                bars(population if shows_all else entrants),
+                among_the_population(entrants),
                 is_fittest and not run.description.has_several_objectives,
                 any(one is not winner and one.shown == winner.shown for one in entrants),
             )
         )
-    return {"contests": contests, "rows": parent_rows(run, child)}
+    parents = [run[id] for id in dict.fromkeys(child.parents)]
+    return {
+        "contests": contests,
+        "bars": among_the_population(parents),
+        "rows": parent_rows(run, child),
+    }
 
 
 def parent_rows(run: Run, child: Individual) -> list[Row]:

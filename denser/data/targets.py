@@ -81,6 +81,11 @@ def one_for_each(raw: Raw) -> tuple[np.ndarray, bool]:
         missing |= y == ""
     if missing.any():
         where = raw.name_target(int(missing.argmax()))
+        if missing.sum() > 1:
+            raise DenserError(
+                f"{where} is missing. In all, {missing.sum():,} examples have no target. Label"
+                " them, or remove them."
+            )
         raise DenserError(f"{where} is missing. Label that example, or remove it.")
     return y, coded
 

@@ -75,7 +75,7 @@ def mark_floor(chart: Chart, floor: float, objective: Objective) -> None:
     """Draw the line on which the worst networks lie, and name it on the y axis."""
     axes = chart.axes
     low, high = axes.get_ylim()
-    clearance = 2 * LINE * (high - low) / axes.bbox.height
+    clearance = 2.5 * LINE * (high - low) / axes.bbox.height
     axes.set_yticks(
         [y for y in axes.get_yticks() if low <= y <= high and abs(y - floor) > clearance]
     )

@@ -275,7 +275,7 @@ class Retraining(Trained):
     def _line(self) -> str:
         curve, objective = self.curve, self.record.objective
         scores = [point.validation for point in curve if point.validation is not None]
-        state = f"epoch {curve[-1].epoch:.1f}" if curve else "starting"
+        state = f"epoch {show_epoch(curve[-1].epoch)}" if curve else "starting"
         if self.kept_epoch and self.validation is not None:
             state, scores = f"kept epoch {show_epoch(self.kept_epoch)}", [self.validation]
         if not scores:

@@ -11,7 +11,7 @@ from denser.widgets.data_form import CHOICES, LABELS
 from denser.widgets.panels.data import groups_of
 from fakes import eventually
 
-from denser import Data, DenserError
+from denser import Data, DenserError, Run
 from denser.data import NAMED, Options
 from denser.data.named import PROBLEMS
 
@@ -142,3 +142,12 @@ def test_a_dim_image_is_shown_dim():
     x = np.tile(np.eye(4), (12, 1, 1)) * np.resize([1, 100], 12)[:, None, None]
     dim, bright = groups_of(Data.from_arrays(x, np.arange(12) % 2))
     assert dim.samples[0] != bright.samples[0]
+
+
+def test_the_examples_show_after_leaving_a_run_on_equal_data(panel):
+    Run("runs/run-1", data=Data.load("pets.csv", target="kind"))
+    lab = Lab(data=Data.load("pets.csv", target="kind"))
+    for name in ("run-1", ""):
+        lab.answer({"action": "controls.open_run", "args": [name]})
+        page = click(lab, ("turn", "classes"))
+        assert "dn-classes" in page and "Reading the data" not in page

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from asking import ask, settled
-from denser.widgets import Lab, genotype_rows, one_child
+from denser.widgets import Lab, Sandbox, genotype_rows, one_child
 from samples import INPUTS
 
 from denser import Run, register_operator
@@ -99,6 +99,7 @@ def test_a_finished_generation_is_replayed_without_evolving():
     phases += [shown_phase(ask(lab, "controls.step_phase")) for _ in range(7)]
     assert phases == ["select", "cross", "mutate", "evaluate"] * 2
     assert (lab.workspace.generation, run.latest_generation) == (2, 2)
+    assert "This is a replay of generation 1" in ask(lab, "evolve.rewind", "1")
 
 
 def test_step_brings_the_population_into_sight():
@@ -106,6 +107,12 @@ def test_step_brings_the_population_into_sight():
     ask(lab, "evolve.show_part", "settings"), ask(lab, "controls.open_tab", "inspect")
     ask(lab, "controls.step")
     assert 'id="population-view"' in settled(lab) and lab.run.generations == 2
+
+
+def test_the_operators_tab_opens_on_a_child_and_says_why_an_operator_makes_none():
+    sandbox = Sandbox(grammar="cells")
+    assert 'data-mark="changed"' in ask(sandbox)
+    assert "as many units as the grammar allows" in ask(sandbox, "operators.choose", "add-unit")
 
 
 def own_crossover(grammar, first, second, rng):

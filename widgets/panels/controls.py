@@ -19,7 +19,7 @@ BACKENDS = {"tensorflow": "TensorFlow", "torch": "PyTorch", "jax": "JAX"}
 
 AFTER_PHASE = {
     "sample": "the networks are sampled.",
-    "select": "the parents are selected.",
+    "select": "selection is done.",
     "cross": "crossover is done.",
     "mutate": "mutation is done.",
 }

@@ -70,7 +70,8 @@ class DataSet(Panel):
             assert data
             return "", groups_of(data), data
 
-        trouble, groups, data = page.slowly("data", info, look) or ("", None, None)
+        key = info, run.path if run else id(workspace.data)  # equal data can be another object
+        trouble, groups, data = page.slowly("data", key, look) or ("", None, None)
         if not run and data is not workspace.data:  # A new role shows before the pictures do.
             groups, data = None, workspace.data
         values = self.values()

@@ -92,6 +92,14 @@ class Evolve(Panel):
             "graph": page.network(child.network) if phase == "evaluate" else None,
         }
 
+    def status(self) -> str:
+        run, generation = self.workspace.run, self.workspace.generation
+        if self.part != "child" or not run or not run.individuals:
+            return ""
+        if generation == run.latest_generation and self.phase == self.done[-1]:
+            return ""
+        return f"This is a replay of generation {generation}. Press Next phase to continue it."
+
     def follow_run(self, part: str) -> None:
         """Show the run's latest phase, in this `part` of the tab."""
         self.part, self.replayed = part, Evolve.replayed

@@ -22,11 +22,23 @@ GROUPS = {
     "Mutation of one gene": [name for name in MUTATIONS if not name.endswith("-unit")],
 }
 
+NO_ROOM = "Every module already holds as many units as the grammar allows."
+WHY_NOT = {  # why an operator makes no child
+    "one-point": "It needs a module in which both parents have at least two units.",
+    "bit-mask": "It needs a grammar with at least two modules.",
+    "add-unit": NO_ROOM,
+    "replicate-unit": NO_ROOM,
+    "remove-unit": "No module holds more units than the grammar requires.",
+    "change-alternative": "No gene of this parent has another alternative to choose.",
+    "redraw-integer": "No gene of this parent holds an integer that can change.",
+    "perturb-float": "No gene of this parent holds a real number that can change.",
+}
+
 
 class Operators(Panel):
     name, title = "operators", "Operators"
 
-    operator, seed = "add-unit", 0
+    operator, seed = "", 0  # the operator is chosen when the tab is first drawn
     mate = ""  # the name of the second parent
     picture = "genotypes"  # or "networks"
 
@@ -45,13 +57,18 @@ class Operators(Panel):
         first = self.workspace.specimen
         if OPERATORS[self.operator].parents == 1:
             return [first]
-        unlike = (specimen(one) for one in candidates.values() if one.genotype != first.genotype)
-        fertile = (mate for mate in unlike if self.children([first, mate]))
-        return [first, specimen(candidates.get(self.mate) or next(fertile, first))]
+        unlike = [one for one in candidates.values() if one.genotype != first.genotype]
+        fertile = (mate for mate in unlike if self.children([first, specimen(mate)]))
+        return [first, specimen(candidates.get(self.mate) or next(fertile, [*unlike, first][0]))]
 
     def children(self, parents: list[Specimen]) -> list[Child]:
         genotypes = [parent.genotype for parent in parents]
         return vary(parents[0].space.grammar, self.operator, genotypes, self.seed)
+
+    def first_that_applies(self) -> str:
+        """A mutation that can be applied to the selected network, so that the tab shows a child."""
+        grammar, genotype = self.workspace.specimen.space.grammar, self.workspace.specimen.genotype
+        return next((name for name in MUTATIONS if vary(grammar, name, [genotype])), "add-unit")
 
     def groups(self) -> dict[str, list[str]]:
         """The operators on offer. Skip connections are there if the strategy uses them."""
@@ -70,6 +87,7 @@ class Operators(Panel):
 
     def context(self, page: Page) -> dict[str, Any]:
         candidates, failure = self.candidates(), ""
+        self.operator = self.operator or self.first_that_applies()
         try:
             parents = self.parents(candidates)
             offspring = self.children(parents)
@@ -80,8 +98,9 @@ class Operators(Panel):
         pictures = self.rows if self.picture == "genotypes" else self.graphs
         return {
             "groups": self.groups(),
+            "operators": OPERATORS,
             "failure": failure,
-            "summary": OPERATORS[self.operator].summary,
+            "why_not": WHY_NOT.get(self.operator, "It found nothing to change."),
             "candidates": {name: getattr(one, "shown", "") for name, one in candidates.items()},
             "parents": parents,
             "change": offspring[0][1] if offspring else None,

@@ -75,7 +75,8 @@ class SettingsForm(Panel):
         try:
             settings = changes()
         except DenserError as error:
-            self.refused = row, re.sub(rf"^{re.escape(row)} cannot", "This cannot", str(error))
+            reason = re.sub(rf"^{re.escape(row)} cannot", "This cannot", str(error))
+            self.refused = row, f"{reason} The setting keeps its value."
         else:
             self.workspace.draft.change(settings=settings)
 
