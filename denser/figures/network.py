@@ -274,7 +274,7 @@ class Drawing:
                 others = name_stretches([members(self.network.layers[twin]) for twin in twins])
             else:
                 others = name_layers(twins)
-            lines += wrapped(f"a copy, with the same genes as {others}", "violet", column)
+            lines += wrapped(f"copy: same genes as {others}", "violet", column)
         return lines
 
     def add_box(

@@ -64,7 +64,7 @@ def test_a_report_says_that_nothing_was_trained(judged, landscape, tmp_path):
     report = denser.export(run, tmp_path / "report.html").read_text()
     assert "the landscape made-up gave it 30 results" in report and "Made up." in report
     assert f"recorded test accuracy is {run.best.fitness / 2:.1%}" in report
-    assert "NSGA-II" in report and "On the front" in report and "epochs" not in report
+    assert "NSGA-II" in report and "on the Pareto front" in report and "epochs" not in report
 
 
 def test_the_command_takes_a_landscape_objectives_and_evaluations(
