@@ -147,8 +147,7 @@ def test_a_dim_image_is_shown_dim():
 def test_the_examples_show_after_leaving_a_run_on_equal_data(panel):
     Run("runs/run-1", data=Data.load("pets.csv", target="kind"))
     lab = Lab(data=Data.load("pets.csv", target="kind"))
-    ask(lab, "controls.open_tab", "data")
     for name in ("run-1", ""):
-        lab.answer({"action": "controls.open_run", "args": [name]})
+        ask(lab, "controls.open_run", name), ask(lab, "controls.open_tab", "data")
         page = click(lab, ("turn", "classes"))
         assert "dn-classes" in page and "Reading the data" not in page
