@@ -55,7 +55,9 @@ def tiles(space: Space, genotype: Genotype, colour: str = "") -> Row:
             return Tile(unit, lines, colour or colour_of(layers[0]))
         names = ", ".join(kind_names(space.grammar, unit))
         # A network that is too long to be read has no layers. Otherwise this is the learning unit.
-        return Tile(unit, (f"train with {names}" if network.layers else names,), colour or "plain")
+        return Tile(
+            unit, (f"training, {names} optimiser" if network.layers else names,), colour or "plain"
+        )
 
     return [list(map(tile, genotype.stretch(module))) for module in range(len(genotype.modules))]
 

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
     from denser.runs import Run
 
-TEST_DECIDES = "A fitness includes the luck of each run's best network, so report the test score."
+TEST_DECIDES = (
+    "Fitness does not decide the winner: it is too optimistic, because it was used to choose the"
+    " networks."
+)
 LONGEST_NAME = 18  # of a group, so that it fits a chart and a table
 
 

@@ -298,7 +298,7 @@ def comparison_chart(
     title = f"{what} of the best network so far"
     if measure != "fitness":
         title = "Hypervolume of the Pareto front so far"
-    across, remarks = "evaluations in each run", []
+    across, remarks = "evaluations (networks tried) in each run", []
     if grey:
         remarks.append(f"{counted(len(grey), 'more group')} in grey")
     if left_out:

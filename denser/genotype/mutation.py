@@ -51,7 +51,7 @@ def replicate_unit(
     child, place, where = insert(grammar, genotype, module, unit, rng)
     if {place - 1, place + 1} & set(child.places(unit.id)):  # then the two cannot be told apart
         where = "next to the original"
-    sentence = f"Inserted a copy of {name_unit(grammar, unit)} {where}. The copies share genes."
+    sentence = f"Inserted a copy of {name_unit(grammar, unit)} {where}. Later changes affect both."
     return child, Change("replicate-unit", sentence, (unit.id,), place=place)
 
 

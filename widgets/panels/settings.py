@@ -20,7 +20,7 @@ from .panel import Panel, action
 
 # The words of the glossary that a beginner may not know, as they occur in the form's help texts.
 TECHNICAL = re.compile(
-    r"\b(augmentation|crossover|cross-validation|epoch|fitness|FLOPs|generation|learning unit"
+    r"\b(augmentation|crossover|cross-validation|epoch|fitness|FLOPs|gene|generation|learning unit"
     r"|module|mutation|parameters|Pareto front|RMSE|skip connection|surrogate model|tournament"
     r"|unit|validation data|worker)s?\b",
     re.IGNORECASE,
