@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import zip_longest
 
 from denser import Space
 from denser.figures.network import colour_of
 from denser.genotype import Change, Genotype, Unit
 from denser.genotype.decoding import decode_unit, kind_names
+from denser.network import Layer
 from denser.network.wiring import outermost
 
 
@@ -43,7 +45,7 @@ RowWithGaps = list[list[Tile | None]]
 def tiles(space: Space, genotype: Genotype, colour: str = "") -> Row:
     """Make the row of a `genotype`. Without a `colour`, each tile has that of its first layer."""
     network, units = space.network(genotype), genotype.units
-    layers_at: list[list] = [[] for _ in units]
+    layers_at: list[list[Layer]] = [[] for _ in units]
     for index in outermost(network.phenotype.layers, range(len(network.layers))):
         layer = network.layers[index]
         layers_at[network.words_of(layer.part)[0].place].append(layer)
@@ -123,28 +125,28 @@ def mutated_rows(
     """Line up the row `before` some `mutations` with that of the `child`, and mark changes."""
     # A new unit can take over the id of a removed unit, but it is not the same unit.
     new_ids = {id for change in mutations if change.operator == "add-unit" for id in change.units}
-    upper: RowWithGaps = []
-    lower: RowWithGaps = []
-    for old, new in zip(before, tiles(space, child, "new"), strict=True):
-        old_ids = [tile.unit.id for tile in old]
-        child_ids = [None if tile.unit.id in new_ids else tile.unit.id for tile in new]
-        pairs: list[tuple[Tile | None, Tile | None]] = []
-        for kind, i, end_i, j, end_j in SequenceMatcher(None, old_ids, child_ids).get_opcodes():
-            if kind == "equal":
-                pairs += [
-                    compared(space, *pair) for pair in zip(old[i:end_i], new[j:end_j], strict=True)
-                ]
-                continue
-            for gone, came in zip_longest(old[i:end_i], new[j:end_j]):
-                pairs.append(
-                    (
-                        gone and departed(gone, old_ids, child_ids),
-                        came and arrived(came, old, child_ids),
-                    )
-                )
-        upper.append([pair[0] for pair in pairs])
-        lower.append([pair[1] for pair in pairs])
-    return [upper, lower]
+    modules = [
+        paired(space, old, new, new_ids)
+        for old, new in zip(before, tiles(space, child, "new"), strict=True)
+    ]
+    return [[[pair[side] for pair in pairs] for pairs in modules] for side in (0, 1)]
+
+
+def paired(
+    space: Space, old: list[Tile], new: list[Tile], new_ids: set[int]
+) -> list[tuple[Tile | None, Tile | None]]:
+    """Pair the `old` and `new` tiles of one module by their ids, as a text diff pairs lines."""
+    old_ids = [tile.unit.id for tile in old]
+    child_ids = [None if tile.unit.id in new_ids else tile.unit.id for tile in new]
+    pairs: list[tuple[Tile | None, Tile | None]] = []
+    for kind, i, end_i, j, end_j in SequenceMatcher(None, old_ids, child_ids).get_opcodes():
+        if kind == "equal":
+            pairs += map(partial(compared, space), old[i:end_i], new[j:end_j])
+        else:
+            gone = [departed(tile, old_ids, child_ids) for tile in old[i:end_i]]
+            came = [arrived(tile, old, child_ids) for tile in new[j:end_j]]
+            pairs += zip_longest(gone, came)
+    return pairs
 
 
 def departed(tile: Tile, old_ids: list[int], child_ids: list[int | None]) -> Tile:

@@ -130,7 +130,9 @@ class Page:
         chart, svg, points = painted
         placed = selected and selected.fitness is not None and chart.place
         ring = tuple(chart.pixels([selected])[0].round(1)) if selected and placed else None
-        return Plot(name, self.blob(svg), self.blob(points), ring, selected and selected.id)
+        return Plot(
+            name, self.blob(svg), self.blob(points), ring, selected.id if selected else None
+        )
 
 
 def paint(draw: Callable[[Any, "Size"], "Chart"], size: "Size") -> tuple["Chart", str, str]:
