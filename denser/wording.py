@@ -70,6 +70,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def capitalised(text: str) -> str:
+    """Make the first letter a capital. Unlike `str.capitalize`, this leaves NSGA-II as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def ordinal(number: int) -> str:
     """Write 1 as "1st", 2 as "2nd", and 12 as "12th"."""
     if number % 100 in (11, 12, 13):

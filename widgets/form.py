@@ -13,7 +13,7 @@ from denser.search.settings import COMMON, SIZES, definition
 from denser.search.strategy import DEFAULT_STRATEGY
 from denser.store.objective import Objective
 from denser.training import METRICS, find_metric
-from denser.wording import listed
+from denser.wording import capitalised, listed
 
 from .workspace import Workspace
 
@@ -43,11 +43,6 @@ class Field:
         if self.name.startswith(OPERATOR):
             return "operators"
         return f'strategy="{self.text}"' if self.name == "strategy" else self.name
-
-
-def capitalised(text: str) -> str:
-    """Unlike `str.capitalize`, this leaves names such as NSGA-II as they are."""
-    return text[:1].upper() + text[1:]
 
 
 def groups(workspace: Workspace) -> dict[str, list[Field]]:

@@ -22,7 +22,7 @@ class Bar(NamedTuple):
     height: float
 
 
-class Contest(NamedTuple):
+class TournamentChart(NamedTuple):
     """One tournament, with the networks from which its entrants were picked."""
 
     tournament: Tournament
@@ -42,7 +42,7 @@ def best_example(run: Run, children: list[Individual]) -> Individual:
     def merit(child: Individual) -> tuple[bool, bool, int]:
         mutations = len(child.origin.mutations)
         crossed = child.origin.crossover and before_mutation(run, child)
-        parents = [genes_of(run[id].genotype) for id in child.parents]
+        parents = (genes_of(run[id].genotype) for id in child.parents)
         is_mixture = bool(crossed and genes_of(crossed) not in parents)
         return mutations > 0, is_mixture, -abs(mutations - 2)
 
@@ -64,30 +64,33 @@ def bars(networks: Sequence[Individual]) -> list[Bar]:
     ]
 
 
-def selection(run: Run, child: Individual) -> dict[str, Any]:
-    """The tournaments that selected the parents of `child`, or only the parents."""
+def bars_among_rivals(run: Run, child: Individual, networks: list[Individual]) -> list[Bar]:
+    """Make bars for the generation before `child` if it holds all `networks`, or else for them."""
     population = run.population(max(child.generation - 1, 0))
+    shows_all = len(population) <= MOST_BARS and all(one in population for one in networks)
+    return bars(population if shows_all else networks)
 
-    def among_the_population(networks: list[Individual]) -> list[Bar]:
-        shows_all = len(population) <= MOST_BARS and all(one in population for one in networks)
-        return bars(population if shows_all else networks)
 
-    contests = []
-    for tournament in child.origin.tournaments:
-        entrants, winner = [run[id] for id in tournament.entrants], run[tournament.winner]
-        is_fittest = winner is min(entrants, key=run.rank)
-        contests.append(
-            Contest(
-                tournament,
-                among_the_population(entrants),
-                is_fittest and not run.description.has_several_objectives,
-                any(one is not winner and one.shown == winner.shown for one in entrants),
-            )
-        )
+def tournament_chart(run: Run, child: Individual, tournament: Tournament) -> TournamentChart:
+    """Describe one `tournament` that selected a parent of `child`."""
+    entrants, winner = [run[id] for id in tournament.entrants], run[tournament.winner]
+    is_fittest = winner is min(entrants, key=run.rank)
+    return TournamentChart(
+        tournament,
+        bars_among_rivals(run, child, entrants),
+        is_won_by_fitness=is_fittest and not run.description.has_several_objectives,
+        is_close=any(one is not winner and one.shown == winner.shown for one in entrants),
+    )
+
+
+def selection(run: Run, child: Individual) -> dict[str, Any]:
+    """The tournaments that selected the parents of `child`. If there were none, the parents."""
+    if tournaments := child.origin.tournaments:
+        return {"charts": [tournament_chart(run, child, one) for one in tournaments]}
     parents = [run[id] for id in dict.fromkeys(child.parents)]
     return {
-        "contests": contests,
-        "bars": among_the_population(parents),
+        "charts": [],
+        "bars": bars_among_rivals(run, child, parents),
         "rows": parent_rows(run, child),
     }
 
@@ -162,10 +165,8 @@ def verdict(child: Individual, parents: list[Individual]) -> str:
     rivals = [one.objective.score(one.fitness) for one in parents if one.fitness is not None]
     if child.fitness is None or not rivals:
         return ""
-    score, them = (
-        child.objective.score(child.fitness),
-        "its parents" if rivals[1:] else "its parent",
-    )
+    score = child.objective.score(child.fitness)
+    them = "its parents" if len(rivals) > 1 else "its parent"
     if score > max(rivals):
         return f"The child is fitter than {them}."
     if score < min(rivals):

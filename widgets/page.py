@@ -57,6 +57,7 @@ templates = Environment(
 templates.globals.update(act=act, term=term)
 templates.filters.update(
     duration=wording.duration,
+    capitalised=wording.capitalised,
     compact=wording.compact,
     counted=wording.counted,
     dimensions=wording.dimensions,

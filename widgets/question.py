@@ -48,10 +48,10 @@ class Question(NamedTuple):
     @property
     def answers(self) -> list[str]:
         """The labels of the buttons."""
-        return [in_words(answer) for answer in self.doubt.answers]
+        return [button_label(answer) for answer in self.doubt.answers]
 
 
-def in_words(answer: dict[str, Any]) -> str:
+def button_label(answer: dict[str, Any]) -> str:
     """The label of an answer's button."""
     [(name, value)] = answer.items()
     label = ANSWERS.get((name, listed(value))) or ANSWERS[name, ""]

@@ -74,7 +74,7 @@ class Workspace:
         self._compute = Compute()  # for the run to come
         self.chosen: Specimen | None = None  # None follows the best
         self.ticked: list[int] = []  # for retraining, or as the parents of a branch
-        self.rewound: int | None = None  # the generation on show; None follows the latest
+        self.rewound: int | None = None  # the displayed generation; None follows the latest
         self.generation_seconds: float | None = None  # estimated before a long search
         self.tasks: list[str] = []
         self.errors: list[str] = []
@@ -173,7 +173,7 @@ class Workspace:
         return any(diagnostic.severity == "error" for diagnostic in found)
 
     def suit_grammar(self) -> None:
-        """Take the default grammar for the data. A document that was opened stays on show."""
+        """Take the default grammar for the data. A document that was opened stays open."""
         if self.grammar_follows_data:
             name = default_grammar(self.info)
             self.draft.original = Document.of(name, self.draft.folder)
@@ -295,7 +295,7 @@ class Workspace:
         return found
 
     def start_again(self) -> Run:
-        """An empty run with the present code, grammar and settings. The run on show stops."""
+        """An empty run with the present code, grammar and settings. The displayed run stops."""
         grammar, run = self.draft.grammar, self.stopped_run()
         new = run.start_again(grammar=grammar, **self.draft.saved.settings)
         self.draft.hand_over(Workspace.of(new).draft)

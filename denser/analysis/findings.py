@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from denser.analysis.contrasts import FEWEST_RUNS, Contrast
 from denser.store.objective import Objective
-from denser.wording import in_words
+from denser.wording import capitalised, in_words
 
 MOST_DECIMALS = 12
 
@@ -75,7 +75,7 @@ def conclude(contrasts: Sequence[tuple[Contrast, Objective]]) -> str:
 def explain(found: Contrast, objective: Objective) -> Finding:
     """A contrast in words. With too few runs, it has no confidence interval and no p-value."""
     title = measure_title(found.measure, objective)
-    subject = title[0].upper() + title[1:]
+    subject = capitalised(title)
     if found.measure != "test":  # a test belongs to the end of a run, however long the run was
         subject += f" after {found.trainings:,} evaluations"
 

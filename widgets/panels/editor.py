@@ -26,7 +26,7 @@ from .evidence import Findings
 from .panel import Panel, action
 from .pasted import Answer, answer_for
 
-GALLERY = 4  # random networks on show at a time
+GALLERY = 4  # the number of random networks that are shown
 
 
 class Editor(Panel):
@@ -35,7 +35,7 @@ class Editor(Panel):
     chosen_side = ""  # "survey", "evidence", "rules" or "network"
     first_sample = 0
     renamed = ("", "")  # a document's key, and the file name that was typed for it
-    surveyed: tuple[Space, Survey] | None = None  # the one on show
+    surveyed: tuple[Space, Survey] | None = None  # the survey that is shown
     findings: Findings | None = None
     pointed: list[Any] | None = None  # the key of the evidence's row that was clicked
     with_unclear = False  # whether the evidence lists the choices without a clear effect
@@ -186,7 +186,7 @@ class Editor(Panel):
 
     @action
     def write(self, text: str, author: str, typed: dict[str, Any] | None = None) -> None:
-        """Take what the editor `author` holds. `typed` names its document, on show or not."""
+        """Take what the editor `author` holds. `typed` names its document, shown or not."""
         draft = self.workspace.draft
         if not typed:
             draft.write(text)

@@ -14,7 +14,7 @@ class Evolve(Panel):
     name, title = "evolve", "Evolve"
 
     part = "population"  # or "child" or "settings"
-    replayed: tuple[int, str] = (-1, "")  # a generation, and the earlier phase of it that is shown
+    replayed: tuple[int, str] | None = None  # the generation and the phase, during a replay
 
     def context(self, page: Page) -> dict[str, Any]:
         workspace, run = self.workspace, self.workspace.run
@@ -46,7 +46,7 @@ class Evolve(Panel):
         }
 
     def front_plot(self, page: Page, generation: int) -> Plot | None:
-        """For a run with several objectives: its Pareto front after the generation on show."""
+        """For a run with several objectives: its Pareto front after this `generation`."""
         run, one = self.workspace.the_run, self.workspace.individual
         if not run.description.has_several_objectives:
             return None
@@ -61,7 +61,7 @@ class Evolve(Panel):
 
     @property
     def done(self) -> tuple[str, ...]:
-        """The phases that the generation on show has reached."""
+        """The phases that the displayed generation has reached."""
         run, generation = self.workspace.the_run, self.workspace.generation
         phases = run.phases(generation)
         if generation == run.latest_generation and (reached := run.phase) in phases:
@@ -71,12 +71,11 @@ class Evolve(Panel):
     @property
     def phase(self) -> str:
         """The phase that the One child view shows."""
-        generation, phase = self.replayed
-        is_replayed = generation == self.workspace.generation and phase in self.done
-        return phase if is_replayed else self.done[-1]
+        done, generation = self.done, self.workspace.generation
+        return next((phase for phase in done if self.replayed == (generation, phase)), done[-1])
 
     def child_context(self, page: Page) -> dict[str, Any]:
-        """The selected child of the generation on show, or else a good example."""
+        """The selected child of the displayed generation, or else a good example."""
         workspace, run = self.workspace, self.workspace.the_run
         children = one_child.children_of(run.population(workspace.generation))
         chosen = workspace.chosen and workspace.chosen.individual
@@ -93,6 +92,7 @@ class Evolve(Panel):
         }
 
     def status(self) -> str:
+        """Say so if the One child view shows a phase that the run has already left behind."""
         run, generation = self.workspace.run, self.workspace.generation
         if self.part != "child" or not run or not run.individuals:
             return ""
@@ -102,7 +102,7 @@ class Evolve(Panel):
 
     def follow_run(self, part: str) -> None:
         """Show the run's latest phase, in this `part` of the tab."""
-        self.part, self.replayed = part, Evolve.replayed
+        self.part, self.replayed = part, None
 
     def replay_next_phase(self) -> bool:
         """Show the next phase if the run has already been through it, and say whether it had."""
@@ -112,7 +112,7 @@ class Evolve(Panel):
         if self.phase != self.done[-1]:
             self.show_phase(self.done[self.done.index(self.phase) + 1])
         elif workspace.generation < run.latest_generation:
-            self.rewind(str(workspace.generation + 1))
+            workspace.show_generation(workspace.generation + 1)
             self.show_phase(self.done[0])
         else:
             return False
@@ -129,7 +129,7 @@ class Evolve(Panel):
     def show_phase(self, phase: str) -> None:
         """Show a `phase`. From the latest one onwards, the view follows the run."""
         is_latest = phase == self.done[-1]
-        self.replayed = Evolve.replayed if is_latest else (self.workspace.generation, phase)
+        self.replayed = None if is_latest else (self.workspace.generation, phase)
 
     @action
     def show_child(self, child: int | str) -> None:

@@ -8,6 +8,7 @@ from denser.exports import run_name
 from denser.figures.family import draw_family
 from denser.figures.network import differences
 from denser.grammar import spell
+from denser.wording import capitalised
 
 from ..page import Page
 from .panel import Panel, action
@@ -53,7 +54,7 @@ class Explore(Panel):
         axes = {"generation": "Generation", "parameters": "Parameters", "flops": "FLOPs"}
         if run.description.has_several_objectives:
             other = next(one.title for one in run.description.trade_off if one != run.objective)
-            axes = {"front": other[0].upper() + other[1:], "generation": "Generation"}
+            axes = {"front": capitalised(other), "generation": "Generation"}
         across = self.across if self.across in axes else next(iter(axes))
 
         def draw(charts: Any, size: "Size") -> "Chart":

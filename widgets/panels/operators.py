@@ -57,9 +57,17 @@ class Operators(Panel):
         first = self.workspace.specimen
         if OPERATORS[self.operator].parents == 1:
             return [first]
-        unlike = [one for one in candidates.values() if one.genotype != first.genotype]
-        fertile = (mate for mate in unlike if self.children([first, specimen(mate)]))
-        return [first, specimen(candidates.get(self.mate) or next(fertile, [*unlike, first][0]))]
+        return [first, specimen(candidates.get(self.mate) or self.default_mate(first, candidates))]
+
+    def default_mate(self, first: Specimen, candidates: dict[str, Any]) -> Specimen:
+        """The first different candidate that gives a child, or else the first different one."""
+        fallback = None
+        for mate in map(specimen, candidates.values()):
+            if mate.genotype != first.genotype:
+                if self.children([first, mate]):
+                    return mate
+                fallback = fallback or mate
+        return fallback or first
 
     def children(self, parents: list[Specimen]) -> list[Child]:
         genotypes = [parent.genotype for parent in parents]
@@ -75,14 +83,9 @@ class Operators(Panel):
         settings = self.workspace.settings
         strategy = STRATEGIES.get(settings.strategy)
         in_use = {*settings.operators, *(strategy.operators if strategy else ())}
-        more = {
-            "Mutation of skip connections": list(SKIP_MUTATIONS)
-            if in_use & SKIP_MUTATIONS.keys()
-            else [],
-            "Your own operators": [
-                name for name, operator in OPERATORS.items() if not operator.shipped
-            ],
-        }
+        skips = list(SKIP_MUTATIONS) if in_use & SKIP_MUTATIONS.keys() else []
+        own = [name for name, operator in OPERATORS.items() if not operator.shipped]
+        more = {"Mutation of skip connections": skips, "Your own operators": own}
         return GROUPS | {title: names for title, names in more.items() if names}
 
     def context(self, page: Page) -> dict[str, Any]:
