@@ -6,7 +6,7 @@ from denser.evaluation import Landscape, NoScore, register_evaluator
 from denser.exports import export
 from denser.genotype import register_operator
 from denser.grammar import Grammar, GrammarError
-from denser.layers import DoesNotFit, register_layer
+from denser.layers import DoesNotFit, register_augmentation, register_layer
 from denser.network import Misfit, Network
 from denser.retraining import Ensemble, Retraining
 from denser.runs import Config, Run, import_run
@@ -53,6 +53,7 @@ __all__ = [
     "compare",
     "export",
     "import_run",
+    "register_augmentation",
     "register_evaluator",
     "register_layer",
     "register_measurement",

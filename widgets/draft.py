@@ -11,13 +11,13 @@ from pydantic import BaseModel
 from denser import DenserError, Grammar
 from denser.genotype import Change
 from denser.grammar import Analysis, analyse
-from denser.layers import own_layers
+from denser.layers import own_kinds
 
 from .buffers import FOLDER, Buffer, Copy, Document, load, store
 
 
 def analysed(text: str) -> Analysis:
-    return remembered(own_layers(), analyse, text)
+    return remembered(own_kinds(), analyse, text)
 
 
 @lru_cache(maxsize=16)
@@ -104,7 +104,7 @@ class Draft:
         name = buffer.document.name
         if buffer.edited:
             name = f"{name.removesuffix(' (edited)')} (edited)"
-        return remembered(own_layers(), Grammar, buffer.text, name)
+        return remembered(own_kinds(), Grammar, buffer.text, name)
 
     @property
     def sound(self) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from denser.analysis.evidence import Evidence
 from denser.errors import DenserError
 from denser.grammar import spell
+from denser.network.families import family_of
 from denser.search import STRATEGIES, pareto
 from denser.search.candidate import rank
 from denser.store.history import History
@@ -49,6 +50,14 @@ class ProductionUse(NamedTuple):
     generation: int
     alternative: str
     share: float  # the fraction of all uses of the rule in that generation
+
+
+class FamilyRecord(NamedTuple):
+    """How the networks of one family have done."""
+
+    family: str
+    networks: int  # the distinct networks that have a fitness
+    best: Individual
 
 
 class Statistics:
@@ -99,6 +108,13 @@ class Statistics:
             found = [value for value in (best, result.fitness) if value is not None]
             curve.append(best := max(found, key=one.objective.score, default=None))
         return curve
+
+    def families(self) -> list[FamilyRecord]:
+        """The best network of each network family, such as "Convolutional". The winner is first."""
+        members: dict[str, list[Individual]] = {}
+        for one in self.fittest():
+            members.setdefault(family_of(one.phenotype), []).append(one)
+        return [FamilyRecord(name, len(found), found[0]) for name, found in members.items()]
 
     def fittest(self) -> list[Individual]:
         """One individual for each distinct network that has a fitness, the fittest first.

@@ -81,7 +81,7 @@ def retrain(
     result = {
         "individual": first.individual,
         "retrainings": [one.id for one in ensemble.members],
-        "learning": str(first.network.phenotype.learning),
+        "learning": first.network.phenotype.training,
         "epochs": first.epochs,
         "kept_epoch": first.kept_epoch,
         "device": first.record.device,

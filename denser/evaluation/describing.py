@@ -1,6 +1,6 @@
 """Describing a new run: what is not given follows from the grammar, the evaluator and the time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
@@ -9,8 +9,8 @@ from denser.data import DataInfo
 from denser.errors import DenserError
 from denser.evaluation.evaluator import Evaluator
 from denser.genotype import find_operator
-from denser.grammar import Grammar
-from denser.layers import own_layers
+from denser.grammar import Grammar, Terminal
+from denser.layers import Kind, own_augmentations, own_layers
 from denser.layers.kind import plain
 from denser.search import Settings, Space, budget, find_strategy
 from denser.search.initial import initial_candidates
@@ -52,13 +52,13 @@ def describe(
             )
         settings = with_protocol(settings, data)
         typical = partial(budget.flops_quantile, space)
-        settings = budget.fill(settings, data.sizes[0], typical, core_minutes(settings))
+        affordable = partial(budget.affordable_examples, space)
+        settings = budget.fill(settings, data.sizes[0], typical, core_minutes(settings), affordable)
     else:
         settings = without_training(settings, evaluator, choices)
 
     initial_candidates(replace(space, limits=settings.limits), settings.initial)  # or it raises
 
-    used = {plain(word.value) for word in grammar.layer_words}
     return Description(
         grammar_name=grammar.name,
         grammar_text=grammar.text,
@@ -67,8 +67,15 @@ def describe(
         evaluator=evaluator.info,
         objective=fitness,
         objectives=objectives,
-        own_layers={k.name: [key.name for key in k.keys] for k in own_layers() if k.name in used},
+        own_layers=keys_of_used(own_layers(), grammar.layer_words),
+        own_augmentations=keys_of_used(own_augmentations(), grammar.augment_words),
     )
+
+
+def keys_of_used(kinds: Iterable[Kind], words: Iterable[Terminal]) -> dict[str, list[str]]:
+    """For each of the `kinds` that one of a grammar's `words` names, the names of its keys."""
+    used = {plain(word.value) for word in words}
+    return {kind.name: [key.name for key in kind.keys] for kind in kinds if kind.name in used}
 
 
 def with_protocol(settings: Settings, data: DataInfo) -> Settings:

@@ -15,7 +15,7 @@ from denser.evaluation.journal import Journal, Row, open_journal
 from denser.evaluation.requests import watch_for
 from denser.evaluation.training import TrainingEvaluator
 from denser.grammar import Grammar
-from denser.layers import own_layers
+from denser.layers import own_augmentations, own_layers
 from denser.layers.kind import plain
 from denser.progress import progress_bar
 from denser.search import Settings, Space, budget, survey
@@ -77,11 +77,13 @@ class LandscapeTraining:
     def journal_name(self) -> str:
         """The name of its journal. It depends on everything that the scores depend on."""
         layers = {plain(word.value) for word in self.grammar.layer_words}
+        augmentations = {plain(word.value) for word in self.grammar.augment_words}
         everything = (
             [(request.phenotype, request.seed, request.epochs) for request in self.requests],
             (self.data.info.fingerprint, self.data.seed, self.examples),
             [(metric.name, metric.fingerprint) for metric in self.metrics],
             sorted(kind.fingerprint for kind in own_layers() if kind.name in layers),
+            *(kind.fingerprint for kind in own_augmentations() if kind.name in augmentations),
         )
         return f"landscape-{hashlib.sha256(repr(everything).encode()).hexdigest()[:16]}.progress"
 

@@ -122,7 +122,7 @@ def name_stretches(stretches: Sequence[range]) -> str:
 
 
 def training_settings(learning: Part) -> str:
-    """The settings of the learning unit in words, such as "learning rate 0.001 · batch size 64"."""
+    """The keys of a training unit in words, such as "learning rate 0.001 · batch size 64"."""
     settings, values = [], learning.properties
     for key, text in learning.given.items():
         name, value = "learning rate" if key == "lr" else key.replace("_", " "), values.get(key)
@@ -170,15 +170,20 @@ class Drawing:
             )
             self.dot.edge("in", "0")
             return
-        learning, last = network.phenotype.learning, len(network.layers)
-        self.add_chain(self.dot, range(last), "main")
-        lines = [
-            self.caption("Training settings", last),
-            *heading(f"{learning.kind} optimiser"),
-            *wrapped(training_settings(learning), "ink"),
-        ]
-        self.add_box(self.dot, [last], lines, "paper", "main")
-        self.dot.edge(self.ends[last - 1], str(last), style="invis")
+        self.add_chain(self.dot, range(len(network.layers)), "main")
+        for index, part in enumerate(network.phenotype.parts):
+            if not part.is_layer:
+                self.add_training(index, part)
+
+    def add_training(self, index: int, part: Part) -> None:
+        """Draw an augmentation or the learning settings, below the part before it."""
+        caption, title = "Augmentation during training", part.kind
+        if part.opener == "learning":
+            caption, title = "Training settings", f"{part.kind} optimiser"
+        lines = [self.caption(caption, index), *heading(title)]
+        lines += wrapped(training_settings(part), "ink")
+        self.ends[index] = self.add_box(self.dot, [index], lines, "paper", "main")
+        self.dot.edge(self.ends[index - 1], self.ends[index], style="invis")
 
     def add_chain(
         self, graph: graphviz.Digraph, stretch: range, column: str, fed_by: str = ""

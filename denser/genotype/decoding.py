@@ -134,6 +134,11 @@ def kinds_of(grammar: Grammar, unit: Unit) -> tuple[tuple[str, str], ...]:
     return tuple(kinds)
 
 
+def has_layers(grammar: Grammar, unit: Unit) -> bool:
+    """Return whether a unit builds part of the network, and not a setting of its training."""
+    return not any(opener in ("augment", "learning") for opener, _ in kinds_of(grammar, unit))
+
+
 def kind_names(grammar: Grammar, unit: Unit) -> list[str]:
     """Return the names of the kinds of part in a unit. A long list is shortened.
 

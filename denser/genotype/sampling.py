@@ -100,12 +100,15 @@ def first_length(module: Module, rng: Random, lengths: Lengths) -> int:
     """Choose how many units a random genotype has in `module`.
 
     By default evolution starts from small networks, as in Fast-DENSER: one unit in the module
-    `<classification>`, and 2 to 4 units in any other module, as far as the grammar allows.
+    `<classification>`, and 2 to 4 units in any other module, as far as the grammar allows. The
+    module `<augmentation>` gets none or one, since a harmful unit there would hide a good design.
     """
     if lengths == "full":
         return rng.randint(module.least, module.most)
     if isinstance(lengths, dict) and lengths.get(module.rule):
         short = rng.choice(lengths[module.rule])
+    elif module.rule == "augmentation":
+        short = rng.randint(0, 1)
     else:
         short = 1 if module.rule == "classification" else rng.randint(2, 4)
     return min(max(short, module.least), module.most)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from random import Random
 
+from denser.genotype.decoding import has_layers
 from denser.genotype.genotype import Change, Genotype, Skip
 from denser.grammar import Grammar
 
@@ -29,7 +30,8 @@ def possible_skips(grammar: Grammar, genotype: Genotype, levels_back: LevelsBack
         for target in places:
             sources = range(max(target - reach, places.start - 1), target - 1)
             found += [Skip(source, target) for source in sources]
-    return found
+    units = genotype.units
+    return [skip for skip in found if has_layers(grammar, units[skip.target])]
 
 
 def add_skip(

@@ -203,6 +203,7 @@ class Grammar:
             [
                 *self._analysis.diagnostics,
                 *suitability.check_layers(self.layer_words, shape),
+                *suitability.check_augmentations(self.augment_words, shape),
                 *suitability.check_output(self.rules, self._analysis.outputs, outputs),
             ]
         )
@@ -231,6 +232,11 @@ class Grammar:
     def layer_words(self) -> list[Terminal]:
         """Every word of the form `layer:...` in the rules that are used."""
         return [s for s in self._symbols() if isinstance(s, Terminal) and s.key == "layer"]
+
+    @cached_property
+    def augment_words(self) -> list[Terminal]:
+        """Every word of the form `augment:...` in the rules that are used."""
+        return [s for s in self._symbols() if isinstance(s, Terminal) and s.key == "augment"]
 
     @property
     def has_stem(self) -> bool:

@@ -1,21 +1,23 @@
 """Checks whether a grammar suits a data set: its kind of examples, and its outputs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from denser.grammar.rules import Block, Diagnostic, Terminal
 from denser.grammar.structure import Rules
-from denser.layers import DATA_KINDS, LAYERS, LayerKind, Shape
+from denser.layers import AUGMENTATIONS, DATA_KINDS, LAYERS, LayerKind, Shape
 from denser.layers.dense import FC, output_keys
+from denser.layers.inputs import SEQUENCE
 from denser.layers.kind import plain
 from denser.layers.registry import MISSING, SHIPPED, counterpart
 from denser.wording import dimensions
 
 
-def check_layers(words: Iterable[Terminal], shape: Shape) -> Iterator[Diagnostic]:
+def check_layers(words: Sequence[Terminal], shape: Shape) -> Iterator[Diagnostic]:
     """Report each layer that cannot work on examples of this `shape`, or is not registered.
 
     `words` are the grammar's words of the form `layer:...`.
     """
+    has_sequence = any(LAYERS[plain(word.value)] is SEQUENCE for word in words)
     for word in words:
         kind = LAYERS[plain(word.value)]
         if kind.family == MISSING:
@@ -23,11 +25,29 @@ def check_layers(words: Iterable[Terminal], shape: Shape) -> Iterator[Diagnostic
             if any(one.name == kind.name for one in SHIPPED):
                 fix += " For the shipped layer of that name, restart Python without that run."
             yield Diagnostic(word.span, f"{word} is not registered.", fix)
-        elif not kind.suits(shape):
-            found = f"{DATA_KINDS[len(shape)]}s of {dimensions(shape)}"
-            found = found if len(shape) > 1 else f"rows of {shape[0]} numbers"
-            problem = f"{word} is for {DATA_KINDS[kind.rank or 1]}s, but the data has {found}."
+        elif not kind.suits(shape, has_sequence):
+            problem = for_other_data(word, [kind.rank or 1], shape)
             yield Diagnostic(word.span, problem, replacement(kind, shape))
+
+
+def check_augmentations(words: Iterable[Terminal], shape: Shape) -> Iterator[Diagnostic]:
+    """Do the same as `check_layers`, for the grammar's `words` of the form `augment:...`."""
+    for word in words:
+        kind = AUGMENTATIONS[plain(word.value)]
+        if kind.family == MISSING:
+            fix = f'Call denser.register_augmentation("{kind.name}", ...) as when the run was made.'
+            yield Diagnostic(word.span, f"{word} is not registered.", fix)
+        elif len(shape) not in kind.ranks:
+            problem = for_other_data(word, kind.ranks, shape)
+            yield Diagnostic(word.span, problem, "Remove it, or choose other data.")
+
+
+def for_other_data(word: Terminal, ranks: Iterable[int], shape: Shape) -> str:
+    """Say that a `word` needs data of one of these `ranks`, and what the data has instead."""
+    needed = " and ".join(f"{DATA_KINDS[rank]}s" for rank in ranks)
+    found = f"{DATA_KINDS[len(shape)]}s of {dimensions(shape)}"
+    found = found if len(shape) > 1 else f"rows of {shape[0]} numbers"
+    return f"{word} is for {needed}, but the data has {found}."
 
 
 def replacement(kind: LayerKind, shape: Shape) -> str:

@@ -25,11 +25,18 @@ from denser.grammar.rules import (
     Terminal,
 )
 from denser.grammar.structure import OUTER_RULE, Rules
-from denser.layers import OPENERS, Kind, LayerKind, find_kind, unknown_kind
+from denser.layers import NOUNS, OPENERS, Kind, LayerKind, find_kind, unknown_kind
 from denser.wording import suggest
 
 MOST_STEPS = 200_000
-OWN_UNIT = "Give the optimiser a unit of its own, such as <learning>."
+OWN_UNIT = {
+    "augment": "Give the augmentation a unit of its own, such as <augmentation>.",
+    "learning": "Give the optimiser a unit of its own, such as <learning>.",
+}
+MISPLACED = {
+    "augment": "Give the augmentation a rule of its own. In <network>, list it after the output.",
+    "learning": "Give the optimiser a rule of its own, and list it last in <network>.",
+}
 
 
 class Writing(NamedTuple):
@@ -182,10 +189,9 @@ class Vocabulary:
     def mark(self, mark: Mark, state: Writing) -> Writing:
         """Return the state after a join or a bracket. Both end the layer before them."""
         self.check_complete(state)
-        if state.opener and state.opener.key == "learning" and not state.unsure:
-            self.add_error(
-                state.opener.span, f"{state.opener} is written among the layers.", OWN_UNIT
-            )
+        if state.opener and state.opener.key in OWN_UNIT and not state.unsure:
+            problem = f"{state.opener} is written among the layers."
+            self.add_error(state.opener.span, problem, OWN_UNIT[state.opener.key])
         if mark.text == CLOSE and state == Writing() and mark.span.line not in self.damaged_lines:
             fix = "For a path that passes its input on, write layer:identity."
             self.add_error(mark.span, "This parallel path can be empty.", fix)
@@ -221,10 +227,13 @@ class Vocabulary:
     def open(self, opener: Terminal, state: Writing) -> Writing:
         """Begin a new layer or optimiser, after checking that the previous one is complete."""
         self.check_complete(state)
-        if state.opener and "learning" in (state.opener.key, opener.key) and not state.unsure:
-            self.add_error(opener.span, f"{opener} follows {state.opener} in one unit.", OWN_UNIT)
-        elif state.after_path and opener.key == "learning":
-            self.add_error(opener.span, f"{opener} follows a block in one unit.", OWN_UNIT)
+        both = {opener.key, state.opener.key} if state.opener and not state.unsure else set()
+        if "learning" in both or both == {"layer", "augment"}:
+            fix = OWN_UNIT["learning" if "learning" in both else "augment"]
+            self.add_error(opener.span, f"{opener} follows {state.opener} in one unit.", fix)
+        elif state.after_path and opener.key in OWN_UNIT:
+            problem = f"{opener} follows a block in one unit."
+            self.add_error(opener.span, problem, OWN_UNIT[opener.key])
         unknown = not find_kind(opener.key, opener.value)
         if unknown:
             self.add_error(opener.span, *unknown_kind(opener.key, opener.value))
@@ -242,21 +251,25 @@ class Vocabulary:
                 self.add_error(state.opener.span, f"{state.opener} needs the key {key.name}.", fix)
 
     def check_modules(self, modules: Sequence[Module], ends: list[set[Writing]]) -> None:
-        """Check the order: hidden layers, the output layer, and at most one learning unit."""
+        """Check the order: hidden layers, the output layer, augmentations, one learning unit."""
         openers = [{end.opener.key for end in found if end.opener} for found in ends]
         output = len(modules) - (2 if openers[-1] == {"learning"} else 1)
+        while output > 0 and openers[output] == {"augment"}:
+            output -= 1
         for index, module in enumerate(modules):
             span, name = self.rules[module.rule].span, f"<{module.rule}>"
             if Writing() in ends[index]:
                 fix = "Write layer:identity for a unit that does nothing, or allow 0 units of it."
                 self.add_error(span, f"A unit of {name} can be empty.", fix)
             if index > output:
-                if module.most > 1 or output < 0:
+                for end in ends[index]:
+                    self.check_complete(end)
+                if "learning" in openers[index] and (module.most > 1 or output < 0):
                     fix = "In <network>, list it once, after the output layer."
                     self.add_error(span, f"{name} must be one unit that follows the layers.", fix)
-            elif "learning" in openers[index]:
-                fix = "Give the optimiser a rule of its own, and list it last in <network>."
-                self.add_error(span, f"{name} can put an optimiser among the layers.", fix)
+            elif misplaced := max(openers[index] & MISPLACED.keys(), default=None):
+                problem = f"{name} can put an {NOUNS[misplaced]} among the layers."
+                self.add_error(span, problem, MISPLACED[misplaced])
             elif index == output:
                 self.check_output(module, ends[index])
             elif modules[index + 1].rule not in self.continuations:
@@ -279,7 +292,7 @@ class Vocabulary:
 
 
 def all_kinds() -> list[Kind]:
-    """Return every kind of layer and optimiser."""
+    """Return every kind of layer, augmentation and optimiser."""
     return [kind for kinds in OPENERS.values() for kind in kinds.values()]
 
 

@@ -1,27 +1,43 @@
-"""What the words of a grammar mean: every kind of layer, join and optimiser, with its keys."""
+"""What the words of a grammar mean: every kind of layer, augmentation and optimiser."""
 
 from denser.layers.joins import JOINS
 from denser.layers.keys import Key, Properties, Times, defaults
-from denser.layers.kind import DATA_KINDS, Cost, DoesNotFit, Join, Kind, LayerKind, Optimiser, Shape
+from denser.layers.kind import (
+    DATA_KINDS,
+    Augmentation,
+    Cost,
+    DoesNotFit,
+    Join,
+    Kind,
+    LayerKind,
+    Optimiser,
+    Shape,
+)
 from denser.layers.registry import (
+    AUGMENTATIONS,
     LAYERS,
     NOUNS,
     OPENERS,
     OPTIMISERS,
     find_kind,
+    own_augmentations,
+    own_kinds,
     own_layers,
+    register_augmentation,
     register_layer,
     stand_in,
     unknown_kind,
 )
 
 __all__ = [
+    "AUGMENTATIONS",
     "DATA_KINDS",
     "JOINS",
     "LAYERS",
     "NOUNS",
     "OPENERS",
     "OPTIMISERS",
+    "Augmentation",
     "Cost",
     "DoesNotFit",
     "Join",
@@ -34,7 +50,10 @@ __all__ = [
     "Times",
     "defaults",
     "find_kind",
+    "own_augmentations",
+    "own_kinds",
     "own_layers",
+    "register_augmentation",
     "register_layer",
     "stand_in",
     "unknown_kind",

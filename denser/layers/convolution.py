@@ -125,7 +125,7 @@ def convolution(variant: str, axes: int) -> LayerKind:
         f"{axes}-D {SUMMARIES[variant]}",
         (
             *(filters if variant != DEPTHWISE else []),
-            Window("filter-shape", "size of each filter", required=True, axes=axes),
+            Window("filter-shape", "size of each filter", required=True, axes=axes, may_span=True),
             Window("stride", "distance that the filter moves at each step", (1,) * axes, axes=axes),
             Window(
                 "dilation",

@@ -10,6 +10,7 @@ from denser.wording import suggest
 Properties = dict[str, Any]
 
 LARGEST_VALUE = 10**9
+ALL = "all"  # the extent of a window that spans a whole axis of its input
 
 
 @dataclass(frozen=True)
@@ -128,21 +129,28 @@ class Width(Whole):
 
 @dataclass(frozen=True)
 class Window(Whole):
-    """An extent along each axis. On an image, `3` means 3×3, and `3,5` means 3×5."""
+    """An extent along each axis. On an image, `3` means 3×3, and `3,5` means 3×5.
+
+    If the window `may_span`, `3,all` means 3 rows of the whole width, whatever that width is.
+    """
 
     axes: int = 2
+    may_span: bool = False
 
     @property
     def accepts(self) -> str:
-        if self.axes == 1:
-            return "one whole number from 1"
-        return "one whole number from 1, or two for height and width, such as 1,7"
+        two = ", or two for height and width, such as 1,7" if self.axes == 2 else ""
+        span = f"; {ALL} spans a whole axis" if self.may_span else ""
+        return f"one whole number from 1{two}{span}"
 
-    def read(self, text: str) -> tuple[int, ...]:
+    def read(self, text: str) -> tuple[int | str, ...]:
         if self.axes == 1:
-            return (super().read(text),)
+            return (self.extent(text),)
         height, comma, width = text.partition(",")
-        return super().read(height), super().read(width if comma else height)
+        return self.extent(height), self.extent(width if comma else height)
+
+    def extent(self, text: str) -> int | str:
+        return ALL if self.may_span and text == ALL else super().read(text)
 
 
 @dataclass(frozen=True)
@@ -169,6 +177,16 @@ class Real(Key):
 
 
 FACTOR = Real("factor", "of a relative width", least=0.001, most=1000)
+
+
+def resolved(value: Any, shape: Sequence[int], channels: int) -> Any:
+    """Turn a relative width, or a window that spans an axis of the `shape`, into numbers."""
+    if isinstance(value, Times):
+        return value.of(channels)
+    if isinstance(value, tuple) and len(value) == len(shape) - 1:
+        pairs = zip(value, shape, strict=False)
+        return tuple(size if extent == ALL else extent for extent, size in pairs)
+    return value
 
 
 def defaults(keys: Sequence[Key]) -> Properties:

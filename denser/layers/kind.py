@@ -1,15 +1,19 @@
-"""What defines a kind of layer, a join of paths, and an optimiser."""
+"""What defines a kind of layer, a join of paths, an augmentation and an optimiser."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from denser.fingerprints import fingerprint
 from denser.layers.keys import Key, Properties
 
 # Without the batch axis, channels last: (28, 28, 1) is an image, (500, 3) a signal, (9,) a vector.
 Shape = tuple[int, ...]
+
+Batch = tuple[np.ndarray, np.ndarray]  # some examples, and their targets
 
 # What data of each rank is called.
 DATA_KINDS = {1: "table", 2: "signal", 3: "image"}
@@ -101,12 +105,15 @@ class LayerKind(Kind):
     build: Callable[[Any, Any, Properties], Any]  # (keras, tensor, properties) -> tensor
     rank: int | None = None  # of the data that it needs: 3 for images, 2 for signals
 
-    def suits(self, shape: Shape) -> bool:
+    def suits(self, shape: Shape, has_sequence: bool = False) -> bool:
         """Whether the layer can be used on data whose examples have this `shape`.
 
-        A row of a table can be read as a signal, so layers for signals also suit tables.
+        A row of a table can be read as a signal, so layers for signals also suit tables. They suit
+        images too, if the grammar `has_sequence`, the layer that reads an image as a signal.
         """
-        return not self.rank or (self.rank == 3) == (len(shape) == 3)
+        if self.rank == 2:
+            return len(shape) < 3 or has_sequence
+        return self.rank in (None, len(shape))
 
     @property
     def fingerprint(self) -> str:
@@ -121,6 +128,21 @@ class Join(Kind):
     shape: Callable[[Sequence[Shape]], Shape]
     flops: int  # for each number of the output, and each path beyond the first
     build: Callable[[Any, list[Any]], Any]  # (keras, the paths' tensors) -> tensor
+
+
+@dataclass(frozen=True)
+class Augmentation(Kind):
+    """Everything that is known about `augment:<name>`."""
+
+    apply: Callable[[np.ndarray, np.ndarray, np.random.Generator, Properties], Batch]
+    ranks: tuple[int, ...] = (1, 2, 3)  # of the data that it works on
+    gives_views: bool = False  # whether predictions may be averaged over its copies of an example
+    family: str = ""  # OWN or MISSING, unless it is shipped
+
+    @property
+    def fingerprint(self) -> str:
+        """The fingerprint of a user's `apply` as it is now. It is empty for a shipped one."""
+        return fingerprint(self.apply) if self.family == OWN else ""
 
 
 @dataclass(frozen=True)

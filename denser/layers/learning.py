@@ -33,8 +33,8 @@ def training_keys(rate: float, weight_decay: float = 0.0) -> tuple[Key, ...]:
         Real(
             "label_smoothing", "fraction of each label that is spread over all classes", 0.0, most=1
         ),
-        Whole("shift", "augmentation: pad by this many pixels and crop at random", 0, least=0),
-        Flag("flip", "augmentation: mirror half of the images", False),
+        Whole("shift", "the same as a unit augment:shift by:...", 0, least=0),
+        Flag("flip", "the same as a unit augment:flip", False),
         Real("augment_until", "fraction of the training that uses augmentation", 1.0, most=1),
     )
 

@@ -7,13 +7,17 @@ from typing import Any, NoReturn
 
 from denser.errors import DenserError
 from denser.layers.attention import ATTENTION
+from denser.layers.augmentation import SHIPPED_AUGMENTATIONS
 from denser.layers.convolution import CONVOLUTIONS, LIGHT_CONVOLUTIONS
 from denser.layers.dense import ACTIVATION, BATCH_NORM, DROPOUT, FC, IDENTITY, LAYER_NORM
+from denser.layers.inputs import EMBEDDING, ROBUST_SCALE, SEQUENCE
 from denser.layers.keys import Choice, Flag, Key, Properties, Real, Whole, Word
 from denser.layers.kind import (
     MISSING,
     OWN,
     PRETRAINED,
+    Augmentation,
+    Batch,
     Cost,
     DoesNotFit,
     Kind,
@@ -33,14 +37,20 @@ from denser.wording import suggest
 BASIC = (*CONVOLUTIONS, *POOLINGS, FC, DROPOUT, BATCH_NORM, *RECURRENT, RESIZE)
 SHIPPED = (
     *BASIC, *LIGHT_CONVOLUTIONS, ATTENTION, LAYER_NORM, ACTIVATION, IDENTITY, NAS_BENCH_201,
-    RESNET18,
+    RESNET18, SEQUENCE, ROBUST_SCALE, EMBEDDING,
 )  # fmt: skip
 LAYERS = {kind.name: kind for kind in SHIPPED}
 OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, MUON, LARS, RMSPROP)}
+AUGMENTATIONS = {kind.name: kind for kind in SHIPPED_AUGMENTATIONS}
 
-# The two keys that open a new part of a phenotype, and the kinds that each can name.
-OPENERS: dict[str, Mapping[str, Kind]] = {"layer": LAYERS, "learning": OPTIMISERS}
-NOUNS = {"layer": "layer", "learning": "optimiser"}
+# The keys that open a new part of a phenotype, in the order in which those parts must come, and the
+# kinds that each key can name.
+OPENERS: dict[str, Mapping[str, Kind]] = {
+    "layer": LAYERS,
+    "augment": AUGMENTATIONS,
+    "learning": OPTIMISERS,
+}
+NOUNS = {"layer": "layer", "augment": "augmentation", "learning": "optimiser"}
 
 WRITTEN_OTHERWISE = {
     "conv2d": "Write layer:conv, which is the convolution for images.",
@@ -53,7 +63,7 @@ NAME = re.compile(r"[A-Za-z][\w-]*")
 
 
 def find_kind(opener: str, name: str) -> Kind | None:
-    """Return the kind that a word names, where the `opener` is "layer" or "learning"."""
+    """Return the kind that a word names, where the `opener` is one of `OPENERS`."""
     return OPENERS[opener].get(plain(name))
 
 
@@ -73,6 +83,16 @@ def counterpart(kind: LayerKind) -> LayerKind | None:
 def own_layers() -> tuple[LayerKind, ...]:
     """Return the kinds of layer that the user has registered."""
     return tuple(kind for kind in list(LAYERS.values()) if kind.family == OWN)
+
+
+def own_augmentations() -> tuple[Augmentation, ...]:
+    """Return the augmentations that the user has registered."""
+    return tuple(kind for kind in list(AUGMENTATIONS.values()) if kind.family == OWN)
+
+
+def own_kinds() -> tuple[Kind, ...]:
+    """Return all that the user has added to the words of a grammar."""
+    return *own_layers(), *own_augmentations()
 
 
 def is_stem(name: str) -> bool:
@@ -113,9 +133,7 @@ def register_layer(
     name, keys = plain(name), keys or {}
     if any(kind.name == name for kind in BASIC):
         raise DenserError(f"layer:{name} is one of the basic layers. Choose another name.")
-    for word in (name, *keys):
-        if not NAME.fullmatch(word) or word in (*OPENERS, "input"):
-            raise DenserError(f"{word} cannot be a name here. Use letters, digits and hyphens.")
+    require_names(name, *keys)
 
     def cost(given: Shape, layer: Properties) -> Cost:
         count = int(parameters(given, layer))
@@ -133,6 +151,48 @@ def register_layer(
         label=plain_label(name),
         build=build,
     )
+
+
+def register_augmentation(
+    name: str,
+    apply: Callable[[Any, Any, Any, Properties], Batch],
+    *,
+    keys: Mapping[str, type | Sequence[str]] | None = None,
+    summary: str = "an augmentation of your own",
+) -> None:
+    """Add your own augmentation, which every grammar can then use as `augment:<name>`.
+
+    Registering a name again replaces the earlier augmentation.
+
+    Args:
+        name: The name of the augmentation. It cannot be the name of a shipped one.
+        apply: A function `apply(x, y, rng, keys)` that returns a changed batch as `x, y`. Both are
+            NumPy arrays, and must keep their shapes. `x` holds the examples in the data's own
+            units, and may be changed in place. `y` has one row for each example: the probability
+            of each class, or the standardised number. Take all random numbers from `rng`, a NumPy
+            generator, so that a run can be repeated. Read the value of a key as `keys["name"]`.
+        keys: For each key, its type (int, float or bool) or a list of allowed words.
+        summary: A short description, which the editor shows.
+
+    Examples:
+        >>> def louder(x, y, rng, keys):
+        ...     return x * rng.uniform(1, keys["most"], (len(x), 1, 1)), y
+        >>> register_augmentation("louder", louder, keys={"most": float})
+    """
+    name, keys = plain(name), keys or {}
+    if any(kind.name == name for kind in SHIPPED_AUGMENTATIONS):
+        raise DenserError(f"augment:{name} comes with denser. Choose another name.")
+    require_names(name, *keys)
+    if not callable(apply):
+        raise DenserError("apply must be a function, as in apply(x, y, rng, keys).")
+    made = tuple(make_key(key, values) for key, values in keys.items())
+    AUGMENTATIONS[name] = Augmentation(name, summary, made, apply, family=OWN)
+
+
+def require_names(*words: str) -> None:
+    for word in words:
+        if not NAME.fullmatch(word) or word in (*OPENERS, "input"):
+            raise DenserError(f"{word} cannot be a name here. Use letters, digits and hyphens.")
 
 
 def make_key(name: str, values: type | Sequence[str]) -> Key:
@@ -163,3 +223,14 @@ def stand_in(name: str, keys: Iterable[str]) -> None:
     reads_alike = known and not (known.keys or words)  # a shipped layer of that name can show it
     if not known or not (known.family == OWN or known in BASIC or reads_alike):
         LAYERS[name] = kind
+
+
+def stand_in_augmentation(name: str, keys: Iterable[str]) -> None:
+    """Register a placeholder for a stored run's own augmentation, as `stand_in` does."""
+
+    def refuse(*arguments: Any) -> NoReturn:
+        raise DenserError(f"augment:{name} is not registered.")
+
+    if name not in AUGMENTATIONS or AUGMENTATIONS[name].family == MISSING:
+        words = tuple(Word(key, "") for key in keys)
+        AUGMENTATIONS[name] = Augmentation(name, "not registered", words, refuse, family=MISSING)

@@ -41,8 +41,8 @@ def reach(layer: Properties, window_key: str) -> tuple[int, ...]:
 
 def slide(shape: Shape, layer: Properties, window_key: str) -> Shape:
     """The extent that is left after the layer's window has passed over `shape`."""
+    need_axes(shape, len(layer[window_key]))
     sizes, window = shape[:-1], reach(layer, window_key)
-    need_axes(shape, len(window))
     if layer["padding"] == "valid":
         sizes = tuple(size - extent + 1 for size, extent in zip(sizes, window, strict=True))
     if min(sizes) < 1:
@@ -79,7 +79,7 @@ def pooling(name: str, word: str, axes: int) -> LayerKind:
         f"pool-{name}{SUFFIXES[axes]}",
         f"keeps the {NOUNS[word]} of each window",
         (
-            Window("kernel-size", "size of the window", required=True, axes=axes),
+            Window("kernel-size", "size of the window", required=True, axes=axes, may_span=True),
             Window("stride", "distance that the window moves; by default, its size", axes=axes),
             PADDING,
         ),

@@ -17,7 +17,7 @@ class Difference:
     Attributes:
         status: What happened to the part.
         before: The index of the part in the first network, or None if it was added. Indices count
-            the layers from 0, and the learning settings come last.
+            the layers from 0, followed by the augmentations and the learning settings.
         after: Its index in the second network, or None if it was removed.
         keys: The changes of a changed part, such as "stride 1 → 2".
     """
@@ -109,7 +109,7 @@ def likeness(old: Part, new: Part) -> int:
 
 
 def family(part: Part) -> str:
-    return part.kind if part.opener == "layer" else part.opener
+    return part.kind if part.opener in ("layer", "augment") else part.opener
 
 
 def changed_keys(old: Part, new: Part) -> tuple[str, ...]:

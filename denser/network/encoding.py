@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from denser.genotype import Genotype, Skip, Unit
-from denser.genotype.decoding import decode, decode_unit, kinds_of
+from denser.genotype.decoding import decode, decode_unit, has_layers, kinds_of
 from denser.genotype.sampling import grow
 from denser.grammar import Grammar, NonTerminal, Span
 from denser.grammar.structure import outer_calls
@@ -137,7 +137,7 @@ def translate(genotype: Genotype, old: Grammar, new: Grammar) -> Genotype:
         words = decode(old, genotype)
         phenotype = Phenotype.parse(" ".join(map(str, words)))
         return encode(new, with_skips(phenotype, words, genotype.skips))
-    output = [unit for unit in genotype.units if kinds_of(old, unit)[0][0] != "learning"][-1]
+    output = [unit for unit in genotype.units if has_layers(old, unit)][-1]
     remaining = list(zip(old.modules, genotype.modules, strict=True))
 
     # Messages number the layers as the network's graph does, so each unit needs its first layer.

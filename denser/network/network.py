@@ -17,8 +17,19 @@ from denser.genotype import Genotype, Skip, Word
 from denser.genotype.decoding import decode_unit
 from denser.grammar import LONGEST_TEXT, Grammar
 from denser.grammar.rules import CLOSE, OPEN
-from denser.layers import JOINS, LAYERS, Cost, DoesNotFit, Properties, Shape, Times
+from denser.layers import (
+    AUGMENTATIONS,
+    DATA_KINDS,
+    JOINS,
+    LAYERS,
+    Cost,
+    DoesNotFit,
+    Properties,
+    Shape,
+)
 from denser.layers.dense import output_keys
+from denser.layers.inputs import ROBUST_SCALE
+from denser.layers.keys import resolved
 from denser.layers.kind import PRETRAINED, KeyValues
 from denser.layers.registry import counterpart
 from denser.network.part import IMAGE, HasKeys, Part
@@ -70,7 +81,7 @@ TOO_DEEP = Fault(
 )
 AUGMENTS_A_STEM = Fault(
     "invalid",
-    "Remove shift and flip: a pretrained stem sees each image only once, without augmentation.",
+    "Remove the augmentation, such as shift and flip: a pretrained stem sees each image only once.",
     "have both a pretrained stem and augmentation",
     0,
 )
@@ -169,8 +180,7 @@ class Network:
         if outputs and last and not self.fault and last.kind != "fc":
             reason = "The last layer must be layer:fc, because it gives the predictions."
             self.fault = Fault("invalid", reason, "end without an fc layer", last.index)
-        if not self.fault and self.stem and any(map(phenotype.learning.get, ("shift", "flip"))):
-            self.fault = AUGMENTS_A_STEM
+        self.fault = self.fault or self._check_augmentations()
 
     @classmethod
     def decode(
@@ -226,7 +236,7 @@ class Network:
         if self.fault:
             return layer
         try:
-            self._check_stem(layer)
+            self._check_place(layer)
             fitted = self._fit_join(layer) if part.paths else self._fit_layer(layer)
         except DoesNotFit as misfit:
             reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
@@ -241,9 +251,23 @@ class Network:
             return layer
         return fitted
 
-    def _check_stem(self, layer: Layer) -> None:
-        """A stem's features can be computed in advance only if it alone reads the input."""
+    def _check_augmentations(self) -> Fault | None:
+        rank = len(self.input_shape)
+        for part in self.phenotype.augmentations:
+            if rank not in AUGMENTATIONS[part.kind].ranks:
+                reason = f"{part.head} cannot work on {DATA_KINDS[rank]}s."
+                return Fault("invalid", reason, "have an augmentation for other data", 0)
+        if self.stem and self.phenotype.augmentations_for(self.input_shape):
+            return AUGMENTS_A_STEM
+        return None
+
+    def _check_place(self, layer: Layer) -> None:
+        """Robust scaling and a stem are fitted or computed in advance, so they read the input."""
         wires = self.wires[layer.index]
+        if LAYERS.get(layer.kind) is ROBUST_SCALE and layer.index > 0:
+            raise DoesNotFit(
+                "it must be the first layer", "have a robust scaling that is not their first layer"
+            )
         if layer.family == PRETRAINED and (layer.index > 0 or wires.within is not None):
             raise DoesNotFit(
                 "a pretrained stem must be the first layer, outside any parallel path",
@@ -270,9 +294,7 @@ class Network:
         kind, incoming = LAYERS[layer.kind], self.input_shape_of(layer)
         within = self.wires[layer.index].within
         channels = (incoming if within is None else self._entering(within))[-1]
-        keys = KeyValues(
-            {k: v.of(channels) if isinstance(v, Times) else v for k, v in layer.properties.items()}
-        )
+        keys = KeyValues({k: resolved(v, incoming, channels) for k, v in layer.properties.items()})
         shape = kind.shape(incoming, keys)
         return replace(layer, properties=keys, shape=shape, cost=kind.cost(incoming, keys))
 
@@ -296,6 +318,11 @@ class Network:
         return self.layers[0] if self.layers and self.layers[0].family == PRETRAINED else None
 
     @property
+    def scales_robustly(self) -> bool:
+        """Whether its inputs are scaled by their median and quartiles, not by their mean."""
+        return bool(self.layers) and LAYERS.get(self.layers[0].kind) is ROBUST_SCALE
+
+    @property
     def trained_layers(self) -> list[Layer]:
         """The layers after the frozen stem, or all layers if there is no such stem."""
         return self.layers[1:] if self.stem else self.layers
@@ -311,6 +338,12 @@ class Network:
             return self
         layers = Part("layer", "identity", {}), *self.phenotype.layers[1:]
         return Network(replace(self.phenotype, layers=layers), self.shape_of(0))
+
+    @property
+    def views(self) -> list[Part]:
+        """Its shifts and flips. A prediction can be averaged over the copies that they make."""
+        parts = self.phenotype.augmentations_for(self.input_shape)
+        return [part for part in parts if AUGMENTATIONS[part.kind].gives_views]
 
     @property
     def parameters(self) -> int:
@@ -400,7 +433,7 @@ class Network:
 
     @cached_property
     def units(self) -> list[int | None]:
-        """For each layer, the id of the unit that produced it. The learning unit comes last.
+        """For each of `phenotype.parts`, the id of the unit that produced it.
 
         The id is None for a part that was not decoded from a genotype.
         """

@@ -109,7 +109,7 @@ class Obstacles:
     def part_name(self, index: int) -> str:
         """Name a part with the number that it has in the graph of the whole network."""
         part = self.parts[index]
-        if part.opener == "learning":
+        if not part.is_layer:
             return part.head
         return f"layer {(self.layers_before or 0) + index + 1} ({part.kind})"
 

@@ -1,4 +1,4 @@
-"""One part of a phenotype: a layer, a join of parallel paths, or the learning settings."""
+"""One part of a phenotype: a layer, a join of paths, an augmentation or the learning settings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -27,13 +27,13 @@ class HasKeys:
 
 @dataclass(frozen=True)
 class Part(HasKeys):
-    """One layer, the join of some parallel paths, or the learning settings.
+    """One layer, the join of some parallel paths, an augmentation, or the learning settings.
 
     In a list of layers, a join comes after its paths, as it does in the flow of data. A part does
     not know its own position in that list, so some methods take it as `index`.
     """
 
-    opener: str  # "layer", "join" or "learning"
+    opener: str  # "layer", "join", "augment" or "learning"
     kind: str
     given: dict[str, str]  # the keys as they were written
     words: range = field(default=range(0), compare=False)  # the indices of its words
@@ -50,6 +50,11 @@ class Part(HasKeys):
         keys = self.definition.keys
         given = {key.name: key.read(self.given[key.name]) for key in keys if key.name in self.given}
         return KeyValues(defaults(keys) | given)
+
+    @property
+    def is_layer(self) -> bool:
+        """Whether it is a node of the network's graph, and not a setting of the training."""
+        return self.opener in ("layer", "join")
 
     @property
     def head(self) -> str:

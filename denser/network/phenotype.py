@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from denser.errors import DenserError
@@ -27,24 +27,46 @@ class Phenotype:
     Attributes:
         layers: The layers. A join comes after the layers of its parallel paths.
         learning: The optimiser and its settings.
+        augmentations: The random changes to the training examples, in the order of their use.
     """
 
     layers: tuple[Part, ...]
     learning: Part
+    augmentations: tuple[Part, ...] = field(default=(), kw_only=True)
 
     @classmethod
     def parse(cls, text: str) -> "Phenotype":
         """Read a network's `text`. If it has no learning settings, Adam's defaults apply."""
         parts = read_parts(text)
-        layers = tuple(part for part in parts if part.opener != "learning")
+        layers = tuple(part for part in parts if part.is_layer)
         if not layers:
             raise DenserError("1:1: The phenotype has no layer. A layer begins with layer:...")
-        return cls(layers, parts[-1] if parts[-1].opener == "learning" else DEFAULT_LEARNING)
+        learning = parts[-1] if parts[-1].opener == "learning" else DEFAULT_LEARNING
+        augmentations = tuple(part for part in parts if part.opener == "augment")
+        return cls(layers, learning, augmentations=augmentations)
 
     @property
     def parts(self) -> list[Part]:
-        """The layers, followed by the learning settings."""
-        return [*self.layers, self.learning]
+        """The layers, followed by the augmentations and the learning settings."""
+        return [*self.layers, *self.augmentations, self.learning]
+
+    @property
+    def training(self) -> str:
+        """The text of its augmentations and learning settings, without its layers."""
+        return " ".join(map(str, self.parts[len(self.layers) :]))
+
+    def augmentations_for(self, shape: Sequence[int]) -> list[Part]:
+        """All augmentations that a training applies to examples of this `shape`.
+
+        The keys `shift` and `flip` of the learning settings each stand for an augmentation. They
+        are ignored where the data does not suit them, or the network has its own of that kind.
+        """
+        own, from_keys = {part.kind for part in self.augmentations}, []
+        if self.learning["shift"] and len(shape) > 1:
+            from_keys.append(Part("augment", "shift", {"by": str(self.learning["shift"])}))
+        if self.learning["flip"] and len(shape) == 3:
+            from_keys.append(Part("augment", "flip", {}))
+        return [part for part in from_keys if part.kind not in own] + list(self.augmentations)
 
     def __str__(self) -> str:
         parts = self.parts
@@ -64,12 +86,12 @@ class UnreadPhenotype(Phenotype):
         return self.excerpt
 
 
-def layer_names(phenotype: str) -> list[str]:
-    """The kinds of layer in a phenotype's text.
+def layer_names(phenotype: str, opener: str = "layer") -> list[str]:
+    """The kinds of layer in a phenotype's text, or the kinds that follow another `opener`.
 
     The text is not parsed, since an edited layer may no longer accept its keys.
     """
-    return re.findall(r"\blayer:([^\s()]+)", phenotype)
+    return re.findall(rf"\b{opener}:([^\s()]+)", phenotype)
 
 
 def has_stem(phenotype: str) -> bool:

@@ -14,6 +14,7 @@ from denser.network.part import IMAGE, Part
 from denser.wording import suggest
 
 MARKS = (OPEN, CLOSE, *JOINS)
+AFTER_LAYERS = ("augment", "learning")
 DEEPEST_PATH = 200
 SHORTENED = "... shortened, checksum"  # in the excerpt of a phenotype that is past these limits
 # A bracket is a word of its own, unless it is closed within a value, as in mode:f(x).
@@ -75,6 +76,8 @@ class Reader:
         head = self.terms[words.start]
         if self.parts and self.parts[-1].opener == "learning":
             raise PhenotypeError(head, "learning:... and its keys must come last.")
+        if self.parts and self.parts[-1].opener == "augment" and head.key not in AFTER_LAYERS:
+            raise PhenotypeError(head, "augment:... must come after the last layer.")
         if head.value and head.key not in OPENERS:
             raise PhenotypeError(
                 head, f"{head.key} does not belong to any layer. Begin with layer:..."
@@ -86,8 +89,9 @@ class Reader:
         else:
             self.end_join()
             part = read_part(self.terms, words, len(self.parts))
-            if self.unclosed and ("input" in part.given or part.opener == "learning"):
-                raise PhenotypeError(head, "A parallel path cannot contain input: or learning:.")
+            if self.unclosed and ("input" in part.given or not part.is_layer):
+                problem = "A parallel path cannot contain input:, augment: or learning:."
+                raise PhenotypeError(head, problem)
             if part.opener == "join":
                 self.join = part
             else:
@@ -148,7 +152,7 @@ def read_part(terms: list[Term], words: range, index: int) -> Part:
         term = term._replace(key=key.name, value=key.spell(term.value)) if key else term
         if term.key in given:
             raise PhenotypeError(term, f"{name} gets {term.key} twice. Remove one.")
-        if term.key == "input" and opener != "learning":
+        if term.key == "input" and opener not in AFTER_LAYERS:
             if not set(term.value.split(",")) <= {str(n) for n in range(IMAGE, index)}:
                 raise PhenotypeError(
                     term,
@@ -168,7 +172,7 @@ def read_part(terms: list[Term], words: range, index: int) -> Part:
         given[term.key] = term.value
 
     # The output layer may leave its size to the data.
-    is_output = words.stop == len(terms) or terms[words.stop].key == "learning"
+    is_output = words.stop == len(terms) or terms[words.stop].key in AFTER_LAYERS
     for key in kind.keys:
         if key.required and key.name not in given and not (is_output and key.name == "num-units"):
             raise PhenotypeError(head, f"{name} needs the key {key.name}: {key.accepts}.")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from denser.data import Data
+from denser.data.smoothness import are_pictures
 from denser.errors import DenserError, limit
 from denser.evaluation.requests import augmented
 from denser.network import IMAGE, Limits, Network, Phenotype, load_phenotype
@@ -84,10 +85,11 @@ def make_plan(
     if searched and description.folds > 1:  # more time would only go into overfitting
         epochs = epochs or usual
 
-    flops = original.trained_flops
-    affordable = timing.examples_in(60 * (minutes or 0) * cores, flops) / len(data.train)
+    one_epoch = len(data.train) * timing.Speed.of(original.head).per_example
+    affordable = 60 * (minutes or 0) * cores / one_epoch
+    pictures = are_pictures(data.train.x)
     phenotype = with_recipe(
-        evolved, recipe, data.shape, data.mirrors, epochs or affordable, len(data.train)
+        evolved, recipe, data.shape, data.mirrors, epochs or affordable, len(data.train), pictures
     )
     # A limit on FLOPs that only the search's time has set does not bind a retraining.
     limits = replace(settings.limits, max_flops=description.choices.given.get("max_flops"))

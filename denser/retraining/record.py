@@ -65,9 +65,8 @@ class RetrainingPlan(BaseModel):
 
     @property
     def augmented(self) -> bool:
-        """Whether the recipe shifts or flips the examples."""
-        learning = self.network.phenotype.learning.properties
-        return bool(learning["shift"] or learning["flip"]) and len(self.data.shape) > 1
+        """Whether the training shifts or flips the examples."""
+        return bool(self.network.views)
 
     def is_on(self, data: DataInfo) -> bool:
         """Whether it trains on exactly this `data`, divided in the same way."""

@@ -12,7 +12,7 @@ from denser.errors import DenserError
 from denser.evaluation import EVALUATORS, Evaluator
 from denser.fingerprints import fingerprint
 from denser.genotype import OPERATORS
-from denser.layers import own_layers
+from denser.layers import own_augmentations, own_layers
 from denser.network.phenotype import layer_names
 from denser.runs import replay
 from denser.search import STRATEGIES, Candidate
@@ -22,7 +22,11 @@ from denser.store.individual import Individual
 from denser.training.measurements import MEASUREMENTS
 from denser.training.metrics import BASIC, METRICS
 
-Role = Literal["strategy", "operator", "schedule", "evaluator", "metric", "measurement", "layer"]
+Role = Literal[
+    "strategy", "operator", "schedule", "evaluator", "metric", "measurement", "layer",
+    "augmentation",
+]  # fmt: skip
+OPENERS = {"layer": "layer", "augmentation": "augment"}  # how a phenotype names these two roles
 
 
 class Part(NamedTuple):
@@ -58,14 +62,15 @@ class Part(NamedTuple):
                 return METRICS[self.name].fingerprint  # a user's can take a shipped one's name
             case "measurement" if self.name in MEASUREMENTS:
                 return MEASUREMENTS[self.name].fingerprint
-            case "layer":
-                return next((k.fingerprint for k in own_layers() if k.name == self.name), None)
+            case "layer" | "augmentation":
+                kinds = own_layers() if self.role == "layer" else own_augmentations()
+                return next((kind.fingerprint for kind in kinds if kind.name == self.name), None)
         return None
 
     def has_scored(self, one: Individual) -> bool:
         """Whether the individual's result depends on this function."""
-        if self.role == "layer":
-            uses_it = self.name in layer_names(one.phenotype)
+        if self.role in OPENERS:
+            uses_it = self.name in layer_names(one.phenotype, OPENERS[self.role])
             return uses_it and one.evaluation.was_attempted and bool(one.evaluations)
         return self.role in ("evaluator", "metric", "measurement") and bool(one.evaluations)
 
@@ -76,6 +81,7 @@ def parts_of(description: Description) -> Iterator[Part]:
     yield Part("strategy", settings.strategy)
     yield from (Part("operator", name) for name in settings.operators)
     yield from (Part("layer", name) for name in description.own_layers)
+    yield from (Part("augmentation", name) for name in description.own_augmentations)
     if description.evaluator.trains:
         yield Part("schedule", settings.strategy)
         for objective in description.measured:

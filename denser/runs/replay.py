@@ -7,8 +7,9 @@ Each function returns a sentence on the first difference, or an empty text if th
 from denser.evaluation import Evaluator
 from denser.evaluation.plan import checked
 from denser.genotype import OPERATORS
-from denser.search import STRATEGIES, next_generation
+from denser.search import STRATEGIES, Candidate, next_generation
 from denser.store.history import History
+from denser.store.individual import Individual
 from denser.store.members import Members
 from denser.training import Outcome, Request
 
@@ -30,11 +31,16 @@ def of_breeding(history: History, whole: bool) -> str:
     for number in numbers if whole else numbers[-1:]:
         stored = [one for one in history.generations[number] if one.origin.kind != "by-hand"]
         asked = next_generation(members.search(number))
-        if [(c.genotype, c.origin.parents) for c in asked] != [
-            (s.genotype, s.parents) for s in stored
-        ]:
+        if len(asked) != len(stored) or not all(map(agree, asked, stored)):
             return f"It no longer gives generation {number}."
     return ""
+
+
+def agree(asked: Candidate, stored: Individual) -> bool:
+    """Known networks do not come from the strategy, and another release may have other ones."""
+    if "known" in (asked.origin.kind, stored.origin.kind):
+        return True
+    return (asked.genotype, asked.origin.parents) == (stored.genotype, stored.parents)
 
 
 def of_schedule(history: History, whole: bool) -> str:

@@ -10,6 +10,7 @@ from denser.genotype import Genotype
 from denser.genotype.checking import as_stored
 from denser.search.candidate import Candidate, Member, Origin
 from denser.search.initial import initial_candidates
+from denser.search.known import with_known_networks
 from denser.search.search import Search
 from denser.search.strategy import find_strategy
 from denser.user_code import naming_the_line, seeded_globals
@@ -18,9 +19,12 @@ LARGEST_GENERATION = 20_001  # the largest population, as many children again, a
 
 
 def next_generation(search: Search) -> list[Candidate]:
-    """Return the next generation. In generation 0, the `initial` networks take the first places."""
-    given = [] if search.generation else initial_candidates(search.space, search.settings.initial)
-    return given + ask_strategy(search)[len(given) :]
+    """Return the next generation. Generation 0 begins with the initial and known networks."""
+    if search.generation:
+        return ask_strategy(search)
+    given = initial_candidates(search.space, search.settings.initial)
+    generation = given + ask_strategy(search)[len(given) :]
+    return with_known_networks(search.space, generation) if search.settings.known else generation
 
 
 def ask_strategy(search: Search) -> list[Candidate]:

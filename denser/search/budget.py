@@ -23,6 +23,7 @@ TRAINING_SETTINGS = frozenset(
 ) | {"folds", "balance", "inherit"}
 
 EXAMPLES = 12_000  # a network should learn from this many examples, summed over all epochs
+STEPS = 150  # in a search with a planned time, this many batches are enough too
 MOST_EPOCHS = 50  # with more epochs, a network memorises a small data set
 FEWEST_SHOWN = 5_000  # but a tiny data set needs this many examples, to give enough training steps
 MOST_EPOCHS_IN_FOLDS = 200  # the limit on the epochs of such a data set
@@ -45,7 +46,13 @@ def usual_folds(validation: int) -> int:
     return FOLDS if is_small(validation) else 1
 
 
-def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float = 0) -> Settings:
+def fill(
+    settings: Settings,
+    available: int,
+    sizes: Sizes,
+    core_minutes: float = 0,
+    examples_in: Callable[[float], float] = lambda seconds: EXAMPLES,
+) -> Settings:
     """Return the settings with the missing parts of the training budget filled in.
 
     If the user has given `epochs` or `seconds`, they apply to all networks alike.
@@ -55,6 +62,7 @@ def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float =
         available: The number of training examples in the data.
         sizes: The quantiles of the FLOPs of the grammar's random networks.
         core_minutes: The planned time of the search, in minutes times cores, or 0 if it is unknown.
+        examples_in: How many examples a network should learn from, if it has so many seconds.
     """
     if settings.epochs or settings.seconds:
         given = {"examples": min(settings.examples or available, available) or None}
@@ -63,10 +71,10 @@ def fill(settings: Settings, available: int, sizes: Sizes, core_minutes: float =
     if core_minutes:
         # The number of networks and the time for each both grow with the square root of the total
         # time. A network's time first goes into allowing larger networks. If even the grammar's
-        # largest network would leave time over, that time goes into more examples.
+        # slowest network would need under half of that time, all get more examples.
         time_each = 60 * core_minutes / (NETWORKS * math.sqrt(core_minutes))
         time_each /= settings.folds or 1
-        shown = max(timing.examples_in(time_each, sizes(1)), EXAMPLES)
+        shown = examples_in(time_each / 2)
         least_flops = sizes(0.1)  # however short the time, the smallest tenth train in full
     else:
         time_each, shown, least_flops = QUICK, EXAMPLES, sizes(0.5)
@@ -97,6 +105,19 @@ def flops_quantile(space: Space, share: float) -> int:
     """Return the FLOPs below which the fraction `share` of the grammar's random networks lie."""
     flops = sorted(sample.network.trained_flops for sample in survey(space, 100).valid) or [1]
     return flops[min(int(share * len(flops)), len(flops) - 1)]
+
+
+def affordable_examples(space: Space, seconds: float) -> float:
+    """Return how many examples the grammar's slowest networks learn from in so many `seconds`.
+
+    It is never fewer than are needed to rank networks. Small batches need fewer examples.
+    """
+    networks = [sample.network.head for sample in survey(space, 100).valid]
+    if not networks:
+        return EXAMPLES
+    slowest = max(timing.Speed.of(network).per_example for network in networks)
+    batch_size = max(network.phenotype.learning["batch_size"] for network in networks)
+    return max(seconds / slowest, min(max(STEPS * batch_size, FEWEST_SHOWN), EXAMPLES))
 
 
 def share_of_epochs(settings: Settings, flops: int) -> float:

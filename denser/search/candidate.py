@@ -123,8 +123,9 @@ class Origin:
     """
 
     kind: Literal[
-        "random", "initial", "elite", "parent", "bred", "built", "by-hand", "carried", "imported"
-    ]
+        "random", "initial", "known", "elite", "parent", "bred", "built", "by-hand", "carried",
+        "imported",
+    ]  # fmt: skip
     parents: tuple[int, ...] = ()
     tournaments: tuple[Tournament, ...] = ()
     crossover: Change | None = None

@@ -14,7 +14,7 @@ from functools import partial
 from random import Random
 
 from denser.genotype import MUTATIONS, Change, Genotype, random_genotype
-from denser.genotype.decoding import kinds_of
+from denser.genotype.decoding import has_layers
 from denser.genotype.skips import (
     DEFAULT_LEVELS_BACK,
     SKIP_MUTATIONS,
@@ -142,8 +142,8 @@ def mutate(
             attempt(settings.remove_layer, ["remove-unit"], module)
 
     for place, unit in enumerate(genotype.units):
-        learns = any(key == "learning" for key, _ in kinds_of(grammar, unit))
-        attempt(settings.macro_layer if learns else settings.dsge_layer, INNER, unit.id)
+        chance = settings.dsge_layer if has_layers(grammar, unit) else settings.macro_layer
+        attempt(chance, INNER, unit.id)
         attempt(settings.add_connection, ["add-skip"], place)
         attempt(settings.remove_connection, ["remove-skip"], place)
     return genotype, tuple(changes)

@@ -88,6 +88,13 @@ class Settings(BaseModel):
         BREEDING,
         max_length=10_000,
     )
+    known: bool = setting(
+        True,
+        "Start from known networks",
+        "Whether generation 0 includes the good designs that come with denser, as far as the"
+        " grammar can produce them. They take at most half of the places of random networks.",
+        BREEDING,
+    )
     revisit: bool = setting(
         False,
         "Allow repeated networks",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from denser.genotype import Gene, Genotype, Skip, Unit
 from denser.grammar import Grammar, GrammarError
-from denser.layers import LayerKind, Shape, own_layers
+from denser.layers import Kind, Shape, own_kinds
 from denser.network import Fault, Limits, Network
 from denser.search.candidate import Candidate
 
@@ -51,7 +51,7 @@ class Space:
         The result is cached, so equal genes are decoded only once.
         """
         genes = tuple(unit.genes for unit in genotype.units)
-        return outline_of(self, genes, genotype.skips, own_layers())
+        return outline_of(self, genes, genotype.skips, own_kinds())
 
     def require_fit(self) -> None:
         """Raise a `GrammarError` if the grammar has layers that cannot work on this data."""
@@ -89,7 +89,7 @@ def outline_of(
     space: Space,
     genes: tuple[tuple[Gene, ...], ...],
     skips: frozenset[Skip],
-    layers: tuple[LayerKind, ...],  # what the genes mean depends on the user's own layers
+    kinds: tuple[Kind, ...],  # what the genes mean depends on what the user has registered
 ) -> Outline:
     units = tuple(Unit(id, own) for id, own in enumerate(genes))
     network = space.network(Genotype((units,), skips))

@@ -35,8 +35,16 @@ class Speed(NamedTuple):
         )
         # The examples of a batch share one update of the weights.
         update = 5e6 + 3.4e6 * arrays + 40 * network.parameters
+        if network.phenotype.learning.kind == "muon":
+            update += muon_cost(network)
         cost += update / network.phenotype.learning["batch_size"]
         return cls(0.07 + 0.026 * arrays, cost / PACE)
+
+
+def muon_cost(network: Network) -> float:
+    """Muon orthogonalises each kernel, an m×n matrix, with about 20·m·n² FLOPs in each step."""
+    layers = [layer for layer in network.layers if layer.kind in ("conv", "conv1d")]
+    return sum(20 * layer.cost.parameters * layer["num-filters"] for layer in layers if layer.shape)
 
 
 class Work(NamedTuple):
@@ -55,14 +63,9 @@ class Work(NamedTuple):
         return min(seconds, self.most_seconds or seconds)
 
 
-# A budget is planned before its networks exist, and is stated in FLOPs. So it assumes a typical
+# The limits on size are stated in FLOPs, which a user can check. So they assume a typical
 # convolutional network, for which an example costs about STEP_COST · FLOPs + OVERHEAD.
 SET_UP, STEP_COST, OVERHEAD = 0.3, 3, 1e6
-
-
-def examples_in(seconds: float, flops: float) -> float:
-    """How many examples a typical network with these `flops` learns from in so many `seconds`."""
-    return max(seconds - SET_UP, 0) / ((STEP_COST * flops + OVERHEAD) / PACE)
 
 
 def flops_in(seconds: float, examples: float) -> float:

@@ -14,6 +14,7 @@ from denser.errors import DenserError
 from denser.grammar import Grammar
 from denser.layers import own_layers, stand_in
 from denser.layers.kind import plain
+from denser.layers.registry import stand_in_augmentation
 from denser.search import Settings, Space
 from denser.store.choices import Choices
 from denser.store.objective import Objective
@@ -77,6 +78,7 @@ class Description(BaseModel):
     objective: Objective = Objective()  # the fitness
     objectives: tuple[Objective, ...] = ()  # those of the setting `objectives`
     own_layers: dict[str, list[str]] = {}  # the user's kinds in the grammar, with their keys
+    own_augmentations: dict[str, list[str]] = {}  # the same for augmentations
     branched_from: BranchPoint | None = None
     imported_from: str | None = None  # the name of Fast-DENSER's folder
     uid: str = Field(default_factory=lambda: uuid.uuid4().hex)
@@ -93,6 +95,8 @@ class Description(BaseModel):
         """The networks that the run can try."""
         for name, keys in self.own_layers.items():
             stand_in(name, keys)
+        for name, keys in self.own_augmentations.items():
+            stand_in_augmentation(name, keys)
         grammar = Grammar.parse(self.grammar_text, self.grammar_name)
         return Space(grammar, self.data.shape, self.data.outputs, self.settings.limits)
 

@@ -1,14 +1,18 @@
-"""Batches of examples, augmented as a whole, and cut on the device that trains."""
+"""Batches of examples: their order, their targets and their augmentation."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
 
 import keras
 import numpy as np
+from numpy.random import Generator
 
-from denser.layers import Properties
-from denser.network import Network
+from denser.errors import DenserError
+from denser.layers import AUGMENTATIONS
+from denser.layers.kind import Batch
+from denser.network import Network, Part
 from denser.training.model import standardised_targets
+from denser.user_code import naming_the_line
 
 
 def forward_batch_size(network: Network) -> int:
@@ -16,7 +20,7 @@ def forward_batch_size(network: Network) -> int:
     return min(max(10_000_000 // network.activations, 8), 512)
 
 
-def shuffled(y: np.ndarray, rng: np.random.Generator, balance: bool) -> np.ndarray:
+def shuffled(y: np.ndarray, rng: Generator, balance: bool) -> np.ndarray:
     """The examples of an epoch. To `balance` the classes, those of a rare one come more often."""
     if not balance:
         return rng.permutation(len(y))
@@ -34,35 +38,14 @@ def targets_for(model: keras.Model, y: np.ndarray, smoothing: float) -> np.ndarr
     return targets.reshape(*y.shape, classes)
 
 
-class Batches:
-    """Pad, crop and flip are one lookup: each pixel of a batch is named by its index."""
-
-    def __init__(self, x: np.ndarray, learning: Properties, on_device: bool = False) -> None:
-        self.shape = x.shape[1:]
-        extents = self.shape[:-1]  # none for a table, which is not augmented
-        self.shift = min(learning["shift"], *extents) if extents else 0
-        self.flip = learning["flip"] and len(extents) == 2
-        self.augments = bool(self.shift or self.flip)
-        if self.augments:
-            x = np.pad(x, [(0, 0), *[(self.shift, self.shift)] * len(extents), (0, 0)])
-            x = x.reshape(-1, self.shape[-1])
-        self.ops: Any = keras.ops if on_device else np
-        self.x = keras.ops.convert_to_tensor(x.astype(np.float32)) if on_device else x
-
-    def take(self, rows: np.ndarray, rng: np.random.Generator | None) -> Any:
-        """Without `rng`, the examples as they are."""
-        index = self.pixels(rows, rng) if self.augments else rows
-        batch = self.ops.take(self.x, index, axis=0)
-        return batch.astype(np.float32) if self.ops is np else batch
-
-    def pixels(self, rows: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
-        index = rows
-        for axis, extent in enumerate(self.shape[:-1]):
-            along = np.full((len(rows), 1), self.shift) + np.arange(extent)
-            if rng:
-                along += rng.integers(-self.shift, self.shift + 1, (len(rows), 1))
-            if rng and self.flip and axis == 1:
-                along = np.where(rng.random((len(rows), 1)) < 0.5, along[:, ::-1], along)
-            along = along.reshape(len(rows), *[1] * axis, extent)
-            index = index[..., np.newaxis] * (extent + 2 * self.shift) + along
-        return index
+def augmented(x: np.ndarray, y: np.ndarray, parts: Sequence[Part], rng: Generator) -> Batch:
+    """Apply the augmentations of these `parts` to one batch, one after the other."""
+    for part in parts:
+        shapes = x.shape, y.shape
+        apply = AUGMENTATIONS[part.kind].apply
+        with naming_the_line(f"augmentation {part.kind}", apply):
+            result = apply(x, y, rng, part.properties)
+            if not isinstance(result, tuple) or tuple(map(np.shape, result)) != shapes:
+                raise DenserError("It must return x, y, each in the shape in which it was given.")
+        x, y = (np.asarray(values, np.float32) for values in result)
+    return x, y

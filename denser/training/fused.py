@@ -57,11 +57,8 @@ def fused_steps(model: keras.Model, learning: Part, batch_size: int, coarse: boo
             tf.TensorSpec((None,)),
         )
 
-    def take(x: list[Any], targets: np.ndarray, rates: list[float]) -> list[tuple[float, float]]:
-        batches = np.stack(x) if isinstance(x[0], np.ndarray) else tf.stack(x)
-        results = traced(
-            *map(tf.convert_to_tensor, (batches, targets, np.array(rates, np.float32)))
-        )
+    def take(x: np.ndarray, targets: np.ndarray, rates: list[float]) -> list[tuple[float, float]]:
+        results = traced(*map(tf.convert_to_tensor, (x, targets, np.array(rates, np.float32))))
         return [(loss, accuracy) for loss, accuracy in results.numpy().tolist()]
 
     return Steps(take, [clock, *(variable for state in states for variable in state)])

@@ -4,8 +4,9 @@ import keras
 import numpy as np
 
 from denser.data import Examples
+from denser.layers.augmentation import mirrored
 from denser.network import Network
-from denser.training.batches import Batches, forward_batch_size
+from denser.training.batches import augmented, forward_batch_size
 from denser.training.features import features_of
 from denser.training.model import build_model, connect, load_weights, of_type, predict
 from denser.training.stem import build_stem
@@ -17,18 +18,19 @@ def network_for(task: Predict, examples: Examples) -> Network:
 
 
 def answers(task: Predict, examples: Examples, report: Report) -> np.ndarray:
-    """The first copy is the example itself. Others are augmented as in its training."""
+    """The first copy is the example itself. Others are shifted and flipped as in its training."""
     network, x = network_for(task, examples), examples.split.x
     if network.stem:
         network, x = network.head, features_of(x, report)
     model, size = load_weights(build_model(network), task.weights), forward_batch_size(network)
-    copies, rng = Batches(x, network.phenotype.learning.properties), np.random.default_rng(0)
+    views, rng = network.views, np.random.default_rng(0)
     total = predict(model, x, size, lambda: report(Progress(0, 0)))
+    if task.copies > 1 and [part.kind for part in views] == ["flip"]:  # the only other view
+        return (total + predict(model, mirrored(x, views[0].properties), size)) / 2
     for copy in range(1, task.copies):
-        if copies.flip and not copies.shift:  # there is only one other view
-            return (total + predict(model, x[:, :, ::-1], size)) / 2
         report(Progress(copy / task.copies, 0))
-        total = total + predict(model, copies.take(np.arange(len(x)), rng), size)
+        view, _ = augmented(x.astype(np.float32), total, views, rng)
+        total = total + predict(model, view, size)
     return total / task.copies
 
 

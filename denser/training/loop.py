@@ -7,8 +7,7 @@ import numpy as np
 
 from denser.data import Split, TrainingData
 from denser.network import Network
-from denser.training import backend
-from denser.training.batches import Batches, forward_batch_size, shuffled, targets_for
+from denser.training.batches import augmented, forward_batch_size, shuffled, targets_for
 from denser.training.chance import FEWEST_TO_TELL, effective_examples, is_clearly_worse
 from denser.training.failures import Diverged
 from denser.training.inheriting import inherit
@@ -37,7 +36,7 @@ def train(request: Request, data: TrainingData, monitor: Monitor) -> Outcome:
         examples, held_out = examples.divide(round(HELD_OUT * len(examples)), seed)
     batch_size = min(learning["batch_size"], len(examples))
     steps_per_epoch = len(examples) // batch_size  # the few that are left over differ each epoch
-    batches = Batches(examples.x, learning, on_device=backend.current.device != "cpu")
+    augmentations = network.phenotype.augmentations_for(data.shape)
 
     # The model, and its starting weights
     check_own_layers(network)
@@ -63,15 +62,15 @@ def train(request: Request, data: TrainingData, monitor: Monitor) -> Outcome:
         order = shuffled(examples.y, np.random.default_rng([seed, epoch]), balance)
         order = order[: steps_per_epoch * batch_size].reshape(steps_per_epoch, batch_size)
         for numbers in monitor.batches_of_epoch():
-            inputs, rates = [], []
+            x, rates = examples.x[order[numbers]].astype(np.float32, copy=False), []
+            y = targets_for(model, examples.y[order[numbers]], learning["label_smoothing"])
             for ahead, number in enumerate(numbers):
                 done = monitor.clock.done(ahead + 0.5)  # from 0 to 1
-                augment = batches.augments and done <= learning["augment_until"]
-                rng = np.random.default_rng([seed, epoch, number + 1]) if augment else None
-                inputs.append(batches.take(order[number], rng))
+                if augmentations and done <= learning["augment_until"]:
+                    rng = np.random.default_rng([seed, epoch, number + 1])
+                    x[ahead], y[ahead] = augmented(x[ahead], y[ahead], augmentations, rng)
                 rates.append(learning_rate(learning, state.steps + ahead, done))
-            targets = targets_for(model, examples.y[order[numbers]], learning["label_smoothing"])
-            monitor.record_steps(steps.take(inputs, targets, rates))
+            monitor.record_steps(steps.take(x, y, rates))
         finished = monitor.clock.done() >= 1
 
         # Validate, and remember the best epoch so far.

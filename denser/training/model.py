@@ -17,6 +17,7 @@ from denser.data import Split
 from denser.errors import DenserError
 from denser.layers import JOINS, LAYERS
 from denser.network import IMAGE, Network
+from denser.training.scaling import centre_and_spread
 from denser.wording import dimensions
 
 CALIBRATION_EXAMPLES = 512
@@ -44,7 +45,7 @@ def build_model(network: Network, examples: Split | None = None, seed: int | Non
     model = keras.Model(inputs, tensors[-1])
     if examples is not None:
         first, *others = of_type(model, keras.layers.Normalization)
-        units = standardise(first, examples.x, network.entry_shape[-1])
+        units = standardise(first, examples.x, network.entry_shape[-1], network.scales_robustly)
         switch_off_constants(model.get_layer(INPUT_UNITS), examples.x, units)
         if network.predicts_number:
             model.get_layer(OUTPUT_UNITS).scale = standardise(others[-1], examples.y, 1).item()
@@ -80,14 +81,13 @@ def connect(keras: Any, network: Network) -> tuple[Any, list[Any]]:
     return inputs, tensors
 
 
-def standardise(layer: Any, values: np.ndarray, channels: int) -> np.ndarray:
+def standardise(layer: Any, values: np.ndarray, channels: int, robust: bool = False) -> np.ndarray:
     """Fit a Normalization to the values, and give the unit in which it wants each channel."""
     sample = values[:: max(values.size // 2_000_000, 1)].reshape(-1, channels)
-    mean, variance = sample.mean(axis=0, dtype=float), sample.var(axis=0, dtype=float)
-    variance = np.where(variance > 0, variance, 1)
-    spread = np.sqrt(variance)
+    centre, spread = centre_and_spread(sample, robust)
+    spread = np.where(spread > 0, spread, 1)
     units = np.where((spread < 1e-6) | (spread > 1e15), 2 ** np.log2(spread).round(), 1)
-    layer.set_weights([mean / units, variance / units**2, np.array(0)])
+    layer.set_weights([centre / units, (spread / units) ** 2, np.array(0)])
     layer.finalize_state()
     return units
 

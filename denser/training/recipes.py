@@ -54,7 +54,6 @@ STEPS_PER_EPOCH = 80  # at least, where batches of 32 allow it
 # `modern` shifts an image by a sixteenth of its side. From so many epochs it shifts twice as far,
 # and flips. A short training would only be slowed by that.
 SIDE_PER_PIXEL, LONG_TRAINING = 16, 40
-AUGMENTATION = ("shift", "flip", "augment_until")
 # In pixels. On 14×14 images, even a shift by one costs `modern` two points of accuracy.
 SMALLEST_AUGMENTED = {"modern": 24, "paper": 12}
 
@@ -82,12 +81,14 @@ def with_recipe(
     mirrors: bool,
     epochs: float = 0,
     examples: int = 0,
+    pictures: bool = True,
 ) -> Phenotype:
     """Give a `phenotype` the learning unit of a `recipe`: a name, or a learning unit as text.
 
-    A named recipe adapts to the number of `epochs` and of training `examples`. It augments only
-    images, and flips them only if `mirrors` says that a mirrored image keeps its class. A
-    network with a pretrained stem gets no augmentation.
+    Every recipe keeps the phenotype's own augmentations. A search trains too briefly to gain from
+    shifts and flips, so a named recipe adds them where they are safe: it shifts images that are
+    `pictures`, and flips them if `mirrors` says that a mirrored image keeps its class. It adds none
+    for a pretrained stem. It also adapts to the number of `epochs` and of training `examples`.
     """
     if recipe == AS_EVOLVED:
         # A grammar's `epochs:` belongs to the search. A retraining is given its own length.
@@ -105,8 +106,11 @@ def with_recipe(
         learning = muon_for(examples)
     keys = (paper_keys if recipe == "paper" else modern_keys)(min(shape[:2]), epochs)
     learning = replace(learning, given=learning.given | keys)
-    if PRETRAINED in families or len(shape) != 3 or min(shape[:2]) < SMALLEST_AUGMENTED[recipe]:
-        learning = without(learning, *AUGMENTATION)
+    is_large_picture = len(shape) == 3 and pictures and min(shape[:2]) >= SMALLEST_AUGMENTED[recipe]
+    if PRETRAINED in families or not is_large_picture:
+        learning = without(learning, "shift", "flip")
+    if not phenotype.augmentations and "shift" not in learning.given:
+        learning = without(learning, "augment_until")
     return replace(phenotype, learning=learning if mirrors else without(learning, "flip"))
 
 

@@ -16,6 +16,7 @@ from denser.layers import Shape
 from denser.layers.pretrained import CREDIT, WEIGHTS, build_resnet
 from denser.network import Network
 from denser.training.model import connect
+from denser.training.scaling import centre_and_spread
 from denser.training.stem import set_pretrained_weights
 
 PROGRAM = '''"""A network that was evolved with denser. It needs {needs}."""
@@ -35,22 +36,26 @@ def {function}(x_train=None, y_train=None):
     model = keras.Model({inputs}, {outputs})
     scalers = [layer for layer in model.layers if isinstance(layer, keras.layers.Normalization)]
     if x_train is not None:
-        spread = centre(scalers[0], x_train)  # An input that never varies is switched off.
+        spread = centre(scalers[0], x_train, robust={robust})
+        # An input that never varies is switched off.
         model.get_layer("input_units").scale = (1 / np.where(spread, spread, np.inf)).tolist()
     if y_train is not None and not CLASSES:
         model.get_layer("output_units").scale = centre(scalers[-1], y_train).tolist()
     return model
 
 
-def centre(normalization, values):
+def centre(normalization, values, robust=False):
     """Give each channel's spread, and fit the layer to values that are divided by it."""
     values = np.asarray(values, float).reshape(-1, normalization.input.shape[-1])
-    spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 0)
-    mean = values.mean(axis=0) / np.where(spread, spread, np.inf)
-    normalization.set_weights([mean, np.ones_like(spread), np.array(0)])
+    middle, spread = centre_and_spread(values, robust)
+    spread = np.where(np.ptp(values, axis=0) > 0, spread, 0)
+    middle = middle / np.where(spread, spread, np.inf)
+    normalization.set_weights([middle, np.ones_like(spread), np.array(0)])
     normalization.finalize_state()
     return spread
-{stem}
+
+
+{centre_and_spread}{stem}
 
 if __name__ == "__main__":
     build_model().summary()
@@ -169,7 +174,9 @@ def write_program(phenotype: str, info: DataInfo) -> str:
         stem=write_stem(info.shape) if network.stem else "",
         classes=repr(list(info.classes)),
         inputs_note=f"INPUTS = {input_names(info)!r}\n" if info.columns else "",
-        learning=repr(str(network.phenotype.learning)),
+        learning=repr(network.phenotype.training),
+        robust=network.scales_robustly,
+        centre_and_spread=inspect.getsource(centre_and_spread),
         lines="\n".join(script.lines),
         inputs=script.spell(inputs),
         outputs=script.spell(tensors[-1]),

@@ -16,7 +16,7 @@ class Steps(NamedTuple):
 
     # Given examples, targets and a learning rate for each of some steps, it takes them in turn.
     # It returns the loss and the accuracy that each batch had before its update.
-    take: Callable[[list[Any], np.ndarray, list[float]], list[tuple[float, float]]]
+    take: Callable[[np.ndarray, np.ndarray, list[float]], list[tuple[float, float]]]
     state: list[Any]  # the optimiser's variables
     bfloat16: bool = False  # whether some of the products are computed in it
 

@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from denser.data import DataInfo, Examples
-from denser.layers import LAYERS, LayerKind, own_layers
+from denser.layers import (
+    AUGMENTATIONS,
+    LAYERS,
+    Augmentation,
+    LayerKind,
+    own_augmentations,
+    own_layers,
+)
 from denser.layers.registry import SHIPPED
 from denser.training import backend
 
@@ -50,10 +57,12 @@ class Task:
     """Something for a worker to do. Calling it with its data and a `report` function does it."""
 
     layers: tuple[LayerKind, ...] = field(default_factory=own_layers)  # the user's own layers
+    augmentations: tuple[Augmentation, ...] = field(default_factory=own_augmentations)
     watch: WorkerLimits | None = None
 
     def __call__(self, data: Any, report: Report) -> Any:
         LAYERS.update((kind.name, kind) for kind in (*SHIPPED, *self.layers))
+        AUGMENTATIONS.update((kind.name, kind) for kind in self.augmentations)
         with backend.on_device():
             return self.run(data, report)
 

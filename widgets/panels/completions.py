@@ -4,6 +4,7 @@ from typing import Any
 
 from denser.grammar import Analysis
 from denser.layers import JOINS, OPENERS, Key, LayerKind, Shape
+from denser.layers.inputs import SEQUENCE
 from denser.layers.keys import Real, Width
 
 
@@ -13,6 +14,7 @@ def completions(analysis: Analysis, shape: Shape) -> dict[str, Any]:
     A layer that cannot work on data of this `shape` is not offered, but its keys still are.
     """
     names = {kind: f"{op}:{kind.name}" for op, kinds in OPENERS.items() for kind in kinds.values()}
+    has_sequence = any(SEQUENCE in kinds for kinds in analysis.kinds_in_rule.values())
     return {
         "rules": {
             rule: sorted(names[kind] for kind in analysis.kinds_in_rule.get(rule, ()))
@@ -22,7 +24,7 @@ def completions(analysis: Analysis, shape: Shape) -> dict[str, Any]:
         "kinds": {
             name: {
                 "summary": kind.summary,
-                "offered": not isinstance(kind, LayerKind) or kind.suits(shape),
+                "offered": not isinstance(kind, LayerKind) or kind.suits(shape, has_sequence),
                 "keys": [describe(key) for key in kind.keys],
             }
             for kind, name in names.items()

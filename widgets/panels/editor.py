@@ -12,7 +12,7 @@ from denser.figures.network import colour_of
 from denser.figures.rules import draw_rules
 from denser.genotype import Lengths
 from denser.grammar import shipped_grammars
-from denser.layers import own_layers
+from denser.layers import own_kinds
 from denser.network import Phenotype
 from denser.search import Survey, survey
 from denser.search.extremes import Extremes, extremes
@@ -144,7 +144,7 @@ class Editor(Panel):
         """The survey of the grammar. The previous one stays, faded, until the new one is ready."""
         wanted, lengths = self.workspace.space, self.workspace.settings.lengths
         text = wanted.grammar.text  # comments count too, because the survey cites line numbers
-        key: tuple = wanted, text, repr(lengths), own_layers()
+        key: tuple = wanted, text, repr(lengths), own_kinds()
         self.surveyed = page.slowly("survey", key, partial(with_survey, wanted, lengths))
         if not self.surveyed:
             return {"survey": None}
