@@ -41,7 +41,7 @@ def trainings(network: Network, data: TrainingData, report: Report) -> dict[str,
     whole = Request(text, 0, 1, metrics=metrics)(data, report)
     half = Request(text, 1, 0.5, keep=True)(data, report)
     went_on = Request(text, 2, 0.5, weights=half.model)(data, report)
-    epochs = timing.examples_in(LONG_SECONDS, network.flops) / size
+    epochs = LONG_SECONDS / timing.Speed.of(network).per_example / size
     retrained = with_recipe(network.phenotype, DEFAULT_RECIPE, data.shape, False, epochs, size)
     return {
         "long": Request(str(retrained), 3, epochs)(data, report).fitness,

@@ -29,7 +29,7 @@ CLASSES = 10
 LIMITS = Limits(max_parameters=20_000_000, max_flops=1_000_000_000)
 PROBLEMS: list[tuple[str, Shape]] = [
     ("image", (32, 32, 3)),
-    ("image", (14, 14, 1)),
+    ("grid", (28, 28, 1)),
     ("small-cnn", (28, 28, 1)),
     ("residual", (28, 28, 1)),
     ("inverted-residual", (32, 32, 3)),

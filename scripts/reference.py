@@ -13,6 +13,7 @@ from denser import Grammar, Settings, Space, glossary
 from denser.cli import app
 from denser.figures.network import draw_network
 from denser.layers import OPTIMISERS, Key, Kind
+from denser.layers.augmentation import SHIPPED_AUGMENTATIONS
 from denser.layers.registry import SHIPPED
 from denser.runs.loop import evolve
 from denser.search import STRATEGIES
@@ -47,7 +48,8 @@ def kinds(opener: str, found: Iterable[Kind]) -> str:
 
 
 def keys() -> str:
-    every = [key for kind in reversed([*SHIPPED, *OPTIMISERS.values()]) for key in kind.keys]
+    kinds = [*SHIPPED, *SHIPPED_AUGMENTATIONS, *OPTIMISERS.values()]
+    every = [key for kind in reversed(kinds) for key in kind.keys]
     found = {key.name: key for key in sorted(every, key=lambda key: len(key.options))}
     rows = [(f"`{name}`", key.summary, key.accepts) for name, key in sorted(found.items())]
     return table(["Key", "Meaning", "Allowed values"], rows)
@@ -109,6 +111,7 @@ TABLES = {
     "loop": loop,
     "glossary": terms,
     "layers": lambda: kinds("layer", SHIPPED),
+    "augmentations": lambda: kinds("augment", SHIPPED_AUGMENTATIONS),
     "optimisers": lambda: kinds("learning", OPTIMISERS.values()),
     "keys": keys,
     "settings": settings,

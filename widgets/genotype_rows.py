@@ -10,7 +10,7 @@ from itertools import zip_longest
 from denser import Space
 from denser.figures.network import colour_of
 from denser.genotype import Change, Genotype, Unit
-from denser.genotype.decoding import decode_unit, kind_names
+from denser.genotype.decoding import decode_unit, kind_names, kinds_of
 from denser.layers.nas_bench import ARROWS
 from denser.network import Layer
 from denser.network.wiring import outermost
@@ -61,10 +61,10 @@ def tiles(space: Space, genotype: Genotype, colour: str = "") -> Row:
             lines = tuple(f"{ARROWS.get(word.key, word.key)}, {word.value}" for word in words)
             return Tile(unit, lines, colour or "plain")
         names = ", ".join(kind_names(space.grammar, unit))
-        # A network that is too long to be read has no layers. Otherwise this is the learning unit.
-        return Tile(
-            unit, (f"training, {names} optimiser" if network.layers else names,), colour or "plain"
-        )
+        opener = kinds_of(space.grammar, unit)[0][0]
+        titles = {"augment": f"augmentation, {names}", "learning": f"training, {names} optimiser"}
+        # A network that is too long to be read has no layers, so its units only have names.
+        return Tile(unit, (titles.get(opener, names),), colour or "plain")
 
     return [list(map(tile, genotype.stretch(module))) for module in range(len(genotype.modules))]
 

@@ -305,7 +305,7 @@ class Workspace:
             except NoWeights:
                 if not self.grammar_follows_data or self.has_own_grammar:
                     raise
-                grammar, fell_back = Grammar.load(default_grammar(data.info)), True
+                grammar, fell_back = Grammar.load(photos.WITHOUT_STEM), True
         folder = free_folder(self.folder, "run")
         run = Run(folder, grammar, data, evaluator=self.evaluator, **where, **settings)
         self._heir = Workspace.of(run)

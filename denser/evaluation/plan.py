@@ -12,6 +12,7 @@ from functools import cache
 from denser.evaluation.requests import request_for, why_shorter
 from denser.genotype import stream
 from denser.network.inheritance import corresponding_layers
+from denser.search.candidate import rank
 from denser.search.schedule import ONCE
 from denser.store.description import Description
 from denser.store.history import History
@@ -83,7 +84,23 @@ class Plan:
         new = [one for one in left.values() if one.phenotype not in history.results]
         too_many = set(new[int(min(max(most_networks - history.evaluated, 0), len(new))) :])
         read = cache(self.weights.read)  # so that the children of one parent share its weights
-        return [self._request(one, due[one], read) for one in left.values() if one not in too_many]
+        made = [self._request(one, due[one], read) for one in left.values() if one not in too_many]
+        to_beat = self._fitness_to_beat() if made else None
+        return made if to_beat is None else [replace(one, to_beat=to_beat) for one in made]
+
+    def _fitness_to_beat(self) -> float | None:
+        """The best fitness of the earlier generations, if weaker networks may skip some folds.
+
+        With several objectives or rounds of training, a lower fitness does not mean a loss.
+        """
+        description = self.history.description
+        if not self.evaluator.trains or description.folds == 1 or self.settings.all_folds:
+            return None
+        if description.has_several_objectives or self.settings.schedule is not ONCE:
+            return None
+        earlier = (one for generation in self.history.generations[:-1] for one in generation)
+        best = min(earlier, key=rank, default=None)
+        return best.fitness if best else None
 
     def _uses_cache(self, one: Individual, effort: int) -> bool:
         """Whether the individual may take over the result of an equal network."""

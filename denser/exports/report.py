@@ -115,8 +115,8 @@ def methods(run: Run) -> str:
         sentences.append(f"It began with generation {point.generation} of the run {point.run}.")
     if settings.initial:
         sentences.append(f"Generation 0 had {counted(len(settings.initial), 'initial network')}.")
-    if known := sum(one.origin.kind == "known" for one in run.individuals):
-        sentences.append(f"Generation 0 had {counted(known, 'known network')} that denser ships.")
+    if seeded := sum(one.origin.kind == "known" for one in run.individuals):
+        sentences.append(f"Generation 0 had {counted(seeded, 'known network')} of denser's own.")
     if by_hand := sum(one.origin.kind == "by-hand" for one in run.individuals):
         sentences.append(f"The user added {counted(by_hand, 'network')} by hand.")
     if best := run.best_so_far:

@@ -222,7 +222,7 @@ class Grammar:
                 the grammar cannot produce, and why.
 
         Examples:
-            >>> Grammar.load("table").encode("layer:fc num-units:32 act:relu layer:fc")
+            >>> Grammar.load("table").encode("layer:robust-scale limit:4 layer:fc")
         """
         from denser.network.encoding import encode  # here, because that package imports this one
 

@@ -36,7 +36,7 @@ def flip(x: np.ndarray, y: np.ndarray, rng: Generator, keys: Properties) -> Batc
 def cutout(x: np.ndarray, y: np.ndarray, rng: Generator, keys: Properties) -> Batch:
     """Hide one patch of each example behind the mean value (DeVries and Taylor, 2017)."""
     extents = np.array(x.shape[1:-1])
-    sizes = np.ceil(keys["size"] * extents).astype(int)
+    sizes = np.ceil(keys["fraction"] * extents).astype(int)
     mean = x.mean(axis=0).reshape(-1, x.shape[-1]).mean(axis=0)
     corners = rng.integers(extents - sizes + 1, size=(len(x), len(extents)))
     for example, corner in zip(x, corners, strict=True):
@@ -69,7 +69,13 @@ def noise(x: np.ndarray, y: np.ndarray, rng: Generator, keys: Properties) -> Bat
 SHIFT = Augmentation(
     "shift",
     "moves each image or signal by a random distance",
-    (Real("by", "the most pixels or steps; below 1, a fraction of each side", required=True),),
+    (
+        Real(
+            "by",
+            "longest shift in pixels; below 1, a fraction of each side",
+            required=True,
+        ),
+    ),
     shift,
     ranks=(2, 3),
     gives_views=True,
@@ -92,20 +98,20 @@ FLIP = Augmentation(
 CUTOUT = Augmentation(
     "cutout",
     "hides a random patch of each image or signal",
-    (Real("size", "the patch's size, as a fraction of each side", 0.25, most=1),),
+    (Real("fraction", "size of the hidden patch, as a fraction of each side", 0.25, most=1),),
     cutout,
     ranks=(2, 3),
 )
 MIXUP = Augmentation(
     "mixup",
     "blends pairs of examples, and their targets",
-    (Real("alpha", "the strength: near 0 there is little blending", 0.2, least=0.001),),
+    (Real("alpha", "strength of mixup; near 0 there is little blending", 0.2, least=0.001),),
     mixup,
 )
 NOISE = Augmentation(
     "noise",
     "adds random noise to every input value",
-    (Real("level", "its standard deviation, as a fraction of that of the data", 0.1),),
+    (Real("level", "standard deviation of the noise, as a fraction of the data's", 0.1),),
     noise,
 )
 SHIPPED_AUGMENTATIONS = (SHIFT, FLIP, CUTOUT, MIXUP, NOISE)

@@ -19,7 +19,7 @@ from denser.store.description import Description
 from denser.training.stem_weights import NoWeights, weights_file
 from denser.wording import dimensions
 
-PHOTOS = "photos"
+PHOTOS, WITHOUT_STEM = "photos", "image"  # the two grammars for photographs
 # Whoever gives one of these settings means to train convolutions.
 NOT_WITH_A_STEM = ("shift", "flip", "initial")
 
@@ -38,8 +38,8 @@ Say = Callable[[str], object]  # shows a message to the user
 
 def usual_grammar(data: Data, settings: Mapping[str, Any]) -> str:
     """The name of the shipped grammar for training on this `data`, if downloads work."""
-    if is_small_photo_folder(data) and not any(map(settings.get, NOT_WITH_A_STEM)):
-        return PHOTOS
+    if is_small_photo_folder(data):
+        return WITHOUT_STEM if any(map(settings.get, NOT_WITH_A_STEM)) else PHOTOS
     return default_grammar(data.info)
 
 
@@ -50,7 +50,7 @@ def available_grammar(data: Data, settings: Mapping[str, Any], say: Say) -> Gram
             weights_file(say)
             say(CHOSEN)
         except NoWeights:
-            name = default_grammar(data.info)
+            name = WITHOUT_STEM
             say(OFFLINE)
     return Grammar.load(name)
 

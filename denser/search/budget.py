@@ -12,7 +12,9 @@ The FLOPs of a frozen stem do not count, because its features are computed only 
 import math
 from collections.abc import Callable
 
+from denser.network.families import family_of
 from denser.search import timing
+from denser.search.known import known_in
 from denser.search.settings import Settings
 from denser.search.space import Space
 from denser.search.survey import survey
@@ -20,7 +22,7 @@ from denser.search.survey import survey
 # A result can be reused in another run only if these settings are the same in both.
 TRAINING_SETTINGS = frozenset(
     ("fitness", "epochs", "examples", "budget_flops", "seconds", "racing", "shift", "flip")
-) | {"folds", "balance", "inherit"}
+) | {"folds", "all_folds", "balance", "inherit"}
 
 EXAMPLES = 12_000  # a network should learn from this many examples, summed over all epochs
 STEPS = 150  # in a search with a planned time, this many batches are enough too
@@ -102,9 +104,18 @@ def fill(
 
 
 def flops_quantile(space: Space, share: float) -> int:
-    """Return the FLOPs below which the fraction `share` of the grammar's random networks lie."""
-    flops = sorted(sample.network.trained_flops for sample in survey(space, 100).valid) or [1]
-    return flops[min(int(share * len(flops)), len(flops) - 1)]
+    """Return the FLOPs below which the fraction `share` of the grammar's random networks lie.
+
+    In a broad grammar, the costliest network family decides. Otherwise the cheap families would set
+    the budget, and the others would lose only because they got fewer training steps.
+    """
+    is_broad = known_in(space.grammar, len(space.input_shape))
+    families: dict[str, list[int]] = {}
+    for _, network, _ in survey(space, 100).valid:
+        family = family_of(str(network.phenotype)) if is_broad else "all"
+        families.setdefault(family, []).append(network.trained_flops)
+    groups = [sorted(flops) for flops in families.values()] or [[1]]
+    return max(flops[min(int(share * len(flops)), len(flops) - 1)] for flops in groups)
 
 
 def affordable_examples(space: Space, seconds: float) -> float:

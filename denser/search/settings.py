@@ -142,6 +142,12 @@ class Settings(BaseModel):
         ge=1,
         le=100,
     )
+    all_folds: bool = setting(
+        False,
+        "Always use all folds",
+        "Whether a network is trained in all folds even when it can no longer beat the best one.",
+        FITNESS,
+    )
     balance: bool | None = setting(
         None,
         "Balance the classes",

@@ -16,7 +16,7 @@ from denser.training.chance import is_clearly_worse
 from denser.training.failures import Diverged, is_out_of_memory
 from denser.training.features import on_features
 from denser.training.loop import train
-from denser.training.metrics import find_metric
+from denser.training.metrics import SHIPPED, find_metric
 from denser.training.monitor import Monitor
 from denser.training.recipes import without
 from denser.training.request import Outcome, Request
@@ -93,10 +93,11 @@ def as_part(report: Report, start: float, end: float) -> Report:
 def cross_validate(request: Request, data: TrainingData, report: Report) -> Outcome:
     """Score all held-out predictions together, and average the measurements of the folds.
 
-    The curve is the last fold's.
+    The curve is the last fold's. A network that can no longer win skips its remaining folds.
     """
     both = data.train + data.validation
     folds, outcomes = folds_of(both, request.folds), list[Outcome]()
+    truth = both.y[np.concatenate([held_out for _, held_out in folds])]
     for number, (rest, held_out) in enumerate(folds):
         seconds = request.seconds and request.seconds / len(folds)
         part = replace(request, seed=request.seed + number, seconds=seconds, metrics=())
@@ -105,12 +106,16 @@ def cross_validate(request: Request, data: TrainingData, report: Report) -> Outc
         outcomes.append(train_once(part, fold, report_fold))
         if outcomes[-1].status != "ok":
             break
+        answers = np.concatenate([one.answers for one in outcomes if one.answers is not None])
+        if cannot_win(request, truth, answers):
+            break
     last = replace(outcomes[-1], seconds=sum(one.seconds for one in outcomes), answers=None)
     if last.status != "ok":
         return last
-    truth = both.y[np.concatenate([held_out for _, held_out in folds])]
-    answers = np.concatenate([one.answers for one in outcomes if one.answers is not None])
-    scores = {metric.name: metric(truth, answers) for metric in request.metrics}
+    if len(outcomes) < len(folds):
+        done = f"It was scored on only {len(outcomes)} of the {len(folds)} folds"
+        last = replace(last, reason=f"{done}, since it could no longer beat the best network.")
+    scores = {metric.name: metric(truth[: len(answers)], answers) for metric in request.metrics}
     for name in (measurement.name for measurement in request.measurements):
         scores[name] = float(np.mean([one.scores[name] for one in outcomes]))
     if not math.isfinite(fitness := scores[request.metrics[0].name]):
@@ -118,6 +123,20 @@ def cross_validate(request: Request, data: TrainingData, report: Report) -> Outc
         return replace(last, status="diverged", reason=reason, scores={})
     curve = (*last.curve[:-1], last.curve[-1]._replace(validation=fitness))
     return replace(last, scores=scores, curve=curve)
+
+
+def cannot_win(request: Request, truth: np.ndarray, answers: np.ndarray) -> bool:
+    """Whether the `answers` so far would lose, even if all remaining ones were perfect."""
+    metric, seen = request.metrics[0], len(answers)
+    if request.to_beat is None or metric not in SHIPPED:  # a user's metric may not reward that
+        return False
+    outputs, rest = answers.shape[1], truth[seen:]
+    perfect = rest[:, np.newaxis] if outputs == 1 else np.eye(outputs)[rest]
+    at_best = metric(truth, np.concatenate([answers, perfect.astype(answers.dtype)]))
+    # The score of the folds so far becomes the fitness, so it must lose too.
+    sign = 1 if metric.maximise else -1
+    scores = at_best, metric(truth[:seen], answers)
+    return all(sign * score < sign * request.to_beat for score in scores)
 
 
 def refit(request: Request, outcome: Outcome, data: TrainingData, report: Report) -> Outcome:

@@ -85,6 +85,7 @@ class Request(Task):
     mixed: bool | None = None  # bfloat16 in the hidden layers; None: where it should pay
     balance: bool = False  # sample all classes equally often
     folds: int = 1  # with more, it is trained in each, on both splits together
+    to_beat: float | None = None  # the folds end as soon as this fitness is out of reach
     keep_best: bool = False  # go back to the best epoch, if the last is clearly worse
     fallback: Fallback | None = None
     refit: bool = False  # then train once more, on both splits together

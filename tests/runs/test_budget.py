@@ -4,7 +4,7 @@ import pytest
 from samples import DATA, GRAMMAR, small_run
 
 from denser import Grammar, Run, Settings, Space, survey
-from denser.search import budget
+from denser.search import budget, timing
 
 
 def test_a_network_above_the_budget_does_the_same_work_and_says_why(tmp_path, workers):
@@ -28,7 +28,10 @@ def filled(core_minutes, flops=50e6, available=54_000, **given):
     def sizes(share):
         return round(flops * (0.1 + 1.9 * share))
 
-    return budget.fill(Settings.read(given), available, sizes, core_minutes)
+    def examples_in(seconds):
+        return max(seconds * timing.PACE / (3 * sizes(1)), budget.EXAMPLES)
+
+    return budget.fill(Settings.read(given), available, sizes, core_minutes, examples_in)
 
 
 def shown(settings):

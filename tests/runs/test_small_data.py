@@ -119,3 +119,18 @@ def test_a_keras_model_is_no_network(run):
     for model in (Model(), "model.keras"):
         with pytest.raises(DenserError, match="This is a Keras model"):
             run.retrain(model)
+
+
+@pytest.mark.parametrize(
+    ("settings", "skips"),
+    [({}, True), ({"all_folds": True}, False), ({"objectives": ["accuracy", "flops"]}, False)],
+)
+def test_the_fitness_to_beat_is_the_best_of_the_earlier_generations(
+    tmp_path, workers, settings, skips
+):
+    run = Run(tmp_path, GRAMMAR, DATA, workers=workers, **settings)
+    run.evolve(1, progress=False)
+    best, first = run.best.fitness, len(workers.tasks)
+    run.evolve(2, progress=False)
+    assert {task.to_beat for task in workers.tasks[:first]} == {None}
+    assert {task.to_beat for task in workers.tasks[first:]} == {best if skips else None}

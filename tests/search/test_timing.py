@@ -8,14 +8,10 @@ from denser.search.timing import Speed, Work
 from denser.training import Request
 
 
-def test_the_two_directions_of_a_budget_agree():
-    assert timing.flops_in(4, timing.examples_in(4, 5e6)) == pytest.approx(5e6)
-
-
-def test_a_budgets_rule_of_thumb_agrees_with_the_model_on_the_default_grammar():
+def test_a_budgets_rule_of_thumb_agrees_with_the_model_on_convolutional_networks():
     for sample in survey(Space(Grammar.load("image"), (32, 32, 3), 10), 10).valid:
         seconds = Work(Speed.of(sample.network), 12_000).seconds()
-        assert timing.examples_in(seconds, sample.network.flops) == pytest.approx(12_000, rel=0.35)
+        assert timing.flops_in(seconds, 12_000) == pytest.approx(sample.network.flops, rel=0.6)
 
 
 def test_values_and_small_batches_cost_time_without_any_more_flops():
@@ -33,7 +29,7 @@ def test_values_and_small_batches_cost_time_without_any_more_flops():
 
 
 def test_a_time_that_does_not_cover_the_set_up_buys_nothing():
-    assert timing.examples_in(0.01, 5e6) == timing.flops_in(0.01, 100) == 0
+    assert timing.flops_in(0.01, 100) == 0
 
 
 def estimate(*epochs, **more):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from samples import DATA
 from sklearn import metrics
 
 from denser import Data
@@ -79,3 +80,12 @@ def test_the_new_metrics_are_scikit_learns():
     area = metrics.roc_auc_score(truth, chances, multi_class="ovr")
     assert find_metric("ROC AUC", 3)(truth, chances) == pytest.approx(area)
     assert find_metric("mae", 1)(np.array([1.0, 5.0]), np.array([[2.0], [2.0]])) == 2
+
+
+@pytest.mark.parametrize(("to_beat", "skips"), [(None, False), (0.0, False), (1.0, True)])
+def test_only_a_network_that_cannot_win_skips_folds(to_beat, skips):
+    untrained = "layer:fc learning:adam lr:0"
+    request = Request(untrained, seed=0, epochs=1, folds=3, to_beat=to_beat)
+    outcome = request(DATA.for_training(), lambda progress: None)
+    assert outcome.status == "ok"
+    assert ("only 1 of the 3 folds" in outcome.reason) == skips

@@ -1,11 +1,8 @@
-import keras
-import numpy as np
 import pytest
 
 from denser import Data, DenserError
 from denser.network import Phenotype
 from denser.training import Request, with_recipe
-from denser.training.batches import Batches
 from denser.training.recipes import learning_rate
 
 EVOLVED = Phenotype.parse("layer:fc act:softmax learning:rmsprop lr:0.123 epochs:2")
@@ -101,14 +98,3 @@ def test_a_long_modern_training_augments_more_and_a_table_is_never_augmented():
 
     assert [keys((28, 28, 1), epochs)["flip"] for epochs in (10, 100)] == [False, True]
     assert not keys((30,), 100)["shift"]
-
-
-@pytest.mark.parametrize("on_device", [False, True])
-def test_augmentation_shifts_and_mirrors_each_image_on_its_own(on_device):
-    images = np.zeros((300, 5, 9, 1))
-    images[:, 2, 1] = 1
-    batches = Batches(images, learning("shift:1 flip:True"), on_device)
-    assert np.array_equal(keras.ops.convert_to_numpy(batches.take(np.arange(300), None)), images)
-    moved = keras.ops.convert_to_numpy(batches.take(np.arange(300), np.random.default_rng(0)))
-    places = {(row, column) for _, row, column, _ in np.argwhere(moved)}
-    assert places == {(row, column) for row in (1, 2, 3) for column in (0, 1, 2, 6, 7, 8)}

@@ -116,6 +116,8 @@ def describe(links: Links, parts: tuple[int, ...]) -> tuple[str, str, str]:
         owner = next(part for part in links.parts if word in network.words_of(part))
         key = owner.definition.key(word.key)
         return capitalised(key.summary if key else word.key), "", "plain"
+    if not layers and parts and links.parts[parts[0]].opener == "augment":
+        return "Augmentation", "", "plain"
     if not layers:
         return "Training settings" if parts and network.layers else "The whole unit", "", "plain"
     last = layers[-1]
