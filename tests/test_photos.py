@@ -135,11 +135,11 @@ def test_a_run_that_has_not_begun_gives_up_the_size_with_the_stem(hub, folder, t
 def test_large_photos_get_the_pixels_of_a_224_square_and_icons_no_stem(hub, tmp_path):
     assert size_for_stem(Data.load(write_photos(tmp_path / "large", (640, 160), each=5))) == 448
     icons = write_photos(tmp_path / "icons", (32, 32), each=5)
-    assert Run(tmp_path / "run", data=icons, epochs=1).grammar.name == "image"
+    assert Run(tmp_path / "run", data=icons, epochs=1).grammar.name == "grid"
 
 
 def test_augmentation_and_other_pixel_values_are_refused(hub, folder, tmp_path):
-    assert "Remove shift and flip" in Network(f"{LINEAR} flip:True", SHAPE, 2).fault.reason
+    assert "Remove the augmentation" in Network(f"{LINEAR} flip:True", SHAPE, 2).fault.reason
     with pytest.raises(DenserError, match="no effect"):
         Run(tmp_path / "run", "photos", folder, shift=2)
     scaled = Data.from_arrays(np.random.default_rng(0).random((20, 8, 8, 3)), [0, 1] * 10)

@@ -81,7 +81,7 @@ def test_each_kind_of_file_gives_a_model_that_beats_the_baseline_in_plain_keras(
     for make, grammar in (
         (text, "table"),
         (figures, "table"),
-        (images, "image"),
+        (images, "grid"),
         (signals, "small-signal"),
     ):
         name, data = make.__name__, make(tmp_path)

@@ -60,7 +60,7 @@ def offered(view):
 @pytest.mark.parametrize("grammar", [FILE, None])
 def test_save_goes_on_after_a_step_and_after_a_branch(workers, grammar):
     lab = Lab(grammar=grammar, data=DATA, workers=workers)
-    file = grammar or Path("my-image.grammar")
+    file = grammar or Path("my-grid.grammar")
     ask(lab, "editor.save")
     for text in (MINE, THEIRS):
         type_in(lab, text)
