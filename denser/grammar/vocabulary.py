@@ -253,6 +253,8 @@ class Vocabulary:
     def check_modules(self, modules: Sequence[Module], ends: list[set[Writing]]) -> None:
         """Check the order: hidden layers, the output layer, augmentations, one learning unit."""
         openers = [{end.opener.key for end in found if end.opener} for found in ends]
+        if self.has_misplaced_augmentation(modules, openers):
+            return
         output = len(modules) - (2 if openers[-1] == {"learning"} else 1)
         while output > 0 and openers[output] == {"augment"}:
             output -= 1
@@ -275,6 +277,19 @@ class Vocabulary:
             elif modules[index + 1].rule not in self.continuations:
                 for end in ends[index]:
                     self.check_complete(end)
+
+    def has_misplaced_augmentation(
+        self, modules: Sequence[Module], openers: list[set[str]]
+    ) -> bool:
+        """Report a module of augmentations that comes before a layer, or after the optimiser."""
+        for index, module in enumerate(modules):
+            is_early = any("layer" in later for later in openers[index + 1 :])
+            if openers[index] == {"augment"} and (is_early or {"learning"} in openers[:index]):
+                span = self.rules.get(OUTER_RULE, self.rules[module.rule]).span
+                fix = "In <network>, list it after the output layer and before the optimiser."
+                self.add_error(span, f"<{module.rule}> is in the wrong place.", fix)
+                return True
+        return False
 
     def check_output(self, module: Module, ends: set[Writing]) -> None:
         """Check that the last `module` of layers always ends in a dense layer."""

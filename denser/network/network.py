@@ -29,7 +29,7 @@ from denser.layers import (
 )
 from denser.layers.dense import output_keys
 from denser.layers.inputs import ROBUST_SCALE
-from denser.layers.keys import resolved
+from denser.layers.keys import ALL, resolved
 from denser.layers.kind import PRETRAINED, KeyValues
 from denser.layers.registry import counterpart
 from denser.network.part import IMAGE, HasKeys, Part
@@ -131,7 +131,10 @@ class Layer(HasKeys):
         if self.is_join:
             paths = len(self.inputs)
             return self.kind + (f" of {paths} paths" if paths > 1 else ""), ""
-        return LAYERS[self.kind].label(self.properties)
+        title, detail = LAYERS[self.kind].label(self.properties)
+        if self.kind == "conv" and self.part.given["filter-shape"] == ALL:
+            detail = f"reads the whole input, like a dense layer · {detail}"
+        return title, detail
 
 
 class Network:

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 from denser.network.families import family_of
 from denser.search import timing
-from denser.search.known import known_in
+from denser.search.known import known_networks
 from denser.search.settings import Settings
 from denser.search.space import Space
 from denser.search.survey import survey
@@ -109,7 +109,7 @@ def flops_quantile(space: Space, share: float) -> int:
     In a broad grammar, the costliest network family decides. Otherwise the cheap families would set
     the budget, and the others would lose only because they got fewer training steps.
     """
-    is_broad = known_in(space.grammar, len(space.input_shape))
+    is_broad = bool(known_networks(space))
     families: dict[str, list[int]] = {}
     for _, network, _ in survey(space, 100).valid:
         family = family_of(str(network.phenotype)) if is_broad else "all"

@@ -31,13 +31,17 @@ def known_in(grammar: Grammar, rank: int) -> tuple[Candidate, ...]:
     return tuple(found)
 
 
+def known_networks(space: Space) -> tuple[Candidate, ...]:
+    """Return the known networks of a search `space`. Only a broad grammar has any."""
+    return known_in(space.grammar, len(space.input_shape))
+
+
 def with_known_networks(space: Space, generation: Sequence[Candidate]) -> list[Candidate]:
     """Put known networks in the places of up to half of the `generation`'s random networks.
 
     A known network is left out if it is too large for the run, or cannot work on its data.
     """
-    known = known_in(space.grammar, len(space.input_shape))
-    usable = [one for one in known if not space.fault(one.genotype)]
+    usable = [one for one in known_networks(space) if not space.fault(one.genotype)]
     places = [place for place, one in enumerate(generation) if one.origin.kind == "random"]
     replaced = dict(zip(places[: len(places) // 2], usable, strict=False))
     return [replaced.get(place, one) for place, one in enumerate(generation)]

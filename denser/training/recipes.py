@@ -109,9 +109,15 @@ def with_recipe(
     is_large_picture = len(shape) == 3 and pictures and min(shape[:2]) >= SMALLEST_AUGMENTED[recipe]
     if PRETRAINED in families or not is_large_picture:
         learning = without(learning, "shift", "flip")
-    if not phenotype.augmentations and "shift" not in learning.given:
+    if not mirrors:
+        learning = without(learning, "flip")
+    if recipe == MODERN:  # these two keys are augmentations too
+        evolved = phenotype.learning
+        kept = {key: evolved.given[key] for key in ("shift", "flip") if evolved[key]}
+        learning = replace(learning, given=learning.given | kept)
+    if not replace(phenotype, learning=learning).augmentations_for(shape):
         learning = without(learning, "augment_until")
-    return replace(phenotype, learning=learning if mirrors else without(learning, "flip"))
+    return replace(phenotype, learning=learning)
 
 
 def muon_for(examples: int) -> Part:

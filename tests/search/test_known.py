@@ -40,7 +40,7 @@ def test_they_take_at_most_half_of_the_random_places(tmp_path, workers):
     assert first("small", population=4) == ["known"] * 2 + ["random"] * 2
     assert first("off", known=False) == first("own", GRAMMAR) == ["random"] * 12
     assert 0 < first("limited", max_parameters=40_000).count("known") < 5
-    mine = KNOWN["image"]["Convolutions along the rows"].replace("64", "48")
+    mine = KNOWN["image"]["A sequence of rows, with 1-D convolutions"].replace("64", "48")
     assert first("mine", population=3, initial=[mine]) == ["initial", "known", "random"]
 
 

@@ -75,6 +75,7 @@ def test_noise_follows_the_spread_of_each_column():
     ("old", "new", "message"),
     [
         ("<output> <augmentation>{1,3}", "<augmentation> <output>", "list it after the output"),
+        ("<augmentation>{1,3} <learning>", "<learning> <augmentation>", "^grammar:2:.*wrong place"),
         ("<output> ::= layer:fc", "<output> ::= layer:fc augment:flip", "a unit of its own"),
         ("augment:flip", "augment:shift", "needs the key by"),
         ("augment:flip", "augment:flop", "Unknown augmentation flop"),

@@ -98,3 +98,9 @@ def test_a_long_modern_training_augments_more_and_a_table_is_never_augmented():
 
     assert [keys((28, 28, 1), epochs)["flip"] for epochs in (10, 100)] == [False, True]
     assert not keys((30,), 100)["shift"]
+
+
+def test_modern_keeps_a_shift_and_a_flip_that_evolved_as_keys():
+    evolved = Phenotype.parse("layer:fc learning:adam shift:5 flip:True")
+    kept = with_recipe(evolved, "modern", (14, 14, 1), mirrors=False).learning
+    assert (kept.kind, kept["shift"], kept["flip"]) == ("adamw", 5, True)

@@ -4,8 +4,9 @@ from typing import Any
 
 from denser import Individual
 from denser.analysis.statistics import FamilyRecord
+from denser.network.phenotype import layer_names
 from denser.search import STRATEGIES
-from denser.search.known import known_in
+from denser.search.known import known_networks
 
 from .. import one_child
 from ..page import Page, Plot
@@ -40,6 +41,7 @@ class Evolve(Panel):
             "rows": self.rows_around_selection(members),
             "expects": any(member.expected is not None for member in members),
             "depths_differ": len({member.layers for member in members}) > 1,
+            "augmentations": lambda member: layer_names(member.phenotype, "augment"),
             "families": self.families(),
             "measured": next(iter(run.description.measurements), None),
             "front": self.front_plot(page, self.workspace.generation),
@@ -54,8 +56,7 @@ class Evolve(Panel):
     def families(self) -> list[FamilyRecord]:
         """The rival network families, for a grammar that is broad enough for known networks."""
         run = self.workspace.the_run
-        is_broad = known_in(run.space.grammar, len(run.space.input_shape))
-        found = run.statistics.families() if is_broad else []
+        found = run.statistics.families() if known_networks(run.space) else []
         return found if len(found) > 1 else []
 
     def front_plot(self, page: Page, generation: int) -> Plot | None:

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from denser import Config, DenserError, glossary
 from denser.runs.config import PRESETS
 from denser.search import STRATEGIES
+from denser.search.known import known_networks
 from denser.search.setting import COMPUTER
 
 from .. import form
@@ -56,7 +57,9 @@ class SettingsForm(Panel):
     refused: tuple[str, str] = ("", "")  # the row whose last entry was refused, and the reason
 
     def context(self, page: Page) -> dict[str, Any]:
+        space, settings = self.workspace.space, self.workspace.settings
         return {
+            "has_known": settings.known and bool(known_networks(space)),
             "groups": form.groups(self.workspace),
             "device_group": COMPUTER,
             "with_terms": lambda text: with_terms(page, text),
