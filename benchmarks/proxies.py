@@ -20,7 +20,7 @@ from denser import Data, Grammar, Network, Space, survey
 from denser.data import TrainingData
 from denser.network import Limits
 from denser.search import budget, timing
-from denser.training import DEFAULT_RECIPE, METRICS, Metric, Request, with_recipe
+from denser.training import METRICS, Metric, Request, with_recipe
 from denser.training.tasks import Report
 from denser.workers import cores, local_workers, submitted
 
@@ -42,7 +42,7 @@ def trainings(network: Network, data: TrainingData, report: Report) -> dict[str,
     half = Request(text, 1, 0.5, keep=True)(data, report)
     went_on = Request(text, 2, 0.5, weights=half.model)(data, report)
     epochs = LONG_SECONDS / timing.Speed.of(network).per_example / size
-    retrained = with_recipe(network.phenotype, DEFAULT_RECIPE, data.shape, False, epochs, size)
+    retrained = with_recipe(network.phenotype, "modern", data.shape, False, epochs, size)
     return {
         "long": Request(str(retrained), 3, epochs)(data, report).fitness,
         "accuracy": whole.fitness,

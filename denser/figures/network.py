@@ -121,20 +121,18 @@ def name_stretches(stretches: Sequence[range]) -> str:
     return f"layers {in_words([f'{one.start + 1}–{one.stop}' for one in stretches])}"
 
 
-def training_settings(learning: Part) -> str:
+def training_settings(part: Part) -> str:
     """The keys of a training unit in words, such as "learning rate 0.001 · batch size 64"."""
-    settings, values = [], learning.properties
-    for key, text in learning.given.items():
+    settings, values = [], part.properties
+    for key, text in part.given.items():
         name, value = "learning rate" if key == "lr" else key.replace("_", " "), values[key]
         if isinstance(value, bool):
             text = "on" if value else "off"
         elif key == "augment_until":
             name, text = "any augmentation stops after", f"{value:.0%} of the training"
-        elif (learning.kind, key) == ("shift", "by"):
-            name, text = (
-                "by up to",
-                f"{value:.0%} of each side" if value < 1 else f"{text} positions",
-            )
+        elif (part.kind, key) == ("shift", "by"):
+            name = "by up to"
+            text = f"{value:.0%} of each side" if value < 1 else f"{text} positions"
         settings.append(f"{name} {text}")
     return " · ".join(settings)
 

@@ -23,6 +23,7 @@ def shift(x: np.ndarray, y: np.ndarray, rng: Generator, keys: Properties) -> Bat
 
 
 def mirrored(x: np.ndarray, keys: Properties) -> np.ndarray:
+    """Mirror all images of `x`."""
     return np.flip(x, axis=2 if keys["direction"] == "horizontal" else 1)
 
 

@@ -90,6 +90,11 @@ def own_augmentations() -> tuple[Augmentation, ...]:
     return tuple(kind for kind in list(AUGMENTATIONS.values()) if kind.family == OWN)
 
 
+def added_augmentations() -> tuple[Augmentation, ...]:
+    """Return the user's augmentations and their placeholders, which are enough for predicting."""
+    return tuple(kind for kind in list(AUGMENTATIONS.values()) if kind.family in (OWN, MISSING))
+
+
 def own_kinds() -> tuple[Kind, ...]:
     """Return all that the user has added to the words of a grammar."""
     return *own_layers(), *own_augmentations()

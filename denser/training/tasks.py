@@ -16,10 +16,9 @@ from denser.layers import (
     LAYERS,
     Augmentation,
     LayerKind,
-    own_augmentations,
     own_layers,
 )
-from denser.layers.registry import SHIPPED
+from denser.layers.registry import SHIPPED, added_augmentations
 from denser.training import backend
 
 
@@ -57,7 +56,7 @@ class Task:
     """Something for a worker to do. Calling it with its data and a `report` function does it."""
 
     layers: tuple[LayerKind, ...] = field(default_factory=own_layers)  # the user's own layers
-    augmentations: tuple[Augmentation, ...] = field(default_factory=own_augmentations)
+    augmentations: tuple[Augmentation, ...] = field(default_factory=added_augmentations)
     watch: WorkerLimits | None = None
 
     def __call__(self, data: Any, report: Report) -> Any:

@@ -141,6 +141,7 @@ def test_a_run_opens_without_its_own_augmentation_and_refuses_an_edited_one(tmp_
     del AUGMENTATIONS["scale"]
     copy = reopen(made)
     assert "augment:scale by:0.9" in copy.best.network.phenotype.training
+    assert [kind.name for kind in Request("layer:fc", 0).augmentations] == ["scale"]  # for workers
     with pytest.raises(DenserError, match="register_augmentation"):
         Run(copy.path, data=DATA, workers=Here()).step()
     register_augmentation("scale", lambda x, y, rng, keys: (-x, y), keys={"by": float})
