@@ -17,6 +17,7 @@ from denser.retraining.bad_training import guessing_scores
 from denser.retraining.own_code import layer_fingerprints, require_layers_as_searched
 from denser.retraining.recipe_choice import (
     chosen_recipe,
+    may_overfit,
     needs_refit,
     searched_epochs,
     usual_epochs,
@@ -29,7 +30,7 @@ from denser.store.individual import Individual
 from denser.store.objective import Objective
 from denser.store.weights import KeptWeights
 from denser.training import with_recipe
-from denser.training.recipes import AS_EVOLVED, AUTO
+from denser.training.recipes import AS_EVOLVED, AUTO, MODERN
 from denser.training.request import Fallback
 
 PAPER_SIZE = (32, 32)  # what a phenotype from elsewhere is taken to be made for
@@ -103,6 +104,9 @@ def make_plan(
     is_as_searched = searched and recipe == AS_EVOLVED and length <= math.ceil(searched)
     if one and searched and length >= searched and not is_as_searched:
         fallback = Fallback(str(evolved), searched, one.fitness or 0)
+    refit = is_auto and needs_refit(description, info) if refit is None else refit
+    fills_the_time = is_auto and not (epochs or inherit or refit)
+    tries_short = fills_the_time and recipe == MODERN and may_overfit(network, affordable, usual)
     # The score of a function or of a landscape is no metric that a training could measure.
     objective = description.objective if description.evaluator.trains else None
     metrics = metrics_for(objective, data.outputs)
@@ -123,8 +127,9 @@ def make_plan(
         inherits=KeptWeights(history).name(one) if one and inherit else "",
         balance=bool(settings.balance and data.classes),
         keep_best=is_auto and not is_as_searched,
+        short_epochs=usual if tries_short else None,
         fallback=fallback,
-        refit=is_auto and needs_refit(description, info) if refit is None else refit,
+        refit=refit,
     )
 
 
@@ -134,6 +139,7 @@ def plan_further(earlier: RetrainingRecord, epochs: int) -> RetrainingPlan:
         raise DenserError(f"epochs must be 1 or more, not {epochs}.")
     plan = RetrainingPlan(**dict(earlier))  # without its outcome
     plan.epochs, plan.minutes, plan.keep_best, plan.fallback = epochs, None, False, None
+    plan.short_epochs = None
     plan.seed, plan.continues, plan.planned = earlier.seed + 1, earlier.id, ""
     plan.layer_fingerprints = layer_fingerprints(plan.phenotype)
     plan.metric_fingerprint = metrics_for(plan.objective, plan.data.outputs)[0].fingerprint

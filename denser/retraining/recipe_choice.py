@@ -54,6 +54,11 @@ def usual_epochs(
     return math.ceil(searched if description.folds > 1 else max(searched, usual))
 
 
+def may_overfit(network: Network, epochs: float, usual: int) -> bool:
+    """Whether so many `epochs` may be worse than the `usual` ones. Shifts prevent memorising."""
+    return epochs >= 3 * usual and not any(part.kind == "shift" for part in network.views)
+
+
 def needs_refit(description: Description, data: DataInfo) -> bool:
     """Whether the validation data is too valuable to leave out: it is recent, or data is scarce."""
     is_own = data.fingerprint == description.data.fingerprint

@@ -29,8 +29,9 @@ class RetrainingPlan(BaseModel):
     epochs: int | None
     minutes: float | None
     seed: int
-    balance: bool = False  # these four are as in `Request`
+    balance: bool = False  # these five are as in `Request`
     keep_best: bool = False
+    short_epochs: int | None = None
     fallback: Fallback | None = None
     refit: bool = False
     continues: int | None = None  # the retraining whose weights it begins from
@@ -50,6 +51,7 @@ class RetrainingPlan(BaseModel):
             seconds=self.minutes and 60 * self.minutes,
             balance=self.balance,
             keep_best=self.keep_best,
+            short_epochs=self.short_epochs,
             fallback=self.fallback,
             refit=self.refit,
             metrics=metrics_for(self.objective, self.data.outputs),

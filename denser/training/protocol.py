@@ -22,6 +22,7 @@ from denser.training.recipes import without
 from denser.training.request import Outcome, Request
 from denser.training.tasks import Progress, Report
 
+SHORT_SHARE = 0.3  # of the time, at most, for the short training before a long one
 REFIT_SHARE = 0.55  # of the time. It has more examples than the training before it.
 
 
@@ -34,7 +35,8 @@ def follow_protocol(request: Request, data: TrainingData, report: Report) -> Out
         return cross_validate(request, data, report)
     share = 1 - REFIT_SHARE * request.refit
     first = replace(request, seconds=request.seconds and request.seconds * share)
-    outcome = train_once(first, data, as_part(report, 0, share))
+    attempt = train_short_and_long if request.short_epochs else train_once
+    outcome = attempt(first, data, as_part(report, 0, share))
     request = replace(request, since=None, resume=None, checkpoints=None, keep_best=False)
 
     fallback = request.fallback
@@ -68,6 +70,25 @@ def train_once(request: Request, data: TrainingData, report: Report) -> Outcome:
     device = f"{backend.current.device} ({keras.backend.backend()}{precision})"
     curve, seconds = tuple(monitor.state.curve), time.monotonic() - started
     return replace(outcome, curve=curve, seconds=seconds, device=device, pace=monitor.pace)
+
+
+def train_short_and_long(request: Request, data: TrainingData, report: Report) -> Outcome:
+    """Train for a few epochs, then anew for the rest of the time, and keep the better model.
+
+    Going back to an early epoch of the long training would be worse than the short training,
+    because a model is at its best only after its learning rate has fallen.
+    """
+    long = replace(request, since=request.since or time.time())  # so both share the `seconds`
+    seconds = request.seconds and request.seconds * SHORT_SHARE
+    short = replace(request, epochs=request.short_epochs, seconds=seconds)
+    short = replace(short, since=None, resume=None, checkpoints=None)
+    first = train_once(short, data, as_part(report, 0, SHORT_SHARE))
+    outcome = train_once(long, data, as_part(report, SHORT_SHARE, 1))
+    seconds = first.seconds + outcome.seconds
+    if first.fitness is not None and is_worse(request, outcome, first.fitness):
+        reason = "It kept a short training, since using all the time was worse on validation."
+        outcome = replace(first, reason=f"{reason} {first.reason}".strip())
+    return replace(outcome, seconds=seconds)
 
 
 def is_worse(request: Request, outcome: Outcome, score: float, examples: float = math.inf) -> bool:

@@ -54,6 +54,19 @@ def test_on_small_data_a_retraining_is_the_searchs_own_and_ends_in_a_refit(tmp_p
     assert held_out(packed.retraining(1)) == held_out(trained)
 
 
+def test_spare_minutes_also_go_into_a_short_training_unless_shifts_prevent_overfitting(
+    tmp_path, workers
+):
+    run = Run(tmp_path / "run", GRAMMAR, Data.from_arrays(*stripes(1000)), workers=workers)
+    run.step()
+    trained = run.retrain(minutes=5)
+    assert workers.tasks[-1].short_epochs == run.retrain().record.epochs
+    assert not trained.further(3).record.short_epochs
+    assert not run.retrain("layer:fc augment:shift by:1", minutes=5).record.short_epochs
+    assert not run.retrain(minutes=6, recipe="modern").record.short_epochs
+    assert not run.retrain(minutes=5, epochs=500).record.short_epochs
+
+
 def test_on_larger_data_the_searchs_training_stands_by(tmp_path, workers):
     data = Data.from_arrays(*stripes(1000))
     run = Run(tmp_path / "run", GRAMMAR, data, workers=workers, population=2, epochs=3)

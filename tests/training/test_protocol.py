@@ -6,7 +6,8 @@ from samples import DATA
 from sklearn import metrics
 
 from denser import Data
-from denser.training import Request, find_metric, protocol
+from denser.training import Outcome, Request, find_metric, protocol
+from denser.training.failures import Diverged
 from denser.training.request import Fallback
 
 LINEAR = "layer:fc learning:adam lr:0.05 batch_size:32"
@@ -72,6 +73,24 @@ def test_a_retraining_that_loses_to_the_search_is_trained_as_there(fitness, fall
     data, stalled = Data.from_arrays(x, x[:, 0] > 0), LINEAR.replace("0.05", "0")
     result = train(stalled, 2, data, fallback=Fallback(LINEAR, 10, fitness))
     assert result.fell_back == falls_back == (result.fitness > 0.9)
+
+
+@pytest.mark.parametrize("scores, kept", [((0.9, 0.8), 0.9), ((0.8, 0.9), 0.9), ((0.9, None), 0.9)])
+def test_the_better_of_a_short_and_a_long_training_is_kept(monkeypatch, scores, kept):
+    requests = []
+
+    def pretend(request, data, monitor):
+        requests.append(request)
+        if (score := scores[len(requests) - 1]) is None:
+            raise Diverged("The loss became NaN.")
+        return Outcome("ok", scores={"accuracy": score})
+
+    monkeypatch.setattr(protocol, "train", pretend)
+    result = train(LINEAR, None, DATA, seconds=60, short_epochs=10, resume=b"checkpoint")
+    assert result.fitness == kept and ("short training" in result.reason) == (scores[0] == kept)
+    short, long = requests
+    assert (short.epochs, short.resume) == (10, None) and short.seconds < 30
+    assert (long.epochs, long.resume) == (None, b"checkpoint") and long.since
 
 
 def test_the_new_metrics_are_scikit_learns():
