@@ -23,6 +23,7 @@ from denser.search import (
 from denser.store.individual import Individual
 from denser.studies import Comparison, compare, repeat
 from denser.studies.contest import Contest
+from denser.studies.grading import grade
 from denser.training import register_measurement, register_metric
 from denser.workers import close_workers
 
@@ -52,6 +53,7 @@ __all__ = [
     "close_workers",
     "compare",
     "export",
+    "grade",
     "import_run",
     "register_augmentation",
     "register_evaluator",

@@ -9,9 +9,8 @@ from numbers import Real
 from typing import Any
 
 from denser import DenserError
+from denser.studies.grading import NOT_BEGUN, NOT_YET, RIGHT
 from denser.user_code import users_line
-
-NOT_BEGUN = "Replace the three dots (...) with your answer, and run the cell again."
 
 verdicts: list[bool] = []  # whether each check so far has passed
 
@@ -44,7 +43,7 @@ class Check:
         """Print whether the `answer` is right, with a hint if it is not."""
         hint = self.hint(answer, *given)
         verdicts.append(not hint)
-        print(f"Not yet. {hint}" if hint else "✓ Right.")
+        print(f"{NOT_YET} {hint}" if hint else RIGHT)
 
     def require(self, answer: Any, *given: Any) -> None:
         """Stop the cell unless the `answer` is right. This guards a step that cannot be undone."""

@@ -21,6 +21,7 @@ PUBLISHED = {
     "family-dark",
     "grammar-light",
     "inspect-light",
+    "ranking-light",
     "report-light",
     "retrain-light",
 }
@@ -30,6 +31,15 @@ run.evolve(evaluations=150, progress=False)
 denser.widgets.Lab(run)"""
 COMPARISON = """from denser.notebooks import RECORDED
 denser.widgets.RunComparison(RECORDED)"""
+CONTEST = """import os, denser, denser.widgets
+os.mkdir("entries")
+contest = denser.Contest("mnist1d", evaluations=50, seeds=50)
+contest.enter("entries/aging.entry", strategy="aging")
+contest.enter("entries/one-parent.entry", strategy="es")
+contest.enter("entries/small-population.entry", strategy="ga", population=6)
+contest.enter("entries/large-population.entry", strategy="ga", population=30)
+contest.enter("entries/defaults.entry")
+denser.widgets.ContestRanking(contest, "entries")"""
 
 
 class Tour:
@@ -150,6 +160,8 @@ def main(folder: Path | None) -> None:
             comparison = lab.widget(1)
             comparison.scroll_into_view_if_needed()
             Tour(lab, comparison, folder).shoot("comparison")
+        lab.open(CONTEST)
+        Tour(lab, lab.widget(), folder).shoot("ranking")
         print(*lab.script_errors, sep="\n")
 
 

@@ -1,6 +1,7 @@
 """The Lab, and each of its parts as a widget of its own."""
 
 from .views import (
+    ContestRanking,
     DataPanel,
     Explorer,
     GrammarEditor,
@@ -13,6 +14,7 @@ from .views import (
 )
 
 __all__ = [
+    "ContestRanking",
     "DataPanel",
     "Explorer",
     "GrammarEditor",

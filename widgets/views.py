@@ -4,13 +4,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from denser import Data, DenserError, Grammar, Individual, Run, compare
+from denser import Contest, Data, DenserError, Grammar, Individual, Run, compare
 from denser.data import Ambiguous
 from denser.evaluation import EvaluatorSource
 from denser.studies import study
+from denser.studies.hand_ins import Files
 from denser.wording import suggest
 
-from .panels import Bench, Compare, DataSet, Editor, Evolve, Explore, Inspect, Operators, Panel
+from .panels import (
+    Bench,
+    Compare,
+    DataSet,
+    Editor,
+    Evolve,
+    Explore,
+    Inspect,
+    Operators,
+    Panel,
+    Ranking,
+)
 from .view import View
 from .workspace import Workspace
 
@@ -128,6 +140,31 @@ class RunComparison(View):
     def __init__(self, *sources: study.Source) -> None:
         self.sources, self.comparison = sources, compare(*sources)
         super().__init__(Workspace.blank(None, None, Path("compared")))
+
+
+class ContestRanking(View):
+    """The ranking of a contest, with its confidence intervals, large enough for a projector.
+
+    Args:
+        contest: The `Contest`.
+        *sources: Entry files, or folders that hold them, as for `Contest.ranking`.
+
+    Examples:
+        >>> ContestRanking(Contest("mnist1d", evaluations=50, seeds=50), "hand-ins")
+    """
+
+    kinds, uses_the_grammar = (Ranking,), False
+
+    def __init__(self, contest: Contest, *sources: Files) -> None:
+        if not isinstance(contest, Contest):
+            raise DenserError('Give the contest first, as in ContestRanking(contest, "hand-ins").')
+        self.contest, self.sources = contest, sources
+        self.reload()
+        super().__init__(Workspace.blank(None, None, Path("compared")))
+
+    def reload(self) -> None:
+        """Read the entries again, and rank them."""
+        self.table = self.contest.ranking(*self.sources)
 
 
 class GrammarEditor(View):

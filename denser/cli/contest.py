@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from denser.cli.options import AsJson
+from denser.cli.options import AsJson, CsvOutput
 from denser.cli.output import print_json, print_table
+from denser.exports import export, records
 from denser.studies.contest import Contest
 
 
@@ -17,16 +18,20 @@ def contest(
         int, typer.Option(help="How many distinct networks each search may try.")
     ] = 50,
     seeds: Annotated[int, typer.Option(help="How many searches each entry has.")] = 50,
+    output: CsvOutput = None,
     as_json: AsJson = False,
 ) -> None:
     """Rank the entries of a class contest, without running their code."""
-    table = Contest(landscape, evaluations, seeds).ranking(*folders).astype(object)
-    rows = table.where(table.notna(), None).to_dict("records")
+    rules = Contest(landscape, evaluations, seeds)
+    table = rules.ranking(*folders)
+    if output:
+        export(table, output)
     if as_json:
-        print_json(rows)
+        print_json(records(table))
         return
 
-    def shown(value: object) -> str:
-        return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+    def shown(value: object) -> object:
+        return rules.objective.show(value, 2) if isinstance(value, float) else value or ""
 
-    print_table([list(table), *([shown(v) for v in row.values()] for row in rows)], "><<>>>><<")
+    rows = ([shown(value) for value in row.values()] for row in records(table))
+    print_table([list(table), *rows], "><<>>>><<")

@@ -21,6 +21,9 @@ GUESSED = Options()
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The run's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+CsvOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Also write the table to this .csv file.")
+]
 DataName = Annotated[
     str | None,
     typer.Option(help=f"A table's file, an .npz file, a folder of images, or {', '.join(NAMED)}."),

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from denser.errors import DenserError
 from denser.exports.config import config_file
@@ -16,6 +16,10 @@ from denser.store.individual import Individual
 from denser.studies import Comparison
 from denser.training.runtimes import MODEL_FILES
 from denser.wording import encodable, suggest
+from denser.writing import write_file
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PICTURES = (".svg", ".pdf", ".png")
 FORMATS = (*MODEL_FILES, ".py", *PICTURES, ".csv", ".tex", ".toml", ".html", ".zip")
@@ -25,7 +29,7 @@ Subject = Run | Retraining | Ensemble | Comparison
 
 
 def export(
-    subject: Subject,
+    subject: "Subject | pd.DataFrame",
     path: str | Path,
     individual: int | Individual | None = None,
     *,
@@ -43,6 +47,8 @@ def export(
     Args:
         subject: What to export. A run can be written in any format but `.tex`, a retraining as a
             model or `.py`, an ensemble as a model, and a comparison as a picture, `.csv` or `.tex`.
+            The table from `grade` or from `Contest.ranking` can be written as `.csv`. It never
+            replaces a file with other content.
         path: `.keras`, `.onnx` or `.tflite` for a trained model, `.py` for a network as a program,
             `.svg`, `.pdf` or `.png` for a picture, `.csv` for the table, `.tex` for a LaTeX table
             of a comparison's means, `.toml` for a config file that repeats the run's search,
@@ -52,16 +58,13 @@ def export(
         figure: For a picture of a run: network, fitness, pareto, diversity or curves.
         models: Whether a `.zip` holds the retrained models.
         means: Whether a comparison's `.csv` holds the means of each group, as `Comparison.means`
-            gives them. Otherwise it has a row for each run.
+            gives them. Otherwise it has a row for each file, even if that is not a run.
 
     Returns:
         The path of the file.
     """
     if not isinstance(subject, Subject):
-        raise DenserError(
-            f"export takes a run, a retraining, an ensemble or a comparison first, not a"
-            f" {type(subject).__name__}. For one network, it is export(run, path, individual)."
-        )
+        return export_table(subject, Path(path).expanduser())
     path = Path(path).expanduser()
     if (suffix := path.suffix.lower()) not in FORMATS:
         raise DenserError(f"Cannot tell what {path.name} should hold. {suggest(suffix, FORMATS)}")
@@ -72,6 +75,28 @@ def export(
         else:
             draft.write_bytes(content(subject, path, individual, figure, means))
     return path
+
+
+def export_table(frame: "pd.DataFrame", path: Path) -> Path:
+    """Write a DataFrame as CSV, so that a spreadsheet takes none of its text for a formula."""
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise DenserError(
+            "export takes a run, a retraining, an ensemble, a comparison or a table first, not a"
+            f" {type(frame).__name__}. For one network, it is export(run, path, individual)."
+        )
+    if path.suffix.lower() != ".csv":
+        raise DenserError(f"A table can only be written as .csv, not as {path.name}.")
+    # A lecturer may have added her marks to an earlier export, so a different file must stay.
+    text = table(records(frame))
+    write_file(path, text, replace=path.is_file() and path.read_bytes() == text)
+    return path
+
+
+def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+    """Return the rows of a DataFrame as dictionaries, with None for each missing value."""
+    return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
 
 
 def content(
@@ -90,9 +115,9 @@ def content(
         case Run() as run, ".csv":
             return table(one.summary() for one in run.individuals)
         case Comparison() as comparison, ".csv" if means:
-            return table(comparison.means().astype(object).fillna("").to_dict("records"))
+            return table(records(comparison.means()))
         case Comparison() as comparison, ".csv":
-            return table(comparison.row(*entry) for entry in comparison.runs.items())
+            return table(comparison.rows_of_files())
         case Comparison() as comparison, ".tex":
             return latex_table(comparison, path.stem).encode()
         case Run() as run, ".toml":

@@ -1,4 +1,4 @@
-"""Studies of many runs: repeating a search, comparing groups of runs, and contests."""
+"""Studies of many runs: repeating a search, comparing groups of runs, contests and grading."""
 
 from denser.studies.comparison import Comparison
 from denser.studies.study import compare, repeat

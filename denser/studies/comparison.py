@@ -5,6 +5,7 @@ Each run counts as one observation. The networks of a run do not, since they are
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -70,6 +71,11 @@ class Comparison:
             for words, runs_of_one_code in by_code(members).items():
                 self._add_group(runs_of_one_code, words)
         self._ambiguous = ambiguous_names(self.group_of)
+        self.warnings += [
+            f"{in_words(names)} have the same seed, {seed}, although their settings differ."
+            for seed, names in self._hand_ins_by_seed.items()
+            if len({id(self.group_of.get(runs[name])) for name in names}) > 1
+        ]
         self.warnings += self._warnings_on_code()
         if stale := sum(
             bool(run.lookups) and not measures.tested(run).name for run in runs.values()
@@ -89,6 +95,15 @@ class Comparison:
                 self.warnings.append(f"In {name}, {result.warning}")
             if result and not result.members[0].on_own_data:
                 self.warnings.append(f"The result of {name} is on other data: {result.figure}.")
+
+    @cached_property
+    def _hand_ins_by_seed(self) -> dict[int, list[str]]:
+        """The names of the packed runs. Those from `repeat` share their seeds on purpose."""
+        names: dict[int, list[str]] = {}
+        for name, run in self.runs.items():
+            if run.is_packed and not re.fullmatch(r"seed-\d+", run.path.stem):
+                names.setdefault(run.settings.seed, []).append(name)
+        return names
 
     def _warnings_on_code(self) -> list[str]:
         """Warnings about a name, such as a strategy's, that stands for different code."""
@@ -191,6 +206,19 @@ class Comparison:
         import pandas as pd
 
         return pd.DataFrame([self.row(name, run) for name, run in self.runs.items()])
+
+    def rows_of_files(self) -> list[dict[str, Any]]:
+        """The rows of the `table`, followed by a row for each file that could not be read.
+
+        The column `remark` says why a file could not be read, or which hand-ins share its seed.
+        """
+        rows = []
+        for name, run in self.runs.items():
+            sharing = self._hand_ins_by_seed.get(run.settings.seed, [])
+            others = [other for other in sharing if other != name] if name in sharing else []
+            remark = f"It has the same seed as {in_words(others)}." if others else ""
+            rows.append(self.row(name, run) | {"remark": remark})
+        return rows + [{"run": name, "remark": why} for name, why in self.unreadable.items()]
 
     def row(self, name: str, run: Run) -> dict[str, Any]:
         """One row of the `table`.

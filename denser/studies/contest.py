@@ -2,25 +2,25 @@
 
 import math
 import tempfile
-from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from denser.errors import DenserError, limit
 from denser.evaluation import Landscape
-from denser.runs.run import as_list
-from denser.studies.study import in_counting_order, is_hidden, repeat
-from denser.wording import printable
+from denser.store.objective import Objective
+from denser.studies.hand_ins import Files, named_files, read_hand_in
+from denser.studies.study import repeat
+from denser.wording import in_words, printable
 from denser.writing import write_file
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIX = ".entry"
-LARGEST_ENTRY = 50_000_000  # bytes
 LONGEST_STRATEGY = 60  # characters of its name that are shown, so that a row stays one line
 BASELINES = ("random", "ga")
 COLUMNS = ("rank", "entry", "strategy", "test", "low", "high", "validation", "verdict", "remark")
@@ -34,6 +34,15 @@ class Entry(BaseModel):
     strategy: str
     networks: list[str]  # each phenotype once
     tried: list[list[int]]  # for each seed: places in `networks`, in the order of their evaluation
+
+
+class Scored(NamedTuple):
+    """An entry, as the contest has scored it."""
+
+    strategy: str
+    searches: list[list[str]]  # for each seed: all distinct networks that it tried, in order
+    validation: np.ndarray  # for each seed: the score of its winner
+    test: np.ndarray
 
 
 class Contest:
@@ -60,7 +69,9 @@ class Contest:
             raise DenserError(f"A confidence interval needs 2 seeds or more, not {seeds}.")
         limit("evaluations", evaluations)
         self.landscape, self.evaluations, self.seeds = Landscape.load(landscape), evaluations, seeds
-        self.metric, self.maximise = next(iter(self.landscape.header.maximise.items()))
+        metric, maximise = next(iter(self.landscape.header.maximise.items()))
+        is_share = metric in self.landscape.fractions
+        self.objective = Objective(name=metric, maximise=maximise, is_share=is_share)
 
     def enter(self, file: str | Path, *, progress: bool = True, **settings: Any) -> Path:
         """Run one search for each seed, and write the file to hand in.
@@ -91,7 +102,7 @@ class Contest:
         landscape, strategy = self.landscape.fingerprint, runs[0].settings.strategy
         return Entry(landscape=landscape, strategy=strategy, networks=list(places), tried=tried)
 
-    def ranking(self, *sources: str | Path | list[str | Path]) -> "pd.DataFrame":
+    def ranking(self, *sources: Files) -> "pd.DataFrame":
         """Rank the entries, together with the strategies `random` and `ga` as baselines.
 
         The winner of a search is the network with the best validation score among the first
@@ -108,29 +119,21 @@ class Contest:
         """
         import pandas as pd
 
-        scored, refused, remarks = [], [], {}
-        first_with: dict[str, str] = {}  # the entry's name, by its searches
-        paths = [Path(one) for source in sources for one in as_list(source)]
-        for name, path in (found for source in paths for found in files_in(source)):
+        scored, refused = {}, []
+        for name, path in named_files(sources).items():
             try:
-                entry = read_entry(path)
-                strategy = printable(entry.strategy[:LONGEST_STRATEGY])
-                scored.append((name, strategy, self._winners(entry)))
-                twin = first_with.setdefault(repr((entry.networks, entry.tried)), name)
-                is_copy = twin != name
-                remarks[name] = f"the same searches as {twin}" if is_copy else self._oddity(entry)
+                scored[name] = self._score(read_entry(path))
             except DenserError as error:
                 refused.append({"entry": name, "verdict": str(error), "remark": ""})
-        for strategy in BASELINES:
-            entry = self._search(False, {"strategy": strategy})
-            scored.append((f"({strategy})", strategy, self._winners(entry)))
+        scored |= self._baselines
+        remarks = self._remarks(scored)
 
-        sign = 1 if self.maximise else -1
-        means = [sign * winners[:, 1].mean() for _, _, winners in scored]
-        best, rows = scored[int(np.argmax(means))][2][:, 1], list[dict[str, Any]]()
-        for mean, (name, strategy, winners) in zip(means, scored, strict=True):
-            validation, test = winners.T
-            rank, behind = 1 + sum(other > mean for other in means), sign * (best - test)
+        sign = 1 if self.objective.maximise else -1
+        means = {name: sign * entry.test.mean() for name, entry in scored.items()}
+        best, rows = scored[max(means, key=means.__getitem__)].test, list[dict[str, Any]]()
+        for name, (strategy, _, validation, test) in scored.items():
+            rank = 1 + sum(other > means[name] for other in means.values())
+            behind = sign * (best - test)
             is_clear = behind.mean() > margin(behind, len(scored) - 1)
             verdict = "behind the first" if is_clear else "may be as good as the first"
             reach = test.mean() - margin(test), test.mean() + margin(test)
@@ -140,34 +143,56 @@ class Contest:
         table = pd.DataFrame(sorted(rows, key=lambda row: row["rank"]) + refused, columns=COLUMNS)
         return table.astype({"rank": "Int64"})
 
-    def _oddity(self, entry: Entry) -> str:
-        searches = [tuple(dict.fromkeys(places)) for places in entry.tried[: self.seeds]]
-        if len(set(searches)) <= self.seeds / 2:
-            return "its seeds repeat one search"
-        if (most := max(map(len, searches))) < self.evaluations:
-            return f"it tried only {most} of {self.evaluations} networks"
-        return ""
+    @cached_property
+    def _baselines(self) -> dict[str, Scored]:
+        return {
+            f"({name})": self._score(self._search(False, {"strategy": name})) for name in BASELINES
+        }
 
-    def _winners(self, entry: Entry) -> np.ndarray:
-        """For each seed: its winner's validation score and test score."""
-        landscape, metric = self.landscape, self.metric
+    def _remarks(self, scored: dict[str, Scored]) -> dict[str, str]:
+        """For each handed-in entry, what is odd about it. Copies all get the same remark."""
+        # Only the networks that were scored count, since a copy could be padded or reordered.
+        counted = {
+            name: frozenset(frozenset(search[: self.evaluations]) for search in entry.searches)
+            for name, entry in scored.items()
+        }
+        remarks = {}
+        for name in scored.keys() - self._baselines.keys():
+            found, most = [], max(map(len, scored[name].searches))
+            if twins := [one for one in scored if one != name and counted[one] == counted[name]]:
+                honest = "perhaps only because the code is equal"
+                found.append(f"the same searches as {in_words(twins)}, {honest}")
+            if len(counted[name]) <= self.seeds / 2:
+                found.append("its seeds repeat one search")
+            if most < self.evaluations:
+                found.append(f"it tried only {most} of {self.evaluations} networks")
+            elif most > self.evaluations:
+                found.append(f"it tried {most} networks, but only {self.evaluations} count")
+            remarks[name] = "; ".join(found)
+        return remarks
+
+    def _score(self, entry: Entry) -> Scored:
+        """Find the winner of each of the `entry`'s searches, and look up its scores."""
+        landscape, metric = self.landscape, self.objective.name
         if entry.landscape != landscape.fingerprint:
             raise DenserError(f"It is for a landscape other than {landscape.name}.")
         if len(entry.tried) < self.seeds:
             raise DenserError(
                 f"It has {len(entry.tried)} seeds, and the contest needs {self.seeds}."
             )
-        winners = []
+        searches, winners = [], []
         for places in entry.tried[: self.seeds]:
             try:
-                tried = [entry.networks[n] for n in dict.fromkeys(places)][: self.evaluations]
+                searches.append(list(dict.fromkeys(entry.networks[n] for n in places)))
+                tried = searches[-1][: self.evaluations]
                 scores = {text: landscape.validation[text][metric] for text in tried}
                 finite = (text for text in scores if math.isfinite(scores[text]))
-                winner = (max if self.maximise else min)(finite, key=scores.__getitem__)
+                winner = (max if self.objective.maximise else min)(finite, key=scores.__getitem__)
                 winners.append((scores[winner], landscape.test_scores(winner)[metric]))
             except (LookupError, ValueError):
                 raise DenserError("One of its searches has no winner with a test score.") from None
-        return np.array(winners)
+        validation, test = np.transpose(winners)
+        return Scored(printable(entry.strategy[:LONGEST_STRATEGY]), searches, validation, test)
 
 
 def margin(values: np.ndarray, tests: int = 1) -> float:
@@ -177,25 +202,9 @@ def margin(values: np.ndarray, tests: int = 1) -> float:
     return float(stats.t.ppf(1 - 0.025 / tests, len(values) - 1) * stats.sem(values))
 
 
-def files_in(source: Path) -> Iterator[tuple[str, Path]]:
-    """A file, or all files in a folder and its subfolders, each with a name to show."""
-    if not (source := source.expanduser()).exists():
-        raise DenserError(f"There is no file or folder {source}.")
-    if not source.is_dir():
-        yield printable(source.name), source
-    for path in sorted(source.rglob("*"), key=in_counting_order) if source.is_dir() else ():
-        name = path.relative_to(source)
-        if path.is_file() and not any(map(is_hidden, name.parts)):
-            yield printable(name.as_posix()), path
-
-
 def read_entry(path: Path) -> Entry:
     try:
-        if path.stat().st_size > LARGEST_ENTRY:
-            raise DenserError("It is past the limit of 50 MB for an entry.")
-        return Entry.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise DenserError(f"It cannot be read: {error.strerror}.") from None
+        return Entry.model_validate_json(read_hand_in(path))
     except ValidationError:
         raise DenserError(
             "It is not an entry, or it is damaged. contest.enter writes one."

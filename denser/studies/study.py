@@ -1,6 +1,5 @@
 """Studies of many runs: repeating a search with several seeds, and finding runs to compare."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from denser.progress import progress_bar
 from denser.runs.run import Run
 from denser.store.database import FILE
 from denser.studies.comparison import Comparison
+from denser.studies.hand_ins import in_counting_order, is_hidden
 from denser.wording import printable
 
 DEEPEST = 8  # folders in which runs are looked for
@@ -83,7 +83,7 @@ def compare(*sources: Source) -> Comparison:
             if run not in runs.values():
                 runs[str(run.path) if name in runs else name] = run
         except DenserError as error:
-            unreadable[name] = (
+            unreadable[str(source) if name in unreadable else name] = (
                 str(error).replace(f"{source.resolve()}", name)
                 if isinstance(source, Path)
                 else str(error)
@@ -128,12 +128,3 @@ def find_runs(source: Source, name: str = "", depth: int = 0) -> Iterator[tuple[
             for _, one in found
         )
         yield from found if has_runs or not depth or len(found) == 1 else [(name, path)]
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX")) or name.lower() in ("thumbs.db", "desktop.ini")
-
-
-def in_counting_order(path: Path) -> str:
-    """Sorts seed-2 before seed-10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name)

@@ -170,6 +170,16 @@ def test_the_comparison_shows_curves_a_test_and_the_table(show):
     expect(widget.locator("tbody tr")).to_have_count(12)
 
 
+def test_a_contest_is_ranked_with_its_intervals_inside_the_axis(show):
+    widget = show("import denser\nContestRanking(denser.Contest(evaluations=10, seeds=4), [])")
+    expect(widget.locator(".dn-interval")).to_have_count(2)
+    axis = widget.locator("td.dn-axis > div").first.bounding_box()
+    line = widget.locator(".dn-interval").first.bounding_box()
+    assert axis["x"] <= line["x"] < line["x"] + line["width"] <= axis["x"] + axis["width"] + 1
+    press(widget, "Export (.csv)")
+    expect(widget.locator("#download")).to_contain_text("ranking")
+
+
 CUT_OFF = """frame => {
   const box = frame.getBoundingClientRect();
   const needed = frame.querySelectorAll("header button, footer button, th, .dn-card button, td.select, .dn-actions");

@@ -1,5 +1,6 @@
 """What a class does that the straight path does not: out of order, twice, and after a cancel."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -175,6 +176,23 @@ def test_every_hand_in_has_a_row_and_a_run_opens_with_its_report(run):
     page = do(view, "bench.test", [1])
     assert "Test accuracy 75.0%" in page and 'role="alert"' not in page
     assert "dn-unreadable" in do(view, "controls.back")
+
+
+def test_the_class_table_lists_every_file_and_the_shared_seeds(tmp_path):
+    (folder := tmp_path / "class").mkdir()
+    for name, seed, population in (("ana", 1, 4), ("ben", 1, 5), ("cem", 2, 4), ("seed-2", 2, 5)):
+        run = Run(tmp_path / name, evaluator="mnist1d", seed=seed, population=population)
+        run.step()
+        export(run, folder / f"{name}.zip")
+    (folder / "dora.zip").write_bytes(b"broken")
+    comparison = compare(folder)
+    assert [text for text in comparison.warnings if "same seed" in text] == [
+        "ana.zip and ben.zip have the same seed, 1, although their settings differ."
+    ]
+    with export(comparison, tmp_path / "class.csv").open() as file:
+        remarks = {row["run"]: row["remark"] for row in csv.DictReader(file)}
+    assert "ben.zip" in remarks["ana.zip"] and "ana.zip" in remarks["ben.zip"]
+    assert remarks["dora.zip"] and not remarks["cem.zip"] and len(remarks) == 5
 
 
 def test_many_groups_have_short_names_and_are_all_on_the_chart():

@@ -10,6 +10,7 @@ from .explore import Explore
 from .inspect import Inspect
 from .operators import Operators
 from .panel import Panel
+from .ranking import Ranking
 from .scores import Scores
 from .settings import SettingsForm
 
@@ -24,6 +25,7 @@ __all__ = [
     "Inspect",
     "Operators",
     "Panel",
+    "Ranking",
     "Scores",
     "SettingsForm",
 ]
