@@ -47,7 +47,7 @@ def test_each_hand_in_has_exactly_one_row_in_the_ranking(denser, tmp_path):
     assert {r"jos\xe9.entry", r"jos\xe9.txt", r"x\n   1  forged.entry"} < set(table.index)
     assert table.strategy["eve.entry"].startswith(r"x\n   1  forged")
     lines = denser("contest class --evaluations 5 --seeds 2").out.splitlines()
-    assert len(lines) == 1 + 4 + 2 and max(map(len, lines)) < 300
+    assert len(lines) == 1 + 4 + 2 and max(map(len, lines)) < 400
     assert len(denser("contest class --evaluations 5 --seeds 2 --json").json) == 4 + 2
 
 

@@ -34,7 +34,7 @@ def test_entries_are_ranked_without_their_code_and_by_the_contests_own_scores(tm
     assert table.remark["copy.entry"].startswith("the same searches as ana.entry and greedy.entry")
     assert table.remark["ana.entry"].startswith("the same searches as copy.entry and greedy.entry")
     assert table.remark["greedy.entry"].endswith("it tried 60 networks, but only 30 count")
-    assert "only" not in table.remark["ana.entry"]
+    assert "tried" not in table.remark["ana.entry"]
     assert table.remark["lucky.entry"] == "its seeds repeat one search"
     refused = table[table["rank"].isna()].verdict
     assert refused.index.tolist() == ["forged.entry", "lazy.entry", "notes.txt"]
