@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from denser.errors import DenserError, limit
 from denser.evaluation import Landscape
-from denser.store.objective import Objective
+from denser.evaluation.lookup import LandscapeEvaluator
 from denser.studies.hand_ins import Files, named_files, read_hand_in
 from denser.studies.study import repeat
 from denser.wording import in_words, printable
@@ -69,9 +69,7 @@ class Contest:
             raise DenserError(f"A confidence interval needs 2 seeds or more, not {seeds}.")
         limit("evaluations", evaluations)
         self.landscape, self.evaluations, self.seeds = Landscape.load(landscape), evaluations, seeds
-        metric, maximise = next(iter(self.landscape.header.maximise.items()))
-        is_share = metric in self.landscape.fractions
-        self.objective = Objective(name=metric, maximise=maximise, is_share=is_share)
+        self.objective = LandscapeEvaluator(self.landscape).objective(None)
 
     def enter(self, file: str | Path, *, progress: bool = True, **settings: Any) -> Path:
         """Run one search for each seed, and write the file to hand in.

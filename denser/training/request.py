@@ -87,7 +87,7 @@ class Request(Task):
     folds: int = 1  # with more, it is trained in each, on both splits together
     to_beat: float | None = None  # the folds end as soon as this fitness is out of reach
     keep_best: bool = False  # go back to the best epoch, if the last is clearly worse
-    short_epochs: int | None = None  # first try so few epochs, in case the `seconds` overfit
+    short_epochs: int | None = None  # also train this briefly, and keep the better model
     fallback: Fallback | None = None
     refit: bool = False  # then train once more, on both splits together
     refit_weights: bytes | None = None  # a .keras file from which the refit continues
