@@ -16,10 +16,11 @@ MOST_BARS = 16  # of a larger population, a tournament shows only the networks t
 
 
 class Bar(NamedTuple):
-    """One network in a bar chart of fitness. Its `height` is between 0 and 1."""
+    """One network in a bar chart. Its `height` is between 0 and 1, and `text` gives its value."""
 
     network: Individual
     height: float
+    text: str
 
 
 class TournamentChart(NamedTuple):
@@ -54,14 +55,25 @@ def genes_of(genotype: Genotype) -> list[tuple[Gene, ...]]:
     return [unit.genes for unit in genotype.units]
 
 
+def heights(values: Sequence[float | None]) -> list[float]:
+    """Scale some `values` to bars that start at zero, or below it if a value is negative."""
+    known = [value for value in values if value is not None]
+    low, high = min([0, *known]), max([0, *known])
+    low *= 1.1  # so that the lowest of some negative values has a bar too
+    return [0 if value is None or high == low else (value - low) / (high - low) for value in values]
+
+
 def bars(networks: Sequence[Individual]) -> list[Bar]:
-    """Scale the fitness of some `networks` to bars that start at zero, or below if necessary."""
-    values = [one.fitness for one in networks if one.fitness is not None]
-    low, high = min([0, *values]), max([0, *values])
-    return [
-        Bar(one, 0 if one.fitness is None or high == low else (one.fitness - low) / (high - low))
-        for one in networks
-    ]
+    """Make a bar for the fitness of each of the `networks`."""
+    texts = [one.shown if one.status != "pending" else "?" for one in networks]
+    return list(map(Bar, networks, heights([one.fitness for one in networks]), texts))
+
+
+def bars_of_key(entrants: list[Individual], values: Sequence[float | str]) -> list[Bar]:
+    """Make a bar for each of the `values` that decided a tournament. A text has no height."""
+    numbers = [None if isinstance(value, str) else value for value in values]
+    texts = [value if isinstance(value, str) else f"{value:.4g}" for value in values]
+    return list(map(Bar, entrants, heights(numbers), texts))
 
 
 def bars_among_rivals(run: Run, child: Individual, networks: list[Individual]) -> list[Bar]:
@@ -77,7 +89,9 @@ def tournament_chart(run: Run, child: Individual, tournament: Tournament) -> Tou
     is_fittest = winner is min(entrants, key=run.rank)
     return TournamentChart(
         tournament,
-        bars_among_rivals(run, child, entrants),
+        bars_of_key(entrants, tournament.values)
+        if tournament.values
+        else bars_among_rivals(run, child, entrants),
         is_won_by_fitness=is_fittest and not run.description.has_several_objectives,
         is_close=any(one is not winner and one.shown == winner.shown for one in entrants),
     )

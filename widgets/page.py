@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -10,9 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from denser import Individual, Network, glossary, wording
+from denser.evaluation.control import SEARCH_EPISODES
+from denser.figures.groups import group_title
 from denser.figures.network import Inherited, Marks, draw_network
 from denser.figures.palette import themed
-from denser.genotype import operator_title
+from denser.genotype import Change, operator_title
+from denser.genotype.operators import TITLES
 
 from .folds import Folds, structure
 from .painter import painter
@@ -47,6 +50,18 @@ def term(name: str, text: str = "") -> Markup:
     return html.format(heading, definition, text or name)
 
 
+def mutations_in_brief(changes: Sequence[Change]) -> str:
+    """Name a child's mutations for a table. Several are counted, but the user's own are named."""
+    names = [change.operator for change in changes]
+    if len(names) == 1:
+        return operator_title(names[0])
+    own = [name for name in names if name not in TITLES]
+    if not own:
+        return f"{len(names)} mutations"
+    others = [f"{len(names) - len(own)} more"] if len(own) < len(names) else []
+    return wording.in_words([*dict.fromkeys(own), *others])
+
+
 templates = Environment(
     loader=PackageLoader("denser.widgets"),
     autoescape=True,
@@ -55,7 +70,9 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals.update(act=act, term=term, starting_weights=starting_weights)
+templates.globals.update(
+    act=act, term=term, starting_weights=starting_weights, episodes=SEARCH_EPISODES
+)
 templates.filters.update(
     duration=wording.duration,
     capitalised=wording.capitalised,
@@ -63,6 +80,8 @@ templates.filters.update(
     counted=wording.counted,
     dimensions=wording.dimensions,
     operator_title=operator_title,
+    group_title=group_title,
+    mutations_in_brief=mutations_in_brief,
 )
 
 
@@ -119,11 +138,13 @@ class Page:
         width, height = self.sizes.get(name, (0, 0))
         return (width, height) if width and height else None
 
-    def slowly(self, name: str, key: Hashable, make: Callable[[], T]) -> T | None:
-        """What `make` gives for `key`. Until that is ready, what it gave before, or None."""
+    def slowly(
+        self, name: str, key: Hashable, make: Callable[[], T], may_be_stale: bool = True
+    ) -> T | None:
+        """What `make` gives for `key`. Until then, None, or the last value if it `may_be_stale`."""
         value, ready = painter.get((self.owner, name), key, make)
         self.unfinished |= not ready
-        return value
+        return value if ready or may_be_stale else None
 
     def plot(
         self,

@@ -18,7 +18,7 @@ from denser import DenserError, Grammar, Individual, Run
 from .folds import Folds
 from .page import Page, digest
 from .painter import right_of_way
-from .panels import Controls, DataSet, Editor, Panel, Scores, SettingsForm
+from .panels import Bench, Controls, DataSet, Editor, Evolve, Panel, Scores, SettingsForm, Task
 from .workspace import Workspace, explain
 
 STATIC = resources.files("denser.widgets") / "static"
@@ -97,9 +97,14 @@ class View(anywidget.AnyWidget):
         with _one_at_a_time:
             self.workspace = workspace
             kinds: list[type[Panel]] = [Controls, SettingsForm, *self.kinds]
-            if not workspace.evaluator_info.has_data:
+            if workspace.evaluator_info.plays:  # There is no data, so nothing can be retrained.
+                kinds = [Task if kind is DataSet else kind for kind in kinds]
+                kinds = [kind for kind in kinds if kind is not Bench or self.kinds == (Bench,)]
+            elif not workspace.evaluator_info.has_data:
                 kinds = [Scores if kind is DataSet else kind for kind in kinds]
             self.panels = {kind.name: kind(self) for kind in kinds}
+            if self.tab not in self.panels:
+                self.tab = Evolve.name
 
     def switch_to(self, run: Run | None) -> None:
         """Show another `run`, or none, and remember the choice for when the cell is run again."""

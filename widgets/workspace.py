@@ -12,6 +12,8 @@ from denser.data import DEFAULT_DATA, Ambiguous, DataInfo, Options
 from denser.data.photos import shape_for_stem
 from denser.evaluation import Evaluator, EvaluatorSource, find_evaluator, needs_data
 from denser.evaluation.defaults import default_grammar
+from denser.evaluation.describing import defaults_for
+from denser.evaluation.registry import suited_to
 from denser.genotype import Change, Genotype, stream
 from denser.layers import Shape
 from denser.layers.pretrained import WEIGHTS
@@ -82,6 +84,8 @@ class Workspace:
         self.chosen: Specimen | None = None  # None follows the best
         self.ticked: list[int] = []  # for retraining, or as the parents of a branch
         self.rewound: int | None = None  # the displayed generation; None follows the latest
+        self.rival = "parent"  # whose episode stands beside the selected network's; or "first"
+        self.episode = 0  # the number of the episode that they play
         self.generation_seconds: float | None = None  # estimated before a long search
         self.tasks: list[str] = []
         self.errors: list[str] = []
@@ -126,7 +130,7 @@ class Workspace:
             examples, question = Data.load(DEFAULT_DATA), Question(str(data), Options(), doubt)
         judge = find_evaluator(evaluator, examples.info if examples else None)
         fingerprint = question.version if question else judge.data.fingerprint
-        suited = examples and default_grammar(examples.info)
+        suited = examples and not judge.info.uses_weights and default_grammar(examples.info)
         source = grammar or suited or judge.default_grammar()
         original = Document.of(source, Path.cwd())  # it may have faults
         arguments = [str(source), given, fingerprint, str(folder), sorted(settings.items())]
@@ -182,15 +186,21 @@ class Workspace:
     def suit_grammar(self) -> None:
         """Take the default grammar for the data. A document that was opened stays open."""
         if self.grammar_follows_data:
-            name = default_grammar(self.info)
-            if self.data and self.evaluator_info.trains:
-                name = photos.usual_grammar(self.data, self.original_settings)
-            self.draft.original = Document.of(name, self.draft.folder)
+            evaluator = find_evaluator(self.evaluator, self.info)
+            source: str | Grammar = default_grammar(self.info)
+            if evaluator.info.uses_weights:
+                source = evaluator.default_grammar()
+            elif self.data and evaluator.info.trains:
+                source = photos.usual_grammar(self.data, self.original_settings)
+            self.draft.original = Document.of(source, self.draft.folder)
 
     # The run to come: the first, or a branch
 
     def _evaluator(self) -> Evaluator:
-        return find_evaluator(self.evaluator, self.data.info if self.data else None)
+        data = self.data.info if self.data else None
+        is_for_a_table = data and len(data.shape) == 1 and self.draft.sound
+        grammar = self.draft.grammar if is_for_a_table else None
+        return find_evaluator(suited_to(grammar, self.evaluator), data)
 
     @property
     def info(self) -> DataInfo:
@@ -208,7 +218,8 @@ class Workspace:
         """The settings that the run to come would be given, with these changes."""
         if self.run:
             return self.run.description.choices.changed(changes).values
-        return self.original_settings | changes
+        values = self.original_settings | changes
+        return values | defaults_for(self.draft.grammar, values) if self.draft.sound else values
 
     def settings_with(self, changes: dict[str, Any]) -> Settings:
         try:
@@ -399,11 +410,12 @@ class Workspace:
             return self.chosen
         return Specimen.of(one) if (one := self.individual) else self.sample(0)
 
-    def select(self, individual: int | Individual) -> None:
-        """Select a network in all tabs, and move the Evolve tab to its generation."""
+    def select(self, individual: int | Individual, stay: bool = False) -> None:
+        """Select a network in all tabs. Unless it is to `stay`, Evolve moves to that generation."""
         one = self.the_run[individual]
         self.chosen = Specimen.of(one)
-        self.show_generation(one.generation)
+        if not stay:
+            self.show_generation(one.generation)
 
     def show_generation(self, generation: int) -> None:
         """Show an earlier `generation`, or follow the run if it is the latest one."""

@@ -49,7 +49,10 @@ def made_by(grammar: Grammar, genotype: Genotype) -> Iterator[tuple[Choice, tupl
 
 
 def numbers_of(grammar: Grammar) -> dict[Choice, Block]:
-    """Return every range that holds more than one value, including the modules' lengths."""
+    """Return every range that holds more than one value, including the modules' lengths.
+
+    Weights are left out, since a larger weight means nothing without the others.
+    """
     options = {
         (OUTER_RULE, grammar.meaning[OUTER_RULE]): tuple(
             outer_calls(grammar.rules, grammar.modules)
@@ -59,7 +62,7 @@ def numbers_of(grammar: Grammar) -> dict[Choice, Block]:
         Choice(rule, text, number): block
         for (rule, text), option in [*options.items(), *distinct_alternatives(grammar)]
         for number, block in enumerate(blocks_of(option))
-        if block.low < block.high
+        if block.low < block.high and not grammar.holds_weights(block)
     }
 
 

@@ -1,5 +1,6 @@
 """What a run's history shows: the numbers behind the explorer's charts."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations
@@ -11,10 +12,12 @@ import numpy as np
 
 from denser.analysis.evidence import Evidence
 from denser.errors import DenserError
+from denser.genotype.weights import PERTURB_WEIGHTS
 from denser.grammar import spell
 from denser.network.families import family_of
 from denser.search import STRATEGIES, pareto
-from denser.search.candidate import rank
+from denser.search.archive import Archive, axes_for
+from denser.search.candidate import Group, rank
 from denser.store.history import History
 from denser.store.individual import Evaluation, Individual
 from denser.store.objective import Objective
@@ -135,6 +138,26 @@ class Statistics:
         everyone = [one for members in generations for one in members]
         return sorted(front_of(everyone, self.history.description.trade_off), key=rank)
 
+    def archive(self, generation: int | None = None) -> Archive[Individual]:
+        """The archive after a `generation`, with its `elites`, `coverage` and `qd_score()`.
+
+        A run of another strategy gets the archive that MAP-Elites has by default, over parameters
+        and layers. So the diversity of any two runs on the same grammar can be compared.
+        """
+        description = self.history.description
+        scored = [one for one in list(self.history.individuals) if one.fitness is not None]
+        first = [one for one in scored if one.generation == 0]
+        x, y = axes_for(
+            description.space, description.settings.own if description.axes else {}, first
+        )
+        last = math.inf if generation is None else generation
+        return Archive(x, y, (one for one in scored if one.generation <= last))
+
+    def groups(self) -> list[Group]:
+        """The groups that the strategy has put networks in, in the order of their first use."""
+        everyone = list(self.history.individuals)
+        return list(dict.fromkeys(one.group for one in everyone if one.group is not None))
+
     def pareto_front(self, size: str = "parameters") -> list[Individual]:
         """The networks that no other network beats in both fitness and size, the smallest first.
 
@@ -192,6 +215,8 @@ class Statistics:
                     improved.update(operators)
         settings = self.history.description.settings
         declared = strategy.operators if (strategy := STRATEGIES.get(settings.strategy)) else ()
+        if declared and self.history.space.grammar.has_weights:
+            declared = [PERTURB_WEIGHTS, *declared]
         names = dict.fromkeys([*declared, *settings.operators, *sorted(children)])
         return [OperatorRecord(name, children[name], improved[name]) for name in names]
 

@@ -33,7 +33,7 @@ def run(
     reading: Options = options.GUESSED,
     evaluator: Annotated[
         str | None,
-        typer.Option(help="A landscape's name or file, to look scores up instead of training."),
+        typer.Option(help="Instead of training: a landscape, gym:TASK, or weights (with --data)."),
     ] = None,
     strategy: Annotated[
         str | None, typer.Option(help=f"The search strategy: {', '.join(STRATEGIES)}.")
@@ -171,7 +171,7 @@ def show(folder: Folder, as_json: AsJson = False) -> None:
         )
         return
 
-    print_line(f"{folder}: the grammar {run.grammar.name} on {description.data}")
+    print_line(f"{folder}: the grammar {run.grammar.name} on {description.subject}")
     if description.imported_from:
         print_line(f"Imported from {description.imported_from}. {inferred_parts(run.grammar)}")
     else:

@@ -1,9 +1,8 @@
-"""Scoring a network: by training it, by looking it up in a landscape, or by a user's function."""
+"""Scoring a network: by a training, a landscape, its evolved weights, or a user's function."""
 
 from denser.evaluation.direct import NoScore
 from denser.evaluation.evaluator import Evaluator
 from denser.evaluation.landscape import Landscape, shipped_landscapes
-from denser.evaluation.lookup import Lookup
 from denser.evaluation.registry import (
     EVALUATORS,
     EvaluatorSource,
@@ -11,6 +10,7 @@ from denser.evaluation.registry import (
     needs_data,
     register_evaluator,
 )
+from denser.evaluation.testing import Lookup
 
 __all__ = [
     "EVALUATORS",

@@ -1,9 +1,10 @@
 """Describing a new run: what is not given follows from the grammar, the evaluator and the time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
+from typing import Any
 
 from denser.data import DataInfo
 from denser.errors import DenserError
@@ -12,9 +13,10 @@ from denser.genotype import find_operator
 from denser.grammar import Grammar, Terminal
 from denser.layers import Kind, own_augmentations, own_layers
 from denser.layers.kind import plain
-from denser.search import Settings, Space, budget, find_strategy
+from denser.search import STRATEGIES, Settings, Space, budget, find_strategy
 from denser.search.initial import initial_candidates
 from denser.search.settings import COMMON, SIZES
+from denser.search.strategy import MAP_ELITES
 from denser.store.choices import Choices
 from denser.store.description import Description
 from denser.store.objective import Objective
@@ -23,6 +25,7 @@ from denser.workers.machine import gigabytes_per_training
 
 # These have no effect unless networks are trained.
 ONLY_FOR_TRAINING = (*sorted(budget.TRAINING_SETTINGS - {"fitness"}), "max_stall", "threads")
+AXES = ("x_axis", "y_axis")  # the settings of MAP-Elites that name a size or a score
 
 
 def describe(
@@ -36,8 +39,14 @@ def describe(
     for name in asked.operators:
         find_operator(name)
     fitness, objectives = objectives_of(asked, evaluator)
-    names = {"fitness": fitness.name, "objectives": tuple(one.name for one in objectives)}
-    settings = asked.model_copy(update=names)
+    names: dict[str, Any] = {
+        "fitness": fitness.name,
+        "objectives": tuple(one.name for one in objectives),
+    }
+    axes = axes_of(asked, evaluator, fitness)
+    names |= {setting: axis.name for setting, axis in zip(AXES, axes, strict=False)}
+    settings = asked.model_copy(update=names | defaults_for(grammar, choices.values))
+    require_weights_where_needed(grammar, evaluator)
 
     if evaluator.info.trains:
         gigabytes = settings.max_gigabytes or gigabytes_per_training()
@@ -67,9 +76,54 @@ def describe(
         evaluator=evaluator.info,
         objective=fitness,
         objectives=objectives,
+        axes=axes,
         own_layers=keys_of_used(own_layers(), grammar.layer_words),
         own_augmentations=keys_of_used(own_augmentations(), grammar.augment_words),
     )
+
+
+def defaults_for(grammar: Grammar, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults that are different for this `grammar`, unless the `values` have their own.
+
+    A network with evolved weights is quick to score, and a small population of them often gets
+    stuck in a poor solution.
+    """
+    strategy = STRATEGIES.get(values.get("strategy") or "")
+    has_own = values.get("population") or (strategy and "population" in strategy.defaults)
+    return {"population": 24} if grammar.has_weights and not has_own else {}
+
+
+def require_weights_where_needed(grammar: Grammar, evaluator: Evaluator) -> None:
+    """Raise an error if the evaluator would ignore evolved weights, or would miss them."""
+    if grammar.has_weights and evaluator.info.trains:
+        raise DenserError(
+            "The genes of layer:neuron hold weights, but this run trains its networks, which would"
+            " replace those weights. Start a new run with this grammar."
+        )
+    if evaluator.info.uses_weights and not grammar.has_weights:
+        raise DenserError(
+            f"With {evaluator.info}, nothing is trained, so the genes must hold the weights. The"
+            f" grammar {grammar.name} has no layer:neuron. Leave it out to get one that does."
+        )
+
+
+def axes_of(settings: Settings, evaluator: Evaluator, fitness: Objective) -> tuple[Objective, ...]:
+    """The sizes or scores on the two axes of the archive, if the strategy is MAP-Elites."""
+    if settings.strategy != MAP_ELITES or not find_strategy(MAP_ELITES).shipped:
+        return ()
+
+    def find(name: str) -> Objective:
+        if name.lower() in SIZES:
+            return Objective.of_size(name.lower())
+        try:
+            return fitness if name in ("fitness", fitness.name) else evaluator.score_named(name)
+        except DenserError as error:
+            raise DenserError(f"{error} An axis can also be: {', '.join(SIZES)}.") from None
+
+    x, y = (find(settings.own[setting]) for setting in AXES)
+    if x == y:
+        raise DenserError(f"x_axis and y_axis are both {x.name}. Choose two different ones.")
+    return x, y
 
 
 def keys_of_used(kinds: Iterable[Kind], words: Iterable[Terminal]) -> dict[str, list[str]]:

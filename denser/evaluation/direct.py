@@ -1,11 +1,14 @@
-"""Evaluators that run in this process, without workers: a user's function, or a landscape."""
+"""Evaluators that run in this process, without workers, because they train nothing."""
 
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from denser.data import DataInfo
 from denser.errors import DenserError
 from denser.evaluation.evaluator import Evaluator
+from denser.network import Network
+from denser.network.weights import Weights
 from denser.search.settings import SIZES
 from denser.training import METRICS, Outcome, Request
 from denser.wording import suggest
@@ -39,6 +42,14 @@ class DirectEvaluator(Evaluator):
                 status, reason = "invalid", str(refusal) or f"{self.info} gave it no score."
                 scores = {}
             yield request, Outcome(status, reason, scores, seconds=time.monotonic() - started)
+
+
+def weights_of(phenotype: str, data: DataInfo) -> Weights:
+    """The weights that a `phenotype` holds. Raises `NoScore` if it holds none."""
+    network = Network(phenotype, data.shape, data.outputs)
+    if not network.has_weights:
+        raise NoScore("It has no layer:neuron, so its genes hold no weights.")
+    return network.weights
 
 
 def read_directions(better: Mapping[str, str]) -> dict[str, bool]:

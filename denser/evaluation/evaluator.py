@@ -17,7 +17,7 @@ from denser.workers import Job
 class Evaluator(ABC):
     """Answers one question: what are this network's scores, with this training budget and seed?
 
-    An evaluator never sees a run's history or its test data.
+    An evaluator never sees a run's history, and only its `test` may use the test data.
     """
 
     info: EvaluatorInfo  # its name, and what it can do
@@ -36,6 +36,14 @@ class Evaluator(ABC):
     @abstractmethod
     def objective(self, name: str | None) -> Objective:
         """The score of that name with its direction; for None, the usual fitness."""
+
+    def score_named(self, name: str) -> Objective:
+        """The score of that `name`, for an axis of an archive. It need not have a direction."""
+        return self.objective(name)
+
+    def test(self, phenotype: str) -> dict[str, float]:
+        """The test scores of a network, if `info.tests_networks` is true."""
+        raise NotImplementedError
 
     def default_grammar(self) -> Grammar:
         """The grammar for a run that is given none."""

@@ -59,6 +59,9 @@ class FunctionEvaluator(DirectEvaluator):
         maximise = direction_of(name, self.own.directions)
         return Objective(name=name, maximise=maximise, is_share=False)
 
+    def score_named(self, name: str) -> Objective:
+        return Objective(name=name, is_share=False)  # `read` checks that the function returns it
+
     def scores(self, request: Request) -> dict[str, float]:
         network = Network(request.phenotype, self.data.shape, self.data.outputs)
         data = [self.training_data] if self.info.has_data else []

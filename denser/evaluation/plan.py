@@ -89,15 +89,20 @@ class Plan:
         return made if to_beat is None else [replace(one, to_beat=to_beat) for one in made]
 
     def _fitness_to_beat(self) -> float | None:
-        """The best fitness of the earlier generations, if weaker networks may skip some folds.
+        """The best fitness so far, if weaker networks may skip some folds or episodes.
 
-        With several objectives or rounds of training, a lower fitness does not mean a loss.
+        With several objectives, an archive or rounds of training, a lower fitness is not a loss.
         """
-        description = self.history.description
+        description, best = self.history.description, self.history.best
+        if description.has_several_objectives or description.axes:
+            return None
+        if self.evaluator.plays:
+            return best.fitness if best else -math.inf
         if not self.evaluator.trains or description.folds == 1 or self.settings.all_folds:
             return None
-        if description.has_several_objectives or self.settings.schedule is not ONCE:
+        if self.settings.schedule is not ONCE:
             return None
+        # Trainings finish in any order, so only the earlier generations count.
         earlier = (one for generation in self.history.generations[:-1] for one in generation)
         best = min(earlier, key=rank, default=None)
         return best.fitness if best else None
@@ -212,7 +217,7 @@ class Plan:
 
 def checked(outcome: Outcome, description: Description) -> Outcome:
     """Keep only finite scores. It is a failure if a score that the run needs is not finite."""
-    for objective in description.measured:
+    for objective in description.needed:
         if not math.isfinite(score := outcome.scores.get(objective.name, 0)):
             reason = f"Its {objective.name} is {score}."
             return replace(outcome, status="diverged", reason=reason, scores={})

@@ -1,17 +1,21 @@
-"""Evaluators by name: a user's functions, and landscapes."""
+"""Evaluators by name: a user's functions, landscapes, control tasks, and evolved weights."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from denser.data import Data, DataInfo
 from denser.errors import DenserError
+from denser.evaluation.control import PREFIX, ControlEvaluator
 from denser.evaluation.direct import read_directions
 from denser.evaluation.evaluator import Evaluator, without_data
 from denser.evaluation.function import UNNAMED, FunctionEvaluator, OwnFunction
 from denser.evaluation.landscape import SUFFIX, Landscape, shipped_landscapes
 from denser.evaluation.lookup import LandscapeEvaluator
 from denser.evaluation.training import TrainingEvaluator
+from denser.evaluation.weights import WEIGHTS, WeightsEvaluator
+from denser.grammar import Grammar
 from denser.layers import Shape
 from denser.store.description import Description
 from denser.user_code import require_name
@@ -73,53 +77,67 @@ def register_evaluator(
 def needs_data(source: EvaluatorSource | None) -> bool:
     """Whether this evaluator works on a run's data. None stands for training, which does."""
     own = EVALUATORS.get(source) if isinstance(source, str) else None
-    return source is None or bool(own and not own.shape)
+    return not own.shape if own else source in (None, WEIGHTS)
+
+
+def suited_to(grammar: Grammar | None, source: EvaluatorSource | None) -> EvaluatorSource | None:
+    """The evaluator that was given (`source`). Without one, evolved weights are not trained."""
+    return WEIGHTS if source is None and grammar and grammar.has_weights else source
 
 
 def find_evaluator(source: EvaluatorSource | None, data: DataInfo | None = None) -> Evaluator:
     """The evaluator for a new run.
 
     Args:
-        source: The name of a registered function; a landscape, its name or its path; or None to
-            train the networks.
+        source: The name of a registered function; a landscape, its name or its path; "gym:" and the
+            name of a task; "weights"; or None to train the networks.
         data: The description of the run's data. Give it if, and only if, `needs_data(source)`.
     """
     if not isinstance(source, EvaluatorSource | None):
         raise DenserError(
             'evaluator must be a name. Call denser.register_evaluator("mine", ...) first.'
         )
-    is_name = isinstance(source, str) and not Path(source).suffix
-    if is_name and source not in EVALUATORS and source not in shipped_landscapes():
-        raise DenserError(
-            f"The evaluator {source} is not registered."
-            f" {suggest(str(source), [*EVALUATORS, *shipped_landscapes()])}"
-            f' For your own, call denser.register_evaluator("{source}", function, ...).'
-        )
+    name = source if isinstance(source, str) else ""
+    own, names = EVALUATORS.get(name), [*EVALUATORS, *shipped_landscapes(), WEIGHTS]
+    if name and not Path(name).suffix and name not in names and not name.startswith(PREFIX):
+        fix = f'For your own, call denser.register_evaluator("{name}", function, ...).'
+        if re.search(r"-v\d+$", name):
+            fix = f'For a task of Gymnasium, write "{PREFIX}{name}".'
+        raise DenserError(f"The evaluator {name} is not registered. {suggest(name, names)} {fix}")
     if data and not needs_data(source):
         raise DenserError(
             "This evaluator takes the place of training, so it needs no data. To give data to a"
             " function of your own, register it with uses_data=True."
         )
-    own = EVALUATORS.get(source) if isinstance(source, str) else None
-    if source is not None and not own:
+    if own:
+        shape = data or own.shape
+        assert shape
+        return FunctionEvaluator(own, shape)
+    if name.startswith(PREFIX):
+        return ControlEvaluator(name.removeprefix(PREFIX).strip())
+    if source is not None and name != WEIGHTS:
         return LandscapeEvaluator(Landscape.load(source))
-    data = data or (own.shape if own else None)
     assert data
-    return FunctionEvaluator(own, data) if own else TrainingEvaluator(data)
+    return WeightsEvaluator(data) if source else TrainingEvaluator(data)
 
 
 def evaluator_of(description: Description, load: Callable[[], Data]) -> Evaluator:
-    """The function or the landscape that a stored run was made with. `load` gives its data."""
+    """The evaluator of a stored run that trains nothing. `load` gives its data."""
     info = description.evaluator
     way_on = f"To resume, give the run {info} as it was: Run(path, evaluator=...)."
-    if info.is_own_code:
+    needed = [objective.name for objective in description.needed]
+    found: Evaluator
+    if info.plays:
+        found = ControlEvaluator(info.name)
+    elif info.uses_weights:
+        found = WeightsEvaluator(description.data, load, needed)
+    elif info.is_own_code:
         if not (own := EVALUATORS.get(info.name)):
             raise DenserError(
                 f"The evaluator {info.name} is not registered. The run can still be explored."
                 f' To resume, call denser.register_evaluator("{info.name}", function, ...).'
             )
-        needed = [objective.name for objective in description.measured]
-        found: Evaluator = FunctionEvaluator(own, own.shape or description.data, load, needed)
+        found = FunctionEvaluator(own, own.shape or description.data, load, needed)
     elif not info.source:
         raise DenserError(f"The run's landscape was never saved to a file. {way_on}")
     else:
@@ -132,5 +150,6 @@ def evaluator_of(description: Description, load: Callable[[], Data]) -> Evaluato
         or found.info.has_data != info.has_data
     ):
         changed = "its input_shape or its outputs" if info.is_own_code else "its scores"
+        changed = "its code or its settings" if info.plays else changed
         raise DenserError(f"Since the run was made, {info} has changed {changed}. {way_on}")
     return found

@@ -27,7 +27,7 @@ def request_for(
     if not description.evaluator.trains:
         return Request(phenotype, seed, id=id)
     settings, outputs = description.settings, description.data.outputs
-    names = [objective.name for objective in description.measured if not objective.is_measurement]
+    names = [objective.name for objective in description.needed if not objective.is_measurement]
     if outputs > 1:
         names.append(LOSS)  # it settles ties
     return Request(

@@ -11,6 +11,7 @@ import tomli_w
 
 from denser.data import NAMED
 from denser.errors import DenserError
+from denser.evaluation.control import PREFIX
 from denser.evaluation.describing import ONLY_FOR_TRAINING
 from denser.evaluation.landscape import shipped_landscapes
 from denser.exports.names import run_name
@@ -75,7 +76,9 @@ def sources(run: Run, path: Path) -> dict[str, Any]:
     """The keys that say where the scores come from: the data, a landscape or a user's function."""
     data, evaluator = run.description.data, run.description.evaluator
     found: dict[str, Any] = {}
-    if evaluator.is_own_code:
+    if evaluator.plays:
+        found["evaluator"] = PREFIX + evaluator.name
+    elif evaluator.is_own_code or evaluator.uses_weights:
         found["evaluator"] = evaluator.name
     elif evaluator.source:
         found["evaluator"] = relative(evaluator.source, path)

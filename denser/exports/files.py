@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PICTURES = (".svg", ".pdf", ".png")
-FORMATS = (*MODEL_FILES, ".py", *PICTURES, ".csv", ".tex", ".toml", ".html", ".zip")
+FORMATS = (*MODEL_FILES, ".py", *PICTURES, ".gif", ".csv", ".tex", ".toml", ".html", ".zip")
 FIGURES = ("network", "fitness", "pareto", "diversity", "curves")
 
 Subject = Run | Retraining | Ensemble | Comparison
@@ -50,9 +50,9 @@ def export(
             The table from `grade` or from `Contest.ranking` can be written as `.csv`. It never
             replaces a file with other content.
         path: `.keras`, `.onnx` or `.tflite` for a trained model, `.py` for a network as a program,
-            `.svg`, `.pdf` or `.png` for a picture, `.csv` for the table, `.tex` for a LaTeX table
-            of a comparison's means, `.toml` for a config file that repeats the run's search,
-            `.html` for the report, `.zip` for the run.
+            `.svg`, `.pdf` or `.png` for a picture, `.gif` for an episode of a control task, `.csv`
+            for the table, `.tex` for a LaTeX table of a comparison's means, `.toml` for a config
+            file that repeats the run's search, `.html` for the report, `.zip` for the run.
         individual: For a run, the network to write, or whose model to write. The default network
             is the best. The default model is the marked result, or otherwise the latest model.
         figure: For a picture of a run: network, fitness, pareto, diversity or curves.
@@ -112,6 +112,10 @@ def content(
             return one.program().encode()
         case Run() as run, ".py":
             return run.program(individual).encode()
+        case Run() as run, ".gif":
+            from denser.figures.replay import replay
+
+            return replay(run, individual).gif
         case Run() as run, ".csv":
             return table(one.summary() for one in run.individuals)
         case Comparison() as comparison, ".csv" if means:
@@ -144,6 +148,8 @@ def model_to_export(run: Run, individual: int | Individual | None = None) -> Ret
     """
     id = None if individual is None else run[individual].id
     done = [one for one in run.retrainings if one.status == "ok" and id in (None, one.individual)]
+    if not done and run.description.evaluator.plays:
+        raise DenserError("This run has no Keras model. Export a controller as a .py program.")
     if not done:
         command = f"denser retrain {run.path}" + ("" if id is None else f" {id}")
         raise DenserError(f"A search keeps no finished model. Retrain first: {command}")

@@ -7,11 +7,13 @@ from markupsafe import Markup
 
 from denser import glossary, wording
 from denser.data import DataInfo
+from denser.evaluation.control import SEARCH_EPISODES, TEST_EPISODES
 from denser.evaluation.describing import ONLY_FOR_TRAINING
 from denser.exports.names import run_name
 from denser.exports.training_notes import training_notes
 from denser.fast_denser.inference import inferred_parts
 from denser.figures import charts
+from denser.figures.archive import draw_archive
 from denser.figures.family import draw_family
 from denser.figures.network import draw_network
 from denser.layers.pretrained import WEIGHTS
@@ -42,6 +44,8 @@ def report(run: Run) -> str:
             "family": draw_family(run, best, 900, min(40 + 24 * len(run.population()), 420)),
             "network": draw_network(best.network),
         }
+    if best and run.description.axes:
+        pictures["archive"] = draw_archive(run, (900, 320))
     by_data: dict[str, list[Retraining]] = {}
     for one in run.retrainings:
         by_data.setdefault(one.record.data.fingerprint, []).append(one)
@@ -79,7 +83,7 @@ def settings_in_use(run: Run) -> dict[str, str]:
 
 def methods(run: Run) -> str:
     """A paragraph for a paper, from the stored facts alone."""
-    description, settings, data = run.description, run.settings, run.description.data
+    description, settings = run.description, run.settings
     trainings = len(run.statistics.progress())
     if description.imported_from:
         origin = (
@@ -90,8 +94,8 @@ def methods(run: Run) -> str:
         return " ".join([origin, *result_sentences(run)])
     strategy = describe_strategy(settings)
     sentences = [
-        f"Networks for {data} were searched with {strategy}, in the space of the grammar"
-        f" {run.grammar.name}, from seed {settings.seed}.",
+        f"Networks for {description.subject} were searched with {strategy}, in the space of the"
+        f" grammar {run.grammar.name}, from seed {settings.seed}.",
         *evaluation_sentences(run, trainings),
     ]
     if not settings.revisit and (known := STRATEGIES.get(settings.strategy)) and known.shipped:
@@ -123,7 +127,7 @@ def methods(run: Run) -> str:
         sentences.append(
             f"The fittest network ({best.parameters:,} trainable parameters) reached {best.shown}."
         )
-        if description.evaluator.has_data or description.evaluator.is_table:
+        if description.evaluator.has_data or description.evaluator.tests_networks:
             sentences.append("That score is optimistic, because the network was selected by it.")
     sentences += result_sentences(run)
     libraries = ("denser", "keras")
@@ -156,6 +160,16 @@ def evaluation_sentences(run: Run, trainings: int) -> list[str]:
         return sentences
     results, title = counted(trainings, "result"), run.objective.title
     count = f"The search trained nothing: {info} gave it {results} in {generations}."
+    if info.plays:
+        fitness = (
+            f"The genes held the weights. Fitness was the mean return in {len(SEARCH_EPISODES)}"
+            " fixed episodes, or in fewer if a network was unlikely to beat the best one. A test"
+            f" plays {len(TEST_EPISODES)} other episodes."
+        )
+        return [count, fitness]
+    if info.uses_weights:
+        fitness = f"The genes held the weights, and fitness was the training {title}."
+        return [split_sentence(data), count, fitness]
     if info.has_data:
         fitness = f"Fitness was its {title}; the function never saw the test examples."
         return [split_sentence(data), count, fitness]
@@ -180,7 +194,9 @@ def describe_strategy(settings: Settings) -> str:
     known = STRATEGIES.get(settings.strategy)
     values = {"population": settings.population} | settings.own
     values |= {f"the operator {name} at": chance for name, chance in settings.operators.items()}
-    listed = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items())
+    listed = ", ".join(
+        f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value is not None
+    )
     return f"{known.title if known else f'the strategy {settings.strategy}'} ({listed})"
 
 
@@ -189,11 +205,13 @@ def result_sentences(run: Run) -> list[str]:
     result, tests = run.result, len(run.tests)
     if run.lookups and not (result and result.marked):
         found = tested(run)
-        count = f"In all, the run looked up {counted(found.tests, 'test score')}."
+        is_table = run.description.evaluator.is_table
+        verb, recorded = ("looked up", "recorded ") if is_table else ("measured", "")
+        count = f"In all, the run {verb} {counted(found.tests, 'test score')}."
         if found.score is None:
             return ["The fittest network has not been tested.", count]
         score = run.objective.show(found.score)
-        return [f"Its recorded test {run.objective.title} is {score}.", count]
+        return [f"Its {recorded}test {run.objective.title} is {score}.", count]
     if not result:
         made = f"The run has no result on its own data, after {counted(tests, 'test')}."
         return [made] if tests else []

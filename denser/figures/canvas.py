@@ -6,7 +6,7 @@ The charts do not use pyplot, so any thread may draw them.
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,8 +19,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from denser.figures.palette import COLOURS
+from denser.figures.groups import group_title
+from denser.figures.palette import COLOURS, SERIES
 from denser.runs import Run
+from denser.search.candidate import Group
 from denser.store.individual import Individual
 from denser.store.objective import Objective
 from denser.wording import compact
@@ -30,6 +32,7 @@ DEFAULT_SIZE = (520, 260)
 COSTS = {"parameters": "parameters", "flops": "FLOPs"}
 LINE = 16  # the height of one line of a title or a legend, in pixels
 LEGEND_MARK = 32  # the width that a legend needs beside each of its texts, in pixels
+MARKERS = "oos^DvP"  # of the dots in each colour, so that colour is never the only difference
 TEXT = {"fontsize": 11, "color": COLOURS["muted"], "parse_math": False}
 
 
@@ -83,8 +86,11 @@ class Chart:
         points = self.axes.transData.transform(np.reshape(places, (-1, 2)))
         return points * (1, -1) + (0, self.figure.bbox.height)
 
-    def scatter(self, individuals: Sequence[Individual]) -> None:
-        """Draw the `individuals` as dots. Where dots hide each other, only the last is drawn."""
+    def scatter(self, individuals: Sequence[Individual], colours: Mapping[Group, str]) -> None:
+        """Draw the `individuals` as dots, in the `colours` of their groups.
+
+        Where dots hide each other, only the last is drawn.
+        """
         assert self.place
         if not individuals:
             return
@@ -95,9 +101,17 @@ class Chart:
         cells = (self.pixels(individuals) // (4 if crowded else 1)).tolist()
         visible = list({tuple(cell): n for n, cell in enumerate(cells)}.values())
         self.individuals = [individuals[n] for n in visible]
-        x, y = places[visible].T
         area = 9 if crowded else 26
-        self.axes.scatter(x, y, area, COLOURS["edge"], alpha=0.6, lw=0, label="one network")
+        drawn = [colours.get(one.group, "edge") for one in self.individuals]
+        names = {colour: group_title(group) for group, colour in colours.items()}
+        if len(names) < len(colours):  # The colours repeat, so they cannot be named.
+            names = {SERIES[0]: f"{len(colours)} groups, in {len(SERIES)} colours"}
+        names["edge"] = "no group" if colours else "one network"
+        for colour, marker in zip(("edge", *SERIES), MARKERS, strict=True):
+            if colour in drawn:
+                x, y = places[visible][np.equal(drawn, colour)].T
+                look = {"alpha": 0.6, "lw": 0, "label": names.get(colour), "marker": marker}
+                self.axes.scatter(x, y, area, COLOURS[colour], **look)  # type: ignore[arg-type]
 
     def legend(self) -> None:
         """Add the legend beside the title, or below the title if there is no room beside it."""
@@ -180,8 +194,10 @@ def new_chart(size: Size, title: str, x_label: str, left: int = 42, right: int =
 def fitness_title(run: Run) -> str:
     """What the fitness of a `run` is, such as "Fitness (validation accuracy)"."""
     objective, remarks = run.objective, []
-    if not run.description.evaluator.is_own_code:
-        remarks.append(f"validation {objective.title}")
+    if split := run.description.evaluator.split:
+        remarks.append(f"{split} {objective.title}")
+    elif run.description.evaluator.plays:
+        remarks.append(f"mean {objective.title}")
     elif objective.name != "fitness":
         remarks.append(objective.title)
     if not objective.maximise:

@@ -24,6 +24,7 @@ from denser.figures.canvas import (
     text_width,
 )
 from denser.figures.front import front_chart
+from denser.figures.groups import group_colours
 from denser.figures.palette import COLOURS, SERIES
 from denser.genotype import operator_title
 from denser.retraining import Retraining
@@ -113,13 +114,14 @@ def fitness_chart(run: Run, size: Size = DEFAULT_SIZE) -> Chart:
 
     chart.place = place
     chart.axes.set_xlim(-0.5, max(run.latest_generation + 1, 3) - 0.5)
-    chart.scatter(everyone)
+    chart.scatter(everyone, colours := group_colours(run))
     generations, best, median = np.reshape(rows, (-1, 3)).T
     marker = "o" if len(rows) < 30 else ""
+    upper, middle = ("ink", "muted") if colours else ("accent", "warn")  # Groups need the colours.
     chart.axes.plot(
-        generations, best, marker=marker, ms=4, color=COLOURS["accent"], label="best so far"
+        generations, best, marker=marker, ms=4, color=COLOURS[upper], label="best so far"
     )
-    chart.axes.plot(generations, median, "--", color=COLOURS["warn"], label="median")
+    chart.axes.plot(generations, median, "--", color=COLOURS[middle], label="median")
     if foreseen := [one for one in everyone[-MOST_EXPECTATIONS:] if one.expected is not None]:
         x, got = np.transpose([place(one) for one in foreseen])
         bottom, top = sorted(chart.axes.get_ylim())
@@ -149,7 +151,7 @@ def pareto_chart(run: Run, size: Size = DEFAULT_SIZE, cost: str = "parameters") 
     log_axis(chart.axes, [getattr(one, cost) for one in everyone])
     place = chart.place = lambda one: (getattr(one, cost), height(one))
     front = run.statistics.pareto_front(cost)
-    chart.scatter([*everyone, *front])
+    chart.scatter([*everyone, *front], group_colours(run))
     x, y = np.reshape([place(one) for one in front], (-1, 2)).T
     name = "Pareto front (best for its size)"
     chart.axes.step(x, y, "D-", where="post", ms=4, color=COLOURS["accent"], label=name)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from denser.figures.groups import group_colours, group_title
 from denser.figures.palette import COLOURS
 from denser.runs import Run
 from denser.store.individual import Individual
@@ -43,8 +44,9 @@ def draw_family(run: Run, focus: Individual, width: int = 640, height: int = 360
     if rows <= CROWD:
         add_descent(svg, everyone, at, COLOURS["line"], 1)
     add_descent(svg, [one for one in everyone if one.id in line], at, COLOURS["accent"], 1.6)
+    colours = group_colours(run)
     for one in everyone:
-        add_member(svg, one, at[one.id], down, one.id in line, one is focus)
+        add_member(svg, one, at[one.id], down, one.id in line, one is focus, colours.get(one.group))
     if (best := run.best_so_far) and best.id in at:
         x, y = at[best.id]
         star = {"x": x + (28 if down >= 15 else 12), "y": y + 4, "font_size": 13}
@@ -84,15 +86,30 @@ def add_descent(
 
 
 def add_member(
-    svg: Element, one: Individual, at: tuple, room: float, ancestor: bool, focus: bool
+    svg: Element,
+    one: Individual,
+    at: tuple,
+    room: float,
+    ancestor: bool,
+    focus: bool,
+    colour: str | None,
 ) -> None:
+    """Draw one network. If it is in a group, it has that group's `colour`."""
     (x, y), failed = at, one.status not in ("ok", "pending")
     fill = COLOURS["accent" if focus else "convolution" if ancestor else "plain"]
     stroke = COLOURS["accent" if ancestor else "bad" if failed else "edge"]
-    group = add(svg, "g", data_individual=one.id, data_tip=f"#{one.id} · {one.shown}")
+    tip = f"#{one.id} · {one.shown}" + (f" · {group_title(one.group)}" if colour else "")
+    group = add(svg, "g", data_individual=one.id, data_tip=tip)
     if room < 15:
         radius = 5 if focus else max(room / 2, 2.6 if ancestor else 1.4)
-        add(group, "circle", cx=x, cy=y, r=round(radius, 1), fill=stroke)
+        add(
+            group,
+            "circle",
+            cx=x,
+            cy=y,
+            r=round(radius, 1),
+            fill=COLOURS[colour] if colour else stroke,
+        )
         return
     size = min(room - 3, 20)
     box = {"x": x - 21, "y": y - size / 2, "width": 42, "height": size, "rx": size / 2}
@@ -105,5 +122,7 @@ def add_member(
         stroke_width=1.6 if ancestor or failed else 0.5,
         stroke_dasharray="3 2" if failed else "none",
     )
+    if colour and not focus:
+        add(group, "rect", **box, fill=COLOURS[colour], fill_opacity=0.35)
     text = add(group, "text", x=x, y=y + 4, fill=COLOURS["paper" if focus else "ink"])
     text.text = f"#{one.id}"

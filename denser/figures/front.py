@@ -12,6 +12,7 @@ from denser.figures.canvas import (
     new_chart,
     score_axis,
 )
+from denser.figures.groups import group_colours
 from denser.figures.palette import COLOURS
 from denser.runs import Run
 from denser.store.individual import Individual
@@ -51,7 +52,7 @@ def front_chart(run: Run, size: Size = DEFAULT_SIZE, generation: int | None = No
     if everyone:
         chart.axes.update_datalim([place(one) for one in everyone])
     front = run.statistics.front(last)
-    chart.scatter([one for one in everyone if one.generation <= last] + front)
+    chart.scatter([one for one in everyone if one.generation <= last] + front, group_colours(run))
 
     def draw(members: list[Individual], marker: str, **style: object) -> None:
         x, y = np.reshape(sorted(map(place, members)), (-1, 2)).T

@@ -8,6 +8,7 @@ import graphviz
 
 from denser.figures.cell import add_cell, is_connected
 from denser.figures.dot import Line, label, new_graph, render
+from denser.figures.neurons import neurons_source
 from denser.figures.palette import COLOURS
 from denser.genotype import Change, Word
 from denser.layers import LAYERS
@@ -57,11 +58,15 @@ def draw_network(
         with_units: Whether each box names the unit that built it.
         inherited: The layers that started from a parent's weights, each with that parent's id.
     """
+    if network.has_weights and not network.fault:
+        return render(neurons_source(network, marks or {}))
     return render(Drawing(network, marks or {}, folded, with_units, inherited).dot.source)
 
 
 def network_source(network: Network, marks: Marks) -> str:
     """The same picture as `draw_network` gives, in Graphviz's DOT language."""
+    if network.has_weights and not network.fault:
+        return neurons_source(network, marks)
     return Drawing(network, marks).dot.source
 
 

@@ -9,7 +9,8 @@ Read the files in this order:
 5. `operators.py` finds operators by name, and lets you register your own.
 
 The other files serve these: `derivation.py` reads the genes of a unit as a tree, `editing.py`
-changes one gene, `skips.py` handles skip connections, and `checking.py` validates a genotype.
+changes one gene, `skips.py` handles skip connections, `weights.py` mutates genes that hold weights,
+and `checking.py` validates a genotype.
 """
 
 from denser.genotype.crossover import CROSSOVERS

@@ -13,6 +13,7 @@ from denser.genotype.genotype import Change, Genotype
 from denser.genotype.mutation import MUTATIONS
 from denser.genotype.sampling import stream
 from denser.genotype.skips import SKIP_MUTATIONS
+from denser.genotype.weights import PERTURB_WEIGHTS, perturb_weights
 from denser.grammar import Grammar
 from denser.user_code import is_shipped, naming_the_line, require_name, seeded_globals
 from denser.wording import counted, first_line, suggest
@@ -77,6 +78,7 @@ TITLES = {
     "change-alternative": "Change an alternative",
     "redraw-integer": "Change an integer",
     "perturb-float": "Change a real number",
+    PERTURB_WEIGHTS: "Change the weights",
     "add-skip": "Add a skip connection",
     "remove-skip": "Remove a skip connection",
     "train-longer": "Train longer",
@@ -161,3 +163,4 @@ for name, crossover in CROSSOVERS.items():
     register_operator(name, crossover, parents=2)
 for name, mutation in {**MUTATIONS, **SKIP_MUTATIONS}.items():
     register_operator(name, mutation)
+register_operator(PERTURB_WEIGHTS, perturb_weights)

@@ -23,6 +23,8 @@ def possible_skips(grammar: Grammar, genotype: Genotype, levels_back: LevelsBack
 
     A skip connection bypasses units of one module only. It may start at the module's input.
     """
+    if grammar.has_weights:  # Single neurons stand side by side, so there is nothing to bypass.
+        return []
     found = []
     for index, module in enumerate(grammar.modules):
         reach = levels_back.get(module.rule, 1) if isinstance(levels_back, dict) else levels_back

@@ -14,7 +14,8 @@ from denser.grammar.rules import Block, Diagnostic, Module, Rule, Span, Symbol, 
 from denser.grammar.vocabulary import Vocabulary
 from denser.layers import Kind, Shape
 from denser.layers.kind import plain
-from denser.layers.registry import is_stem
+from denser.layers.neuron import WEIGHT_KEYS
+from denser.layers.registry import is_neuron, is_stem
 from denser.wording import printable, suggest
 
 if TYPE_CHECKING:
@@ -204,6 +205,7 @@ class Grammar:
                 *self._analysis.diagnostics,
                 *suitability.check_layers(self.layer_words, shape),
                 *suitability.check_augmentations(self.augment_words, shape),
+                *suitability.check_weights(self._weight_symbols(), shape, outputs),
                 *suitability.check_output(self.rules, self._analysis.outputs, outputs),
             ]
         )
@@ -242,6 +244,19 @@ class Grammar:
     def has_stem(self) -> bool:
         """Whether its networks can have a pretrained stem."""
         return any(is_stem(plain(word.value)) for word in self.layer_words)
+
+    @cached_property
+    def has_weights(self) -> bool:
+        """Whether its genes hold the weights of neurons, so that its networks need no training."""
+        return any(is_neuron(plain(word.value)) for word in self.layer_words)
+
+    def holds_weights(self, block: Block) -> bool:
+        """Whether this range (`block`) of the grammar holds real-valued weights of a neuron."""
+        return self.has_weights and block.key in WEIGHT_KEYS and not block.whole
+
+    def _weight_symbols(self) -> list[Terminal | Block]:
+        symbols = self._symbols() if self.has_weights else []
+        return [s for s in symbols if isinstance(s, Terminal | Block) and s.key in WEIGHT_KEYS]
 
     @cached_property
     def keys(self) -> set[str]:

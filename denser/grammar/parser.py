@@ -34,7 +34,7 @@ from denser.wording import suggest
 
 LONGEST_TEXT = 100_000  # characters
 BLOCK_TYPES = ("int", "float", "logfloat", "int_power2")
-LARGEST_COUNT = 16  # of the numbers that one range gives
+LARGEST_COUNT = 400  # of the numbers that one range gives, such as the weights of a neuron
 
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 # The start of a rule: `<name> ::=`. Wrong signs are matched too, so that they can be reported.
@@ -318,7 +318,7 @@ def read_block(text: str, span: Span) -> Block:
     key, kind, count, *bounds = parts
     if kind not in BLOCK_TYPES:
         raise ValueError(f"{kind} is not a type. {suggest(kind, BLOCK_TYPES)}")
-    if not (count.isdecimal() and len(count) < 3 and 1 <= int(count) <= LARGEST_COUNT):
+    if not (count.isdecimal() and len(count) < 4 and 1 <= int(count) <= LARGEST_COUNT):
         raise ValueError(f"Its third part, the count, must be from 1 to {LARGEST_COUNT}.")
     suffix = "x" if any(bound.endswith("x") for bound in bounds) else ""
     if suffix and kind == "int_power2":

@@ -8,8 +8,8 @@ from denser.layers import AUGMENTATIONS, DATA_KINDS, LAYERS, LayerKind, Shape
 from denser.layers.dense import FC, output_keys
 from denser.layers.inputs import SEQUENCE
 from denser.layers.kind import plain
-from denser.layers.registry import MISSING, SHIPPED, counterpart
-from denser.wording import dimensions
+from denser.layers.registry import MISSING, SHIPPED, counterpart, is_neuron
+from denser.wording import counted, dimensions
 
 
 def check_layers(words: Sequence[Terminal], shape: Shape) -> Iterator[Diagnostic]:
@@ -25,6 +25,8 @@ def check_layers(words: Sequence[Terminal], shape: Shape) -> Iterator[Diagnostic
             if any(one.name == kind.name for one in SHIPPED):
                 fix += " For the shipped layer of that name, restart Python without that run."
             yield Diagnostic(word.span, f"{word} is not registered.", fix)
+        elif is_neuron(kind.name) and len(shape) > 1:
+            yield Diagnostic(word.span, for_other_data(word, [1], shape), "Choose other data.")
         elif not kind.suits(shape, has_sequence):
             problem = for_other_data(word, [kind.rank or 1], shape)
             yield Diagnostic(word.span, problem, replacement(kind, shape))
@@ -40,6 +42,22 @@ def check_augmentations(words: Iterable[Terminal], shape: Shape) -> Iterator[Dia
         elif len(shape) not in kind.ranks:
             problem = for_other_data(word, kind.ranks, shape)
             yield Diagnostic(word.span, problem, "Remove it, or choose other data.")
+
+
+def check_weights(
+    symbols: Iterable[Terminal | Block], shape: Shape, outputs: int
+) -> Iterator[Diagnostic]:
+    """Check that these `symbols` give a neuron one weight for each input and for each output."""
+    needed = {"w": (shape[0], "input"), "out": (outputs, "output")} if len(shape) == 1 else {}
+    for symbol in (one for one in symbols if one.key in needed):
+        found = symbol.count if isinstance(symbol, Block) else symbol.value.count(",") + 1
+        count, noun = needed[symbol.key]
+        if found != count:
+            problem = (
+                f"{symbol.key} has {counted(found, 'weight')}, but the network has"
+                f" {counted(count, noun)}."
+            )
+            yield Diagnostic(symbol.span, problem, f"Write [{symbol.key},float,{count},-5,5].")
 
 
 def for_other_data(word: Terminal, ranks: Iterable[int], shape: Shape) -> str:

@@ -176,6 +176,19 @@ class Real(Key):
         return value
 
 
+@dataclass(frozen=True)
+class Reals(Real):
+    """One or more numbers, separated by commas."""
+
+    @property
+    def accepts(self) -> str:
+        return "numbers, separated by commas"
+
+    def read(self, text: str) -> tuple[float, ...]:  # type: ignore[override]
+        one = Real(self.name, self.summary, least=self.least, most=self.most)
+        return tuple(map(one.read, text.split(",")))
+
+
 FACTOR = Real("factor", "of a relative width", least=0.001, most=1000)
 
 

@@ -27,6 +27,7 @@ from denser.layers.kind import (
 )
 from denser.layers.learning import ADAM, ADAMW, GRADIENT_DESCENT, LARS, MUON, RMSPROP
 from denser.layers.nas_bench import NAS_BENCH_201
+from denser.layers.neuron import NEURON
 from denser.layers.pretrained import RESNET18
 from denser.layers.recurrent import RECURRENT
 from denser.layers.spatial import POOLINGS, RESIZE
@@ -37,7 +38,7 @@ from denser.wording import suggest
 BASIC = (*CONVOLUTIONS, *POOLINGS, FC, DROPOUT, BATCH_NORM, *RECURRENT, RESIZE)
 SHIPPED = (
     *BASIC, *LIGHT_CONVOLUTIONS, ATTENTION, LAYER_NORM, ACTIVATION, IDENTITY, NAS_BENCH_201,
-    RESNET18, SEQUENCE, ROBUST_SCALE, EMBEDDING,
+    RESNET18, SEQUENCE, ROBUST_SCALE, EMBEDDING, NEURON,
 )  # fmt: skip
 LAYERS = {kind.name: kind for kind in SHIPPED}
 OPTIMISERS = {kind.name: kind for kind in (GRADIENT_DESCENT, ADAM, ADAMW, MUON, LARS, RMSPROP)}
@@ -103,6 +104,11 @@ def own_kinds() -> tuple[Kind, ...]:
 def is_stem(name: str) -> bool:
     """Whether `layer:<name>` is a pretrained stem."""
     return name in LAYERS and LAYERS[name].family == PRETRAINED
+
+
+def is_neuron(name: str) -> bool:
+    """Whether `layer:<name>` is the neuron whose weights are genes."""
+    return LAYERS.get(name) is NEURON
 
 
 def register_layer(

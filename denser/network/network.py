@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 import networkx as nx
+import numpy as np
 
 from denser.errors import DenserError
 from denser.genotype import Genotype, Skip, Word
@@ -35,8 +36,9 @@ from denser.layers.registry import counterpart
 from denser.network.part import IMAGE, HasKeys, Part
 from denser.network.phenotype import DEFAULT_LEARNING, Phenotype, UnreadPhenotype
 from denser.network.reading import DEEPEST_PATH, SHORTENED
-from denser.network.wiring import outermost, wiring
-from denser.wording import dimensions, spelled
+from denser.network.weights import Weights
+from denser.network.wiring import is_made_of_neurons, outermost, wiring
+from denser.wording import counted, dimensions, spelled
 
 if TYPE_CHECKING:
     from denser.data import Split
@@ -153,6 +155,7 @@ class Network:
     Attributes:
         layers: The layers, in the order in which data flows through them.
         genotype: The genotype that its layers were decoded from, if any.
+        has_weights: Whether it is made of single neurons, whose weights are in its phenotype.
         fault: Why the network cannot be built, or None if it can. A layer that cannot work on its
             input is never left out silently.
     """
@@ -174,6 +177,7 @@ class Network:
         self.words = words
         self.genotype: Genotype | None = None
         self.fault: Fault | None = None
+        self.has_weights = is_made_of_neurons(self.phenotype.layers)
         self.wires = wiring(self.phenotype.layers)
         self.layers: list[Layer] = []
         for index, part in enumerate(self.phenotype.layers):
@@ -236,10 +240,14 @@ class Network:
 
     def _fit(self, index: int, part: Part) -> Layer:
         layer = Layer(index, part, part.properties, self.wires[index].inputs, None, Cost())
+        if self.has_weights and not part.is_neuron:  # No gene holds biases for the outputs.
+            layer.properties["bias"] = False
         if self.fault:
             return layer
         try:
             self._check_place(layer)
+            if part.is_neuron:
+                self._check_neuron(layer)
             fitted = self._fit_join(layer) if part.paths else self._fit_layer(layer)
         except DoesNotFit as misfit:
             reason = f"Layer {index + 1} ({part.kind}) cannot work: {misfit}."
@@ -280,6 +288,20 @@ class Network:
             raise DoesNotFit(
                 "it reads the image, which only the pretrained stem may do",
                 "have a skip connection around their pretrained stem",
+            )
+
+    def _check_neuron(self, neuron: Layer) -> None:
+        if not self.has_weights:
+            raise DoesNotFit(
+                "a network of neurons can have no other layer than its output layer:fc",
+                "mix single neurons with other layers",
+            )
+        found, outputs = len(neuron["out"]), self.phenotype.layers[-1]["num-units"]
+        if found != outputs:
+            raise DoesNotFit(
+                f"out has {counted(found, 'weight')}, but layer:fc has num-units:{outputs}",
+                "have a neuron with the wrong number of weights",
+                "out",
             )
 
     def _fit_join(self, layer: Layer) -> Layer:
@@ -405,11 +427,36 @@ class Network:
             graph.add_edges_from((source, layer.index) for source in layer.inputs)
         return graph
 
+    @cached_property
+    def weights(self) -> Weights:
+        """For a network that `has_weights`: those weights as matrices. See `compute`."""
+        if self.fault:
+            raise DenserError(self.fault.reason)
+        if not self.has_weights:
+            raise DenserError("Its genes hold no weights, because it is not made of layer:neuron.")
+        return Weights([neuron.properties for neuron in self.layers[:-1]])
+
+    def compute(self, x: Any) -> np.ndarray:
+        """Run a network that is made of `layer:neuron`, with the weights in its genes.
+
+        Args:
+            x: The inputs of one example, or a matrix with one example in each row.
+
+        Returns:
+            The sum that each output receives, without a softmax or any other activation function.
+        """
+        weights, inputs = self.weights, np.asarray(x, float)
+        if inputs.shape[-1:] != self.input_shape:
+            needed = counted(self.input_shape[0], "input")
+            raise DenserError(f"The network has {needed}, but x has the shape {inputs.shape}.")
+        return weights(inputs)
+
     def build(self, seed: int | None = None, examples: "Split | None" = None) -> Any:
         """Return the network as an untrained Keras model. The first call loads Keras.
 
         The model is not compiled. It takes raw inputs, and returns the probability of each class,
-        or the predicted number. A pretrained stem comes with its weights.
+        or the predicted number. A pretrained stem comes with its weights. Evolved weights are
+        not used: see `compute`.
 
         Args:
             seed: Makes the random weights repeatable. It is given to `keras.utils.set_random_seed`,

@@ -7,6 +7,7 @@ from typing import Any
 
 from denser.layers import JOINS, OPENERS, Kind, Properties, defaults
 from denser.layers.kind import KeyValues
+from denser.layers.registry import is_neuron
 
 IMAGE = -1  # the network's input, in a layer's list of inputs
 
@@ -55,6 +56,11 @@ class Part(HasKeys):
     def is_layer(self) -> bool:
         """Whether it is a node of the network's graph, and not a setting of the training."""
         return self.opener in ("layer", "join")
+
+    @property
+    def is_neuron(self) -> bool:
+        """Whether it is a single neuron, whose weights are written in the phenotype."""
+        return self.opener == "layer" and is_neuron(self.kind)
 
     @property
     def head(self) -> str:

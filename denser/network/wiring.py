@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from denser.network.part import Part
+from denser.network.part import IMAGE, Part
 
 
 class Wires(NamedTuple):
@@ -23,7 +23,20 @@ def outermost(layers: Sequence[Part], stretch: range) -> list[int]:
     return found[::-1]
 
 
+def is_made_of_neurons(layers: Sequence[Part]) -> bool:
+    """Whether the `layers` are single neurons and then the output layer, and nothing else."""
+    hidden = layers[:-1]
+    is_plain = all("input" not in part.given for part in layers)
+    return (
+        bool(hidden) and all(p.is_neuron for p in hidden) and layers[-1].kind == "fc" and is_plain
+    )
+
+
 def wiring(layers: Sequence[Part]) -> list[Wires]:
+    """Return the connections of each of the `layers`."""
+    if is_made_of_neurons(layers):  # They stand side by side, and all feed the output layer.
+        neurons = tuple(range(len(layers) - 1))
+        return [Wires((IMAGE,), (IMAGE,), None) for _ in neurons] + [Wires(neurons, neurons, None)]
     entries = [part.inputs(index) for index, part in enumerate(layers)]
     ends: dict[int, tuple[int, ...]] = {}
     within: dict[int, int] = {}

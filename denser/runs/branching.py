@@ -50,7 +50,8 @@ def carry(individual: Individual, space: Space, trunk: str) -> Candidate:
     genotype = translate(individual.genotype, individual.space.grammar, space.grammar)
     if fault := space.fault(genotype):
         raise Misfit(fault.reason)
-    return Candidate(genotype, Origin("carried", source=f"#{individual.id} of {trunk}"))
+    source = f"#{individual.id} of {trunk}"
+    return Candidate(genotype, Origin("carried", source=source, group=individual.group))
 
 
 def create_branch(
@@ -167,7 +168,9 @@ def result_that_holds(
     old, new = trunk.settings, branch.settings
     if one.status != "ok" or any(getattr(old, n) != getattr(new, n) for n in TRAINING_SETTINGS):
         return None
-    if any(one.value(objective) is None for objective in branch.objectives):
+    if any(one.value(objective) is None for objective in branch.needed):
+        return None
+    if branch.evaluator.plays:  # In the branch, it may not be stopped after so few episodes.
         return None
     if any(part.has_scored(one) for part in edited):
         return None

@@ -15,6 +15,7 @@ from denser.runs.activity import Activity
 from denser.runs.inputs import Inputs
 from denser.runs.own_code import CodeGuard
 from denser.search import Candidate, find_strategy, next_generation, survey
+from denser.search.strategy import MAP_ELITES
 from denser.store.history import History
 from denser.store.individual import Individual
 from denser.store.lock import WriterLock
@@ -50,7 +51,12 @@ class Evolution:
         """Return the evaluator, or raise an error if code or data is missing or has changed."""
         description = self.history.description
         description.require_same_layers()
-        find_strategy(self.settings.strategy)
+        strategy = find_strategy(self.settings.strategy)
+        if strategy.name == MAP_ELITES and strategy.shipped != bool(description.axes):
+            raise DenserError(
+                f"This run was made with another strategy called {MAP_ELITES}. If that was your"
+                " own, register it again. Otherwise give yours another name, and restart Python."
+            )
         for name in self.settings.operators:
             find_operator(name)
         evaluator = self.inputs.evaluator()

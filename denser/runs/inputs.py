@@ -7,6 +7,7 @@ from pathlib import Path
 from denser.data import NAMED, Data
 from denser.errors import DenserError
 from denser.evaluation import Evaluator, Landscape
+from denser.evaluation.control import ControlEvaluator
 from denser.evaluation.lookup import LandscapeEvaluator
 from denser.evaluation.registry import evaluator_of
 from denser.evaluation.training import TrainingEvaluator
@@ -69,12 +70,25 @@ class Inputs:
         assert isinstance(evaluator, LandscapeEvaluator)
         return evaluator.landscape
 
+    def task(self) -> ControlEvaluator:
+        """The run's control task, with an environment of its own, so that any thread can use it."""
+        if not self.info.plays:
+            raise DenserError(f"This run has no episodes: its scores come from {self.info}.")
+        evaluator = self.evaluator()
+        assert isinstance(evaluator, ControlEvaluator)
+        return evaluator
+
     def data(self) -> Data:
         """The run's data, or the named data set on which its landscape was trained."""
         if not self.loaded and self.info.has_data:
             self.loaded = Data.reload(self.history.description.data)
         elif not self.loaded and self.info.data in NAMED:
             self.loaded = Data.load(str(self.info.data))
+        if self.info.plays:
+            raise DenserError(
+                f"This run has no data to train on: its networks play {self.info}, with the weights"
+                " in their genes. To test the best one, call run.test()."
+            )
         if not self.loaded:
             raise DenserError(
                 f"This run has no data: its scores come from {self.info}."

@@ -10,6 +10,7 @@ from denser.data import DEFAULT_DATA, Data
 from denser.errors import DenserError
 from denser.evaluation import Evaluator, EvaluatorSource, find_evaluator, needs_data
 from denser.evaluation.describing import describe
+from denser.evaluation.registry import suited_to
 from denser.grammar import Grammar
 from denser.progress import say
 from denser.runs import contradictions, photos
@@ -34,6 +35,7 @@ def stored_description(store: Store) -> Description | None:
 
 
 def given_inputs(
+    grammar: Grammar | None,
     data: Data | str | Path | None,
     evaluator: EvaluatorSource | None,
     stored: Inputs | None,
@@ -42,8 +44,9 @@ def given_inputs(
     """Load the data and the evaluator that `Run` was given. A `stored` run supplies the rest."""
     if stored and data is None and evaluator is None:
         return None, None
-    if stored and evaluator is None and stored.info.is_own_code and stored.info.has_data:
+    if stored and evaluator is None and stored.info.has_data and not stored.info.trains:
         evaluator = stored.info.name
+    evaluator = suited_to(grammar, evaluator)
     if data is None and not needs_data(evaluator):
         return None, find_evaluator(evaluator)
     if data is None and stored and stored.info.has_data:

@@ -84,7 +84,8 @@ def parts_of(description: Description) -> Iterator[Part]:
     yield from (Part("augmentation", name) for name in description.own_augmentations)
     if description.evaluator.trains:
         yield Part("schedule", settings.strategy)
-        for objective in description.measured:
+    if description.evaluator.has_data and not description.evaluator.is_own_code:
+        for objective in description.needed:
             yield Part("measurement" if objective.is_measurement else "metric", objective.name)
     elif description.evaluator.is_own_code:
         yield Part("evaluator", description.evaluator.name)
@@ -166,8 +167,8 @@ def refusal(history: History, part: Part, is_edited: bool, difference: str, pres
     if not is_edited:
         cause = (
             f"The {part} does not repeat the results in {folder}. {difference} It may have been"
-            " edited, or it remembers something between calls, or it has a random generator of its"
-            " own."
+            " edited, or it remembers something outside search.state, or it has a random"
+            " generator of its own."
         )
     elif history.fingerprints[str(part)].rpartition("-")[0] != present.rpartition("-")[0]:
         cause = (

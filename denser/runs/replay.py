@@ -40,7 +40,8 @@ def agree(asked: Candidate, stored: Individual) -> bool:
     """Known networks do not come from the strategy, and another release may have other ones."""
     if "known" in (asked.origin.kind, stored.origin.kind):
         return True
-    return (asked.genotype, asked.origin.parents) == (stored.genotype, stored.parents)
+    new, old = ((o.parents, o.group, o.state) for o in (asked.origin, stored.origin))
+    return asked.genotype == stored.genotype and new == old
 
 
 def of_schedule(history: History, whole: bool) -> str:

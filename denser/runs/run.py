@@ -13,9 +13,11 @@ from denser.analysis.statistics import Statistics
 from denser.data import Data
 from denser.errors import DenserError, limit
 from denser.evaluation import EvaluatorSource, Landscape, Lookup
+from denser.evaluation.controller_program import controller_program
 from denser.evaluation.describing import describe
-from denser.evaluation.lookup import Lookups
+from denser.evaluation.episodes import Episode
 from denser.evaluation.plan import Plan
+from denser.evaluation.testing import Lookups
 from denser.genotype import Change, Genotype
 from denser.genotype.checking import as_stored
 from denser.grammar import Grammar
@@ -27,7 +29,7 @@ from denser.runs.evolution import Evolution
 from denser.runs.inputs import Inputs
 from denser.runs.loop import Goal
 from denser.runs.phases import Phases
-from denser.search import Candidate, Origin
+from denser.search import Candidate, Member, Origin, Search
 from denser.search.candidate import rank
 from denser.store.database import Store
 from denser.store.description import Description
@@ -66,7 +68,8 @@ class Run:
         data: A `Data`, the name of a data set, or a file or folder. By default, `fashion-mini`.
         evaluator: What scores the networks instead of training on `data`: the name or file of a
             landscape, or the name of a function that you gave to `register_evaluator`. Give
-            `data` too only if that function uses data.
+            `data` too only if that function uses data. To evolve the weights too, give a control
+            task such as "gym:CartPole-v1", or give "weights" together with a table as `data`.
         workers: How many networks train at the same time. It can also be a Dask client, or the
             address of a Dask scheduler.
         device: Where to train: "auto", "cpu", "gpu" or "gpu:N".
@@ -106,7 +109,7 @@ class Run:
         compute = (stored.compute if stored else Compute()).changed(workers, device)
         grammar = None if grammar is None else Grammar.load(grammar)
         has_begun = bool(stored and (self.individuals or self._models.retrainings))
-        loaded, given = opening.given_inputs(data, evaluator, stored, has_begun)
+        loaded, given = opening.given_inputs(grammar, data, evaluator, stored, has_begun)
         if not has_begun:
             grammar, loaded, given = opening.suited_inputs(grammar, loaded, given, stored, settings)
         arguments = grammar, given, settings, compute, minutes
@@ -163,7 +166,7 @@ class Run:
         self.activity = self._evolution.activity
         self._phases = Phases(self._evolution)
         self._models = Models(self._history, self._inputs.data, lambda: self.compute)  # retrainings
-        self._lookups = Lookups(self._history)  # tests on a landscape
+        self._lookups = Lookups(self._history)  # tests that need no retraining
         self.statistics = Statistics(self._history)
 
     def refresh(self) -> None:
@@ -439,8 +442,9 @@ class Run:
             raise DenserError(f"There is no generation {generation}. The latest is {last}.")
         return list(generations[generation])
 
-    def __getitem__(self, which: int | np.integer | Individual) -> Individual:
+    def __getitem__(self, which: int | np.integer | Individual | Member) -> Individual:
         """`run[7]` is the individual with the id 7."""
+        which = which.id if isinstance(which, Member) else which
         if isinstance(which, Individual):
             if which.space is not self.space:
                 raise DenserError(f"Network #{which.id} belongs to another run.")
@@ -491,6 +495,29 @@ class Run:
         In a run with only one objective, the trade-off is between fitness and parameters.
         """
         return self.statistics.front()
+
+    @property
+    def archive(self) -> "pd.DataFrame":
+        """The archive of MAP-Elites as a DataFrame, with one row for each filled cell.
+
+        A row has the cell's `column` and `row`, the `id` and `fitness` of its best network, and
+        that network's values on the two axes. With another strategy, the axes are the parameters
+        and the layers. `statistics.archive()` also gives the coverage and the QD score.
+        """
+        self.refresh()
+        return self.statistics.archive().table()
+
+    def search(self, generation: int | None = None) -> Search:
+        """The `search` that the strategy gets. Use it to try out your code: it changes nothing.
+
+        Args:
+            generation: The generation that the strategy is to make. By default, the next one.
+        """
+        self.refresh()
+        number = self.generations if generation is None else generation
+        if not 0 <= number <= self.generations:
+            raise DenserError(f"generation must be from 0 to {self.generations}, not {number}.")
+        return self._evolution.plan.members.search(number)
 
     @property
     def misfits(self) -> dict[int, str]:
@@ -771,8 +798,17 @@ class Run:
         return self.result
 
     def program(self, individual: int | Individual | None = None) -> str:
-        """Python code that builds a network in plain Keras: the given `individual`, or the best."""
-        return self._models.program(self.best if individual is None else self[individual])
+        """Python code that builds a network in plain Keras: the given `individual`, or the best.
+
+        For a control task, the code holds the network's weights, and plays the task with NumPy.
+        """
+        one, info = (
+            self.best if individual is None else self[individual],
+            self.description.evaluator,
+        )
+        return (
+            controller_program(one.network, info.name) if info.plays else self._models.program(one)
+        )
 
     def pack(self, file: Path, models: bool = False) -> None:
         """Write the run to a new zip `file`, with the retrained `models` if they are asked for.
@@ -793,15 +829,18 @@ class Run:
             self[one] if isinstance(one, int | np.integer | Individual) else one for one in chosen
         ]
 
-    # Testing on a landscape
+    # Testing without a retraining: on a landscape, or with evolved weights
 
     @property
     def lookups(self) -> list[Lookup]:
-        """In a run on a landscape: the test scores that `test` has looked up, in that order."""
+        """The test scores that `test` has given, in that order."""
         return list(self._lookups.by_phenotype.values())
 
     def test(self, individual: int | Individual | None = None) -> Lookup:
-        """In a run on a landscape: look up a network's test scores.
+        """Test a network that needs no retraining.
+
+        On a landscape, this looks its test scores up. With evolved weights, it scores the network
+        on the test data, or lets it play 100 episodes that the search never saw.
 
         Choose the network by its fitness first. Every test is stored, and the run's report says
         how many there were.
@@ -813,14 +852,27 @@ class Run:
             The test result, with the main `score` and all `scores` by name.
         """
         one = self.best if individual is None else self[individual]
-        if not self.description.evaluator.is_table:
+        if not self.description.evaluator.tests_networks:
             raise DenserError(
-                "Only a landscape has test scores to look up."
+                "Only on a landscape or with evolved weights can a network be tested as it is."
                 " Retrain the network, and test the model: run.retrain().test()."
             )
         self._lookups.refresh()
         earlier = self._lookups.by_phenotype.get(one.phenotype)
-        return earlier or self._lookups.add(one, self.landscape)
+        return earlier or self._lookups.add(one, self._inputs.evaluator())
+
+    def episode(self, individual: int | Individual | None = None, number: int = 0) -> Episode:
+        """In a control task: let a network play one episode of the search again.
+
+        Args:
+            individual: An individual or its id. By default it is the best.
+            number: Which of the search's episodes to play, from 0 to 19.
+
+        Returns:
+            The `Episode`, with its `observations`, `actions`, `rewards` and `total`.
+        """
+        one = self.best if individual is None else self[individual]
+        return self._inputs.task().episode(one.phenotype, number)
 
     def __repr__(self) -> str:
         best = f", best fitness {self.best.fitness:.4f}" if self._history.best else ""

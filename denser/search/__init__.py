@@ -5,11 +5,13 @@ networks of the next generation. A good order for reading this package is:
 
 1. `random_search.py`, `aging.py` and `ga.py`: three strategies, from the simplest to DENSER's own.
 2. `search.py`: the steps from which a strategy is built, such as `tournament` and `mutate`.
-3. `nsga2.py` with `pareto.py`, `guided.py` with `surrogate.py`, and `es.py`: further strategies.
+3. Further strategies: `map_elites.py` with `archive.py`, `nsga2.py` with `pareto.py`, `guided.py`
+   with `surrogate.py`, and `es.py`.
 4. `budget.py`, `timing.py` and `schedule.py`: how much training each network gets.
 """
 
-from denser.search import aging, es, ga, guided, nsga2, random_search  # noqa: F401  to register
+# Importing a strategy registers it.
+from denser.search import aging, es, ga, guided, map_elites, nsga2, random_search  # noqa: F401
 from denser.search.asking import next_generation
 from denser.search.candidate import Candidate, Member, Origin, Tournament
 from denser.search.schedule import Schedule

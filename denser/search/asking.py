@@ -8,10 +8,12 @@ from typing import Any
 from denser.errors import DenserError
 from denser.genotype import Genotype
 from denser.genotype.checking import as_stored
+from denser.search.breeding import labelled
 from denser.search.candidate import Candidate, Member, Origin
 from denser.search.initial import initial_candidates
 from denser.search.known import with_known_networks
 from denser.search.search import Search
+from denser.search.state import dump_state
 from denser.search.strategy import find_strategy
 from denser.user_code import naming_the_line, seeded_globals
 
@@ -20,11 +22,18 @@ LARGEST_GENERATION = 20_001  # the largest population, as many children again, a
 
 def next_generation(search: Search) -> list[Candidate]:
     """Return the next generation. Generation 0 begins with the initial and known networks."""
-    if search.generation:
-        return ask_strategy(search)
-    given = initial_candidates(search.space, search.settings.initial)
-    generation = given + ask_strategy(search)[len(given) :]
-    return with_known_networks(search.space, generation) if search.settings.known else generation
+    given = [] if search.generation else initial_candidates(search.space, search.settings.initial)
+    asked = ask_strategy(search)
+    generation = given + asked[len(given) :]
+    if search.settings.known and not search.generation:
+        generation = with_known_networks(search.space, generation)
+
+    # An initial or known network joins the group of the network whose place it has taken.
+    for place, replaced in enumerate(asked):
+        generation[place] = labelled(generation[place], "", replaced.origin.group)
+    # The state is stored in the first network, so that it is saved together with the generation.
+    genotype, origin = generation[0]
+    return [Candidate(genotype, replace(origin, state=dump_state(search.state))), *generation[1:]]
 
 
 def ask_strategy(search: Search) -> list[Candidate]:

@@ -3,17 +3,23 @@
 Strategies are built from these steps. Each step adds what it did to the child's `Origin`.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from random import Random
 from typing import Any
 
 from denser.errors import DenserError
 from denser.genotype import CROSSOVERS, MUTATIONS, find_operator
 from denser.genotype.operators import Operator
+from denser.genotype.weights import PERTURB_WEIGHTS
 from denser.grammar import Grammar
-from denser.search.candidate import Candidate, Member, Origin, Tournament, rank
+from denser.search.candidate import Candidate, Group, Member, Origin, Tournament, rank
 from denser.search.settings import Settings
+
+MUTATION_RATE = 0.3  # DENSER's probability of each kind of mutation
+LONGEST_NOTE, LONGEST_NAME = 500, 60  # characters
 
 
 def tournament(
@@ -27,8 +33,44 @@ def tournament(
     entrants = rng.sample(
         members if isinstance(members, Sequence) else list(members), min(size, len(members))
     )
-    winner = max(entrants, key=key) if key else min(entrants, key=rank)
-    return replace(winner, won=Tournament(tuple(member.id for member in entrants), winner.id))
+    ids = tuple(member.id for member in entrants)
+    if not key:
+        winner = min(entrants, key=rank)
+        return replace(winner, won=Tournament(ids, winner.id))
+    values = [key(member) for member in entrants]
+    winner = entrants[max(range(len(values)), key=values.__getitem__)]
+    name = getattr(key, "__name__", "").replace("<lambda>", "").replace("_", " ").strip()
+    return replace(winner, won=Tournament(ids, winner.id, tuple(map(recorded, values)), name))
+
+
+def recorded(value: Any) -> float | str:
+    """Return the value of a tournament's key as it is stored: as a number, or else as text."""
+    if isinstance(value, Real) and math.isfinite(value):
+        return float(value)
+    if type(value) is tuple:
+        value = ", ".join(f"{float(v):.3g}" if isinstance(v, Real) else str(v) for v in value)
+    return str(value)[:LONGEST_NAME]
+
+
+def labelled(candidate: Candidate, note: str, group: Any) -> Candidate:
+    """Give the `candidate` a `note` and a `group`. If one is empty, it keeps what it has."""
+    origin = candidate.origin
+    if note:
+        origin = replace(origin, note=str(note)[:LONGEST_NOTE])
+    if group is not None:
+        origin = replace(origin, group=group_name(group))
+    return Candidate(candidate.genotype, origin)
+
+
+def group_name(group: Any) -> Group:
+    """Check the name of a `group`, and return it with Python's integers in place of NumPy's."""
+    parts = group if isinstance(group, tuple) else (group,)
+    if not all(isinstance(part, Integral | str) for part in parts):
+        raise DenserError(
+            f"A group is a whole number, a text, or a tuple of those, and not {group!r:.60}."
+        )
+    names = tuple(str(part) if isinstance(part, str) else int(part) for part in parts)
+    return names if isinstance(group, tuple) else names[0]
 
 
 def require_members(parents: Sequence[Member]) -> None:
@@ -42,9 +84,13 @@ def require_members(parents: Sequence[Member]) -> None:
 
 
 def bred_from(parents: Sequence[Member]) -> Origin:
-    """Start the record of a child of these `parents`, with the tournaments that selected them."""
+    """Start the record of a child of these `parents`, with the tournaments that selected them.
+
+    A child belongs to the group of its first parent.
+    """
     tournaments = tuple(parent.won for parent in parents if parent.won)
-    return Origin("bred", tuple(parent.id for parent in parents), tournaments)
+    ids = tuple(parent.id for parent in parents)
+    return Origin("bred", ids, tournaments, group=parents[0].group)
 
 
 def copy_of(parent: Member | Candidate) -> Candidate:
@@ -54,7 +100,8 @@ def copy_of(parent: Member | Candidate) -> Candidate:
     if not isinstance(parent, Candidate):
         raise DenserError(f"A parent is one member of the history, not {parent!r:.60}.")
     if parent.origin.kind == "elite":
-        return Candidate(parent.genotype, Origin("bred", parent.origin.parents))
+        origin = Origin("bred", parent.origin.parents, group=parent.origin.group)
+        return Candidate(parent.genotype, origin)
     return parent
 
 
@@ -104,6 +151,18 @@ def mutated(grammar: Grammar, child: Candidate, mutation: Operator, rng: Random)
     return child
 
 
+def mutation_chances(grammar: Grammar, settings: Settings, rate: float) -> dict[str, float]:
+    """Return the probability of each mutation: the `rate`, unless `operators` gives another.
+
+    Where genes hold weights, every child gets new weights. The six usual mutations then share the
+    rate between them, because a new or a lost neuron usually ruins what the others have learned.
+    """
+    usual = dict.fromkeys(MUTATIONS, rate)
+    if grammar.has_weights and rate:
+        usual = dict.fromkeys(MUTATIONS, rate / len(MUTATIONS)) | {PERTURB_WEIGHTS: 1}
+    return usual | named(settings)
+
+
 def mutate_by_chance(
     grammar: Grammar, child: Candidate, chances: Mapping[str, float], rng: Random
 ) -> Candidate:
@@ -118,8 +177,11 @@ def mutate_once(grammar: Grammar, settings: Settings, child: Candidate, rng: Ran
     """Apply one of DENSER's mutations, chosen at random from those that can be applied.
 
     Mutations in the setting `operators` are not among the choices. Each of them is applied
-    afterwards, with its own probability.
+    afterwards, with its own probability. Genes that hold weights follow `mutation_chances`.
     """
+    if grammar.has_weights:
+        chances = mutation_chances(grammar, settings, MUTATION_RATE)
+        return mutate_by_chance(grammar, child, chances, rng)
     usual, mutant = [name for name in MUTATIONS if name not in settings.operators], child
     for name in rng.sample(usual, len(usual)):
         if (mutant := mutated(grammar, child, find_operator(name), rng)) is not child:

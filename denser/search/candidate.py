@@ -5,7 +5,7 @@ which are the networks of the next generation. Each candidate has a record of it
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -14,11 +14,31 @@ from denser.genotype import Change, Genotype
 LOSS = "log-loss"  # the name of the score that settles ties
 
 
+# The name of a group that a strategy has put a network in, such as a species, an island or a cell.
+Group = int | str | tuple[int | str, ...] | None
+
+
 class Tournament(NamedTuple):
-    """The ids of the networks that took part in a tournament, and the id of its winner."""
+    """A record of one tournament.
+
+    Attributes:
+        entrants: The ids of the networks that took part.
+        winner: The id of the network that won.
+        values: If a key decided instead of the fitness, its value for each of the entrants.
+        key: The name of that key, such as "novelty". It is empty for a lambda.
+    """
 
     entrants: tuple[int, ...]
     winner: int
+    values: tuple[float | str, ...] = ()
+    key: str = ""
+
+    @classmethod
+    def from_json(
+        cls, entrants: list[int], winner: int, values: Sequence[Any] = (), key: str = ""
+    ) -> "Tournament":
+        """Rebuild a record from the list that JSON has made of it."""
+        return cls(tuple(entrants), winner, tuple(values), key)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +61,7 @@ class Member:
         objectives: Its values for the run's objectives, with signs such that higher is better.
         parents: The ids of its parents.
         is_repeat: Whether its result was cached from an identical, earlier network.
+        group: The group that the strategy has put it in, or None.
         won: The tournament that has just selected it, if any.
     """
 
@@ -59,6 +80,7 @@ class Member:
     objectives: tuple[float, ...] = ()
     parents: tuple[int, ...] = ()
     is_repeat: bool = False
+    group: Group = None
     won: Tournament | None = None
 
     @property
@@ -120,6 +142,8 @@ class Origin:
         resumes: Whether its training continues from its parent's weights.
         note: A sentence in which the strategy explains its choice.
         expected: The `score` that the strategy predicted for it.
+        group: The group that the strategy has put it in, or None.
+        state: In the first network of a generation, the strategy's `search.state` as JSON.
     """
 
     kind: Literal[
@@ -137,6 +161,8 @@ class Origin:
     resumes: bool = False
     note: str = ""
     expected: float | None = None
+    group: Group = None
+    state: str = field(default="", repr=False)
 
     @property
     def changes(self) -> tuple[Change, ...]:
@@ -161,11 +187,12 @@ class Origin:
         return replace(  # JSON has only lists, which must become tuples again
             read,
             parents=tuple(stored["parents"]),
-            tournaments=tuple(Tournament(tuple(ids), won) for ids, won in stored["tournaments"]),
+            tournaments=tuple(Tournament.from_json(*one) for one in stored["tournaments"]),
             crossover=change(stored["crossover"]) if stored["crossover"] else None,
             mutations=tuple(change(mutation) for mutation in stored["mutations"]),
             rejections=tuple(stored["rejections"]),
             expected=None if read.expected is None else float(read.expected),
+            group=tuple(read.group) if isinstance(read.group, list) else read.group,
         )
 
 

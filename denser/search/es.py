@@ -23,7 +23,7 @@ from denser.genotype.skips import (
     possible_skips,
 )
 from denser.grammar import Grammar
-from denser.search.breeding import copy_of, mutate_by_chance, named
+from denser.search.breeding import copy_of, mutate_by_chance, mutate_once, named
 from denser.search.candidate import Candidate, Member, Origin, rank
 from denser.search.schedule import Schedule
 from denser.search.search import Search
@@ -107,6 +107,8 @@ def breed(grammar: Grammar, settings: Settings, parent: Member, rng: Random) -> 
 
 def mutated(grammar: Grammar, settings: Settings, child: Candidate, rng: Random) -> Candidate:
     """Apply Fast-DENSER's mutations to the child, and then those of the setting `operators`."""
+    if grammar.has_weights:  # Fast-DENSER has no mutation for those.
+        return mutate_once(grammar, settings, child, rng)
     genotype, changes = mutate(grammar, settings, child.genotype, rng)
     origin = replace(child.origin, mutations=child.origin.mutations + changes)
     return mutate_by_chance(grammar, Candidate(genotype, origin), named(settings), rng)

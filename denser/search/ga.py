@@ -18,7 +18,7 @@ from pydantic import Field
 
 from denser.genotype import CROSSOVERS, MUTATIONS
 from denser.search import random_search
-from denser.search.breeding import copy_of, cross, mutate_by_chance, named
+from denser.search.breeding import MUTATION_RATE, copy_of, cross, mutate_by_chance, mutation_chances
 from denser.search.candidate import Candidate, rank
 from denser.search.search import Search
 from denser.search.setting import BREEDING, TOURNAMENT_SIZE, Setting, crossover_rate, probability
@@ -59,7 +59,7 @@ def breed(search: Search, rng: Random) -> Candidate:
         child = cross(grammar, settings, parent, mate, rng)
 
     # Mutation: each operator is applied with its own probability, independently of the others.
-    chances = dict.fromkeys(MUTATIONS, settings.mutation_rate) | named(settings)
+    chances = mutation_chances(grammar, settings, settings.mutation_rate)
     return mutate_by_chance(grammar, child, chances, rng)
 
 
@@ -79,7 +79,7 @@ register_strategy(
         ),
         "crossover_rate": crossover_rate(0.7),
         "mutation_rate": probability(
-            0.3,
+            MUTATION_RATE,
             "Mutation probability",
             "The probability of each of the six kinds of mutation, for each child.",
         ),

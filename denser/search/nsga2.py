@@ -12,6 +12,7 @@ generation holds `population` children, together with the survivors of the gener
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from denser.genotype import CROSSOVERS, MUTATIONS
 from denser.search import pareto
@@ -20,9 +21,17 @@ from denser.search.search import Search
 from denser.search.setting import crossover_rate
 from denser.search.strategy import register_strategy
 
-# (-front number, crowding distance). Python compares tuples in just the two steps above, and the
-# higher tuple is the better one.
-Standing = tuple[int, float]
+
+class Standing(NamedTuple):
+    """Python compares two such tuples in just the two steps above, and the higher one is better."""
+
+    minus_front: int  # the number of the network's Pareto front, negated
+    crowding: float
+
+    def __str__(self) -> str:
+        return f"front {-self.minus_front}, crowding distance {self.crowding:.2f}".replace(
+            "inf", "∞"
+        )
 
 
 def ask(search: Search) -> list[Candidate]:
@@ -36,12 +45,15 @@ def ask(search: Search) -> list[Candidate]:
     standing = standings(distinct)
     survivors = sorted(distinct, key=lambda member: standing[member.id], reverse=True)[:size]
     kept = [
-        search.keep(member, f"It survived on Pareto front {-standing[member.id][0]}.")
+        search.keep(member, f"It survived on Pareto front {-standing[member.id].minus_front}.")
         for member in survivors
     ]
 
+    def pareto_standing(member: Member) -> Standing:
+        return standing[member.id]
+
     def select() -> Member:
-        return search.tournament(survivors, 2, key=lambda member: standing[member.id])
+        return search.tournament(survivors, 2, key=pareto_standing)
 
     def breed() -> Candidate:
         crosses = search.rng.random() < search.settings.crossover_rate
@@ -57,7 +69,7 @@ def standings(members: Sequence[Member]) -> dict[int, Standing]:
         front = [members[index] for index in indices]
         distances = pareto.crowding([member.objectives for member in front])
         for member, distance in zip(front, distances, strict=True):
-            found[member.id] = -number, distance
+            found[member.id] = Standing(-number, distance)
     return found
 
 

@@ -11,7 +11,7 @@ from denser.errors import DenserError
 from denser.genotype import Change, Genotype, find_operator, random_genotype, stream
 from denser.genotype.checking import as_stored
 from denser.search import breeding
-from denser.search.candidate import Candidate, Member, Origin, rank
+from denser.search.candidate import Candidate, Group, Member, Origin, rank
 from denser.search.settings import Settings
 from denser.search.space import Space
 
@@ -28,7 +28,8 @@ class Search:
     """A run as its strategy sees it. No method of this class changes the run.
 
     The steps `random`, `tournament`, `cross`, `mutate`, `keep` and `child` record what they do. The
-    Lab uses these records to show the tournaments, the changes and the family tree.
+    Lab uses these records to show the tournaments, the changes and the family tree. All steps but
+    `tournament` also take a `note` that explains the choice, and a `group` for the new network.
 
     Attributes:
         space: The search space: the grammar, the shape of the data, and the limits on size.
@@ -40,6 +41,8 @@ class Search:
         tried: The phenotypes of all networks so far, including those that failed.
         hand_picked: Whether `latest` holds parents that the user has chosen. Each of them should
             then breed, so they take turns as the only entrant of a tournament.
+        state: A dict in which the strategy can remember values for its next call. It is empty at
+            first, and at the start of a branch. It is saved with each generation.
     """
 
     space: Space
@@ -50,6 +53,7 @@ class Search:
     tried: Container[str] = frozenset()
     failed: Sequence[Genotype] = ()
     hand_picked: bool = False
+    state: dict[Any, Any] = field(default_factory=dict)
     # The phenotypes that `claim` has accepted, and all that were made for this generation.
     _claimed: set[str] = field(default_factory=set, repr=False)
     _made: set[str] = field(default_factory=set, repr=False)
@@ -80,16 +84,21 @@ class Search:
         """Return whether this `network` has appeared in no earlier generation."""
         return self.space.outline(network.genotype).phenotype not in self.tried
 
-    def random(self, rng: Random | None = None) -> Candidate:
+    def random(
+        self, rng: Random | None = None, *, note: str = "", group: Group = None
+    ) -> Candidate:
         """Sample a random network from the grammar, if possible one that is new to the run.
 
         Args:
             rng: The random number generator to use. By default it is `search.rng`.
+            note: A sentence that says why the strategy made this choice. The Lab shows it.
+            group: A group for the network, such as its island. Its descendants inherit the group.
         """
         grammar, lengths, source = self.space.grammar, self.settings.lengths, rng or self.rng
-        return self.draw(
+        network = self.draw(
             lambda: Candidate(random_genotype(grammar, source, lengths), Origin("random"))
         )
+        return breeding.labelled(network, note, group)
 
     def draw(self, make: Callable[[], Candidate]) -> Candidate:
         """Call `make` until it gives a valid network, if possible one that is new to the run."""
@@ -111,6 +120,7 @@ class Search:
             members: The members to pick from, such as `search.latest`.
             size: How many members compete.
             key: The entrant with the highest `key(member)` wins. By default, the best fitness wins.
+                The Lab shows the values of the key, under the name of its function.
             rng: The random number generator to use. By default it is `search.rng`.
         """
         if not len(members):
@@ -120,40 +130,59 @@ class Search:
             self._turns[members[0].id] += 1
         return breeding.tournament(members, size, rng or self.rng, key)
 
-    def keep(self, member: Member, note: str = "") -> Candidate:
+    def keep(self, member: Member, note: str = "", *, group: Group = None) -> Candidate:
         """Copy a member into the next generation unchanged, together with its result.
 
         Args:
             member: The member to keep.
             note: A sentence that says why it is kept. The Lab shows it.
+            group: Another group for the copy, as when it migrates to another island.
         """
         breeding.require_members([member])
-        return Candidate(member.genotype, Origin("elite", (member.id,), note=note))
+        copy = Candidate(member.genotype, Origin("elite", (member.id,), group=member.group))
+        return breeding.labelled(copy, note, group)
 
-    def cross(self, first: Member, second: Member, operator: str | None = None) -> Candidate:
+    def cross(
+        self,
+        first: Member,
+        second: Member,
+        operator: str | None = None,
+        *,
+        note: str = "",
+        group: Group = None,
+    ) -> Candidate:
         """Make a child by crossover.
 
         Args:
             first: The first parent. If there is nothing to exchange, the child is a copy of it.
             second: The second parent.
             operator: The name of the crossover. By default, one is chosen at random.
+            note: A sentence that says why the strategy made this choice. The Lab shows it.
+            group: The group that the child belongs to. By default, that of its first parent.
         """
         breeding.require_members([first, second])
         grammar, chosen = self.space.grammar, find_operator(operator) if operator else None
-        return self.space.first_valid(
+        child = self.space.first_valid(
             lambda: breeding.cross(grammar, self.settings, first, second, self.rng, chosen)
         )
+        return breeding.labelled(child, note, group)
 
-    def mutate(self, parent: Parent, operator: str | None = None) -> Candidate:
+    def mutate(
+        self, parent: Parent, operator: str | None = None, *, note: str = "", group: Group = None
+    ) -> Candidate:
         """Make a child by one mutation, or by several if one does not give a new network.
 
         Args:
             parent: A member, or a child from `cross` or `mutate` that is to be changed further.
             operator: The name of a mutation, which is then applied exactly once. By default, one
                 of DENSER's six mutations is chosen at random, and each mutation in the setting
-                `operators` is then applied with its own probability.
+                `operators` is then applied with its own probability. Where genes hold weights,
+                the usual mutation is `perturb-weights`.
+            note: A sentence that says why the strategy made this choice. The Lab shows it.
+            group: The group that the child belongs to. By default, that of its parent.
         """
-        grammar, rng, child = self.space.grammar, self.rng, breeding.copy_of(parent)
+        grammar, rng = self.space.grammar, self.rng
+        child = breeding.labelled(breeding.copy_of(parent), note, group)
         if operator:
             chosen = find_operator(operator)
             if chosen.parents != 1:
@@ -196,18 +225,29 @@ class Search:
         self._note(child)
         return True
 
-    def child(self, genotype: Genotype, parents: Sequence[Member], sentence: str) -> Candidate:
+    def child(
+        self,
+        genotype: Genotype,
+        parents: Sequence[Member],
+        sentence: str,
+        *,
+        note: str = "",
+        group: Group = None,
+    ) -> Candidate:
         """Make a child from a genotype that you have built yourself.
 
         Args:
             genotype: The child's genotype.
             parents: The members from which it was built, for the family tree. It may be empty.
             sentence: A sentence that says how it was built. The Lab shows it.
+            note: A sentence that says why the strategy made this choice. The Lab shows it.
+            group: The group that the child belongs to. By default, that of its first parent.
         """
         breeding.require_members(parents)
         origin = breeding.bred_from(parents) if parents else Origin("built")
         origin = replace(origin, mutations=(Change(self.settings.strategy, sentence),))
-        return Candidate(as_stored(self.space.grammar, genotype), origin)
+        built = Candidate(as_stored(self.space.grammar, genotype), origin)
+        return breeding.labelled(built, note, group)
 
     def _draw(self, make: Callable[[], Candidate], attempts: int = ATTEMPTS) -> Candidate:
         """Call `make` until it gives a valid network, if possible a fresh one."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 DEFAULT_STRATEGY = "ga"
 DEFAULT_FOR_SEVERAL_OBJECTIVES = "nsga2"
+MAP_ELITES = "map-elites"  # Students often write their own, so theirs may take this name.
 
 Ask = Callable[["Search"], Iterable[Any]]
 
@@ -64,8 +65,8 @@ def register_strategy(
     Args:
         name: The name by which settings and reports refer to the strategy.
         ask: `ask(search)` returns the networks of the next generation, as a list. `denser.Search`
-            describes what it can read and call. It must remember nothing from one call to the
-            next. The Lab shows the first line of its docstring as a summary.
+            describes what it can read and call. Whatever it must remember from one call to the
+            next belongs in `search.state`. The Lab shows the first line of its docstring.
         settings: The strategy's own settings by name, each a default value or a `denser.Setting`.
         defaults: Other defaults for settings that all strategies have, such as `population`.
         schedule: The strategy's own rule for further rounds of training. It replaces `racing`.
@@ -85,7 +86,7 @@ def register_strategy(
     from denser.search.settings import COMMON  # here, since that module imports this one
 
     require_name("A strategy", name, ask)
-    if name in STRATEGIES and STRATEGIES[name].shipped:
+    if name in STRATEGIES and STRATEGIES[name].shipped and name != MAP_ELITES:
         raise DenserError(f"{name} is one of the shipped strategies. Choose another name.")
     if not isinstance(schedule, Schedule | None):
         raise DenserError("schedule must be a Schedule. Write schedule=denser.Schedule(function).")

@@ -41,7 +41,7 @@ class EvaluatorInfo(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: str  # what messages call it: "training", "function" or "landscape"
+    kind: str  # what messages call it: "training", "function", "landscape", "task", …
     name: str = ""
     source: str | None = None  # a landscape's shipped name, or its path
     about: str = ""  # a landscape's own words on how its scores were measured
@@ -51,6 +51,20 @@ class EvaluatorInfo(BaseModel):
     has_data: bool = False  # it works on the run's data, on which networks can also be retrained
     is_table: bool = False  # it holds fixed validation and test scores of a fixed set of networks
     is_own_code: bool = False  # it is a user's function, which can be edited and called again
+    uses_weights: bool = False  # it runs each network with the weights in that network's genes
+    plays: bool = False  # it lets networks play the episodes of a control task
+
+    @property
+    def tests_networks(self) -> bool:
+        """Whether a network can be tested as it is, without a retraining."""
+        return self.is_table or self.uses_weights
+
+    @property
+    def split(self) -> str:
+        """The part of the data that the fitness is measured on. It is empty if there is none."""
+        if self.is_own_code or self.plays:
+            return ""
+        return "training" if self.uses_weights else "validation"
 
     def __str__(self) -> str:
         return "training" if self.trains else f"the {self.kind} {self.name}"
@@ -77,6 +91,7 @@ class Description(BaseModel):
     evaluator: EvaluatorInfo
     objective: Objective = Objective()  # the fitness
     objectives: tuple[Objective, ...] = ()  # those of the setting `objectives`
+    axes: tuple[Objective, ...] = ()  # the two axes of the archive, in a run of MAP-Elites
     own_layers: dict[str, list[str]] = {}  # the user's kinds in the grammar, with their keys
     own_augmentations: dict[str, list[str]] = {}  # the same for augmentations
     branched_from: BranchPoint | None = None
@@ -133,9 +148,20 @@ class Description(BaseModel):
         return [one for one in dict.fromkeys((self.objective, *self.objectives)) if not one.is_size]
 
     @property
+    def needed(self) -> list[Objective]:
+        """The `measured` scores, and those on the axes of its archive."""
+        names = {one.name for one in self.measured}
+        return self.measured + [a for a in self.axes if not a.is_size and a.name not in names]
+
+    @property
+    def subject(self) -> str:
+        """What the networks are for, in words: the run's data, or its control task."""
+        return str(self.evaluator if self.evaluator.plays else self.data)
+
+    @property
     def measurements(self) -> list[Objective]:
-        """The objectives that are measured on the trained model, such as the latency."""
-        return [one for one in self.objectives if one.is_measurement]
+        """The scores that are measured on the trained model, such as the latency."""
+        return [one for one in self.needed if one.is_measurement]
 
     @property
     def timing_remark(self) -> str:

@@ -82,7 +82,7 @@ class History:
                 raise DenserError(f"{self.store.file} is damaged: {error}.") from None
 
     def _take_individual(self, row: Mapping[str, Any]) -> None:
-        individual = Individual(row, self.space, self.objective)
+        individual = Individual(row, self)
         if individual.id != len(self.individuals):
             raise ValueError(f"individual {len(self.individuals)} is missing")
         if individual.generation == len(self.generations):

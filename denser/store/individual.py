@@ -5,16 +5,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from denser.errors import DenserError
 from denser.genotype import Genotype
 from denser.network import Fault, Network
 from denser.network.phenotype import has_stem
 from denser.search import Candidate, Origin, Space
-from denser.search.candidate import LOSS
+from denser.search.candidate import LOSS, Group
 from denser.store.objective import Objective
 from denser.training import Point
+
+if TYPE_CHECKING:
+    from denser.store.history import History
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ class Individual:
     """One network of one generation. `run[12]` is the individual that the Lab calls network #12.
 
     An elite is copied into the next generation, and each copy is an individual with its own id.
+    An individual has the attributes of a strategy's `Member` too, so the same code works on both.
 
     Attributes:
         id: Its number in the run, from 0.
@@ -87,7 +91,7 @@ class Individual:
             the latest one counts.
     """
 
-    def __init__(self, row: Mapping[str, Any], space: Space, objective: Objective) -> None:
+    def __init__(self, row: Mapping[str, Any], history: "History") -> None:
         self.id: int = int(row["id"])
         self.generation: int = int(row["generation"])
         self.position: int = int(row["position"])
@@ -96,7 +100,7 @@ class Individual:
         self.parameters: int = int(row["parameters"])
         self.flops: int = int(row["flops"])
         self.evaluations: list[Evaluation] = []
-        self.space, self.objective = space, objective
+        self.space, self.objective, self._history = history.space, history.objective, history
         self._row = row  # its JSON is parsed when needed: a run can hold 100,000 of these
 
     @staticmethod
@@ -141,6 +145,26 @@ class Individual:
     def parents(self) -> tuple[int, ...]:
         """The ids of its parents."""
         return self.origin.parents
+
+    @property
+    def group(self) -> Group:
+        """The group that the strategy has put it in, such as its species, or None."""
+        return self.origin.group
+
+    @cached_property
+    def born(self) -> int:
+        """The generation in which it was made. An unchanged copy has that of its original."""
+        original = self
+        while original.origin.kind in ("elite", "parent") and original.id:
+            original = self._history.individuals[min(original.parents[0], original.id - 1)]
+            if "born" in vars(original):  # It is cached, so a long line of copies is not followed.
+                return original.born
+        return original.generation
+
+    @property
+    def age(self) -> int:
+        """How many generations ago it was made, as the strategy will see it at its next call."""
+        return len(self._history.generations) - self.born
 
     @property
     def network(self) -> Network:
@@ -188,6 +212,27 @@ class Individual:
     def loss(self) -> float | None:
         """Its log-loss on the validation data, which breaks ties in fitness, or None."""
         return self.evaluation.scores.get(LOSS)
+
+    @property
+    def objectives(self) -> tuple[float, ...]:
+        """Its values for the run's objectives, with signs such that higher is better."""
+        return self.objectives_in(self.evaluation)
+
+    def objectives_in(self, result: Evaluation) -> tuple[float, ...]:
+        """Its `objectives` after one of its evaluations (`result`). A failure has none."""
+        objectives = self._history.description.objectives or (self.objective,)
+        measured = objectives if result.fitness is not None else ()
+        return tuple(one.score(self.value(one, result) or 0) for one in measured)
+
+    @property
+    def effort(self) -> int:
+        """How many training budgets it has received."""
+        return self.evaluation.effort
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether its result was cached from an identical, earlier network."""
+        return self.evaluation.repeats is not None
 
     @property
     def expected(self) -> float | None:
@@ -256,6 +301,8 @@ class Individual:
             "phenotype": self.phenotype,
         }
         row |= {} if self.expected is None else {"expected": self.expected}
+        row |= {} if self.group is None else {"group": self.group}
+        row |= {"note": self.origin.note} if self.origin.note else {}
         others = {name: v for name, v in self.scores.items() if name != self.objective.name}
         return row | {f"score_{name}" if name in row else name: v for name, v in others.items()}
 

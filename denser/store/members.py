@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from denser.search import Member, Search
+from denser.search.state import load_state
 from denser.store.history import History
 from denser.store.individual import Individual
 
@@ -30,7 +31,6 @@ class Members:
 
     def __init__(self, history: History) -> None:
         self.history = history
-        self._born: dict[Individual, int] = {}
         self._remembered = lru_cache(maxsize=4096)(self._member)  # reading genes takes a while
 
     def search(self, generation: int) -> Search:
@@ -39,7 +39,7 @@ class Members:
         later = history.generations[generation:]
         end = later[0][0].id if later else len(history.individuals)
         latest = history.generations[generation - 1] if generation else []
-
+        state = latest[0].origin.state if latest else ""
         point = history.description.branched_from
 
         def member(one: Individual) -> Member:
@@ -52,6 +52,7 @@ class Members:
             history=OnDemand(lambda: with_results(history.individuals[:end]), member),
             latest=tuple(map(member, with_results(latest))),
             hand_picked=generation == 1 and bool(point and point.hand_picked),
+            state=load_state(state, lambda id: member(history.individuals[id])),
             tried=Tried(history.first_id, end),
             failed=OnDemand(
                 lambda: without_results(history.individuals[:end]), attrgetter("genotype")
@@ -77,13 +78,11 @@ class Members:
 
     def member(self, one: Individual, evaluation: int, now: int) -> Member:
         """The individual as it was after one `evaluation`, with its age in the generation `now`."""
-        return replace(self._remembered(one, evaluation), age=now - self.born(one))
+        return replace(self._remembered(one, evaluation), age=now - one.born)
 
     def _member(self, one: Individual, evaluation: int) -> Member:
         result = one.evaluations[evaluation]
         description, fitness = self.history.description, result.fitness or 0.0
-        objectives = description.objectives or [description.objective]
-        values = [objective.score(one.value(objective, result) or 0) for objective in objectives]
         return Member(
             one.id,
             one.genotype,
@@ -96,17 +95,11 @@ class Members:
             flops=one.flops,
             fitness=fitness,
             scores=MappingProxyType(result.scores),
-            objectives=tuple(values),
+            objectives=one.objectives_in(result),
             parents=one.parents,
             is_repeat=result.repeats is not None,
+            group=one.group,
         )
-
-    def born(self, one: Individual) -> int:
-        """The generation of its birth. An unchanged copy has that of its original."""
-        original = one
-        while original not in self._born and original.origin.kind in ("elite", "parent"):
-            original = self.history.individuals[min(original.parents[0], original.id - 1)]
-        return self._born.setdefault(one, self._born.get(original, original.generation))
 
 
 def with_results(individuals: Sequence[Individual]) -> list[Individual]:

@@ -11,7 +11,7 @@ CREATE TABLE individuals (
     generation INTEGER NOT NULL,
     position   INTEGER NOT NULL,     -- within its generation
     genotype   TEXT NOT NULL,        -- JSON
-    origin     TEXT NOT NULL,        -- JSON: parents, tournaments and operators
+    origin     TEXT NOT NULL,        -- JSON: parents, tournaments, operators, group, strategy's state
     phenotype  TEXT NOT NULL,
     layers     INTEGER NOT NULL,
     parameters REAL NOT NULL,        -- REAL: a network that is too large can exceed 64 bits

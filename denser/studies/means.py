@@ -41,10 +41,8 @@ def means_of(group: Group, hypervolume: Measure | None) -> dict[str, Mean]:
 
 def name_of_fitness(run: Run) -> str:
     """Such as "validation accuracy". denser does not know which data a user's function used."""
-    if run.description.evaluator.is_own_code:
-        return f"best {run.objective.title}"
-    split = "cross-validation" if run.description.folds > 1 else "validation"
-    return f"{split} {run.objective.title}"
+    split = "cross-validation" if run.description.folds > 1 else run.description.evaluator.split
+    return f"{split or 'best'} {run.objective.title}"
 
 
 def names_of_tests(group: Group) -> list[str]:

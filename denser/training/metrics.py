@@ -69,9 +69,9 @@ def mae(truth: np.ndarray, answers: np.ndarray) -> float:
 
 
 def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    from sklearn import metrics
-
-    return metrics.log_loss(truth, probabilities, labels=range(probabilities.shape[1]))
+    """The mean of −log(p), where p is the probability that the right class was given."""
+    right = probabilities[np.arange(len(truth)), truth]
+    return -float(np.log(np.maximum(right, np.finfo(right.dtype).eps), dtype=float).mean())
 
 
 def roc_auc(truth: np.ndarray, probabilities: np.ndarray) -> float:

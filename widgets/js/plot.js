@@ -12,7 +12,7 @@ export function watchPlots(view) {
   function individualAt(event) {
     const [{ target }, pointer] = [event, pointerOf(event)];
     const member = target.closest("[data-individual]");
-    if (member) return { id: Number(member.dataset.individual), text: member.dataset.tip };
+    if (member) return { id: Number(member.dataset.individual), text: member.dataset.tip, stays: "stays" in member.dataset };
     const plot = target.closest("[data-points]");
     const name = plot?.dataset.points;
     if (!name) return null;
@@ -38,6 +38,6 @@ export function watchPlots(view) {
   root.addEventListener("pointerleave", () => (tip.hidden = true));
   root.addEventListener("pointerdown", (event) => {
     const found = individualAt(event);
-    if (found) view.act("controls.select", found.id);
+    if (found) view.act("controls.select", found.id, Boolean(found.stays));
   });
 }

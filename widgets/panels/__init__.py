@@ -11,7 +11,7 @@ from .inspect import Inspect
 from .operators import Operators
 from .panel import Panel
 from .ranking import Ranking
-from .scores import Scores
+from .scores import Scores, Task
 from .settings import SettingsForm
 
 __all__ = [
@@ -28,4 +28,5 @@ __all__ = [
     "Ranking",
     "Scores",
     "SettingsForm",
+    "Task",
 ]

@@ -103,8 +103,16 @@ class Controls(Panel):
         self.view.folds.toggle(structure, block)
 
     @action
-    def select(self, individual: int) -> None:
-        self.workspace.select(individual)
+    def select(self, individual: int, stay: bool = False) -> None:
+        self.workspace.select(individual, stay)
+
+    @action
+    def set_rival(self, rival: str) -> None:
+        self.workspace.rival = rival
+
+    @action
+    def set_episode(self, number: str) -> None:
+        self.workspace.episode = int(number)
 
     @action
     def select_best(self) -> None:
@@ -122,7 +130,11 @@ class Controls(Panel):
 
     @action
     def test(self, individual: int) -> None:
-        self.workspace.the_run.test(individual)
+        run = self.workspace.the_run
+        if run.description.evaluator.plays:  # Its episodes take some seconds.
+            self.workspace.later(f"Testing #{individual}", partial(run.test, individual))
+        else:
+            run.test(individual)
 
     @action
     def open_run(self, name: str) -> None:

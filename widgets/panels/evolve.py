@@ -43,7 +43,11 @@ class Evolve(Panel):
             "depths_differ": len({member.layers for member in members}) > 1,
             "augmentations": lambda member: layer_names(member.phenotype, "augment"),
             "families": self.families(),
+            "strategy": STRATEGIES.get(run.settings.strategy),
             "measured": next(iter(run.description.measurements), None),
+            "archive": self.heat_map(page, self.workspace.generation)
+            if run.description.axes
+            else None,
             "front": self.front_plot(page, self.workspace.generation),
             "fitness": page.plot(
                 "fitness",

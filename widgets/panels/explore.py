@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from denser import Individual, Run
 from denser.exports import run_name
 from denser.figures.family import draw_family
+from denser.figures.groups import group_colours
 from denser.figures.network import differences
 from denser.grammar import spell
 from denser.wording import capitalised
@@ -33,6 +34,7 @@ FILES = {
     ".pdf": "The best network",
     ".py": "Its Keras program",
 }
+CONTROLLER_FILES = {".py": "Its program, with its weights", ".gif": "Its episode"}
 
 
 def score_of(name: str, one: Individual) -> float:
@@ -63,6 +65,8 @@ class Explore(Panel):
         if run.description.has_several_objectives:
             other = next(one.title for one in run.description.trade_off if one != run.objective)
             axes = {"front": capitalised(other), "generation": "Generation"}
+        if run.description.axes:
+            axes = {"archive": "Archive", **axes}
         across = self.across if self.across in axes else next(iter(axes))
 
         def draw(charts: Any, size: "Size") -> "Chart":
@@ -78,10 +82,11 @@ class Explore(Panel):
                 order = partial(score_of, self.order.removeprefix("score "))
             self._sorted = key, sorted(run.individuals, key=order, reverse=self.reverse)
         return self.selection(page) | {
-            "files": FILES,
+            "files": FILES | (CONTROLLER_FILES if run.description.evaluator.plays else {}),
             "rows": self.rows_around_selection(self._sorted[1]),
             "axes": axes,
             "across": across,
+            "archive": self.heat_map(page) if across == "archive" else None,
             "chart": page.plot("history", (version, across), draw, self.workspace.individual),
         }
 
@@ -94,6 +99,7 @@ class Explore(Panel):
         return {
             "one": one,
             "parents": parents,
+            "colours": group_colours(run),
             "parent": parent,
             "graphs": list(
                 map(

@@ -7,6 +7,7 @@ from denser.figures.network import Marks, differences
 from denser.genotype import CROSSOVERS, MUTATIONS, OPERATORS, vary
 from denser.genotype.crossover import Child
 from denser.genotype.skips import SKIP_MUTATIONS
+from denser.genotype.weights import PERTURB_WEIGHTS
 from denser.search import STRATEGIES
 from denser.user_code import CodeFault
 
@@ -85,7 +86,12 @@ class Operators(Panel):
         in_use = {*settings.operators, *(strategy.operators if strategy else ())}
         skips = list(SKIP_MUTATIONS) if in_use & SKIP_MUTATIONS.keys() else []
         own = [name for name, operator in OPERATORS.items() if not operator.shipped]
-        more = {"Mutation of skip connections": skips, "Your own operators": own}
+        weights = [PERTURB_WEIGHTS] if self.workspace.specimen.space.grammar.has_weights else []
+        more = {
+            "Mutation of all weights": weights,
+            "Mutation of skip connections": skips,
+            "Your own operators": own,
+        }
         return GROUPS | {title: names for title, names in more.items() if names}
 
     def context(self, page: Page) -> dict[str, Any]:

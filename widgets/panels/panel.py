@@ -7,9 +7,12 @@ from markupsafe import Markup
 
 from denser import DenserError, Individual, export
 from denser.exports import free_file
+from denser.figures.archive import draw_archive
+from denser.figures.groups import group_colours
 from denser.wording import encodable
 
 from ..page import Page
+from ..replays import screens
 from ..starting_weights import inherited_layers
 
 if TYPE_CHECKING:
@@ -68,12 +71,24 @@ class Panel:
 
     def selection(self, page: Page) -> dict[str, Any]:
         """For the card of the selected individual."""
-        one = self.workspace.individual
-        with_units = not self.view.has("evolve")
+        workspace, run = self.workspace, self.workspace.the_run
+        one, with_units = workspace.individual, not self.view.has("evolve")
+        plays = one and run.description.evaluator.plays
         return {
             "one": one,
+            "colours": group_colours(run),
+            "screens": screens(page, run, one, workspace.rival, workspace.episode)
+            if one and plays
+            else [],
             "graph": one and page.network(one.network, None, with_units, inherited_layers(one)),
         }
+
+    def heat_map(self, page: Page, generation: int | None = None) -> str:
+        """The name of the blob with the run's archive, once the browser has measured its room."""
+        workspace, size = self.workspace, page.size("archive")
+        if not size:
+            return ""
+        return page.svg(draw_archive(workspace.the_run, size, generation, workspace.individual))
 
     def rows_around_selection(self, individuals: Sequence[Individual]) -> Rows:
         """The page of a table. It turns to an individual once, when the user has selected that."""
