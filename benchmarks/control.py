@@ -3,7 +3,7 @@
     python -m benchmarks.control
     python -m benchmarks.control --tasks CartPole-v1 --methods denser random
 
-The method `neat` needs `pip install neat-python`. The whole table takes about an hour.
+The two rivals from NEAT need `pip install neat-python`. The whole table takes about an hour.
 """
 
 import argparse
@@ -44,7 +44,7 @@ TARGETS = {
 Trials = Iterator[tuple[float, int, Callable[[], Policy]]]
 
 
-def episodes_needed(task: str, trials: Trials) -> int | None:
+def episodes_needed(task: str, trials: Trials, with_ties: bool = False) -> int | None:
     """The episodes that a search has played when its best network first passes the test.
 
     The search learns nothing from these tests, so their episodes are not counted.
@@ -54,7 +54,7 @@ def episodes_needed(task: str, trials: Trials) -> int | None:
         if (played := played + episodes) > target.most_episodes:
             break
         is_near = fitness >= target.total - abs(target.total) / 2  # or a test would waste time
-        if fitness > best and is_near:
+        if is_near and (fitness > best or (with_ties and fitness == best)):
             policy = make_policy()
             if fmean(play(env, policy, seed).total for seed in TEST_EPISODES) >= target.total:
                 return played
@@ -88,8 +88,8 @@ def with_random_search(task: str, seed: int) -> dict[str, Any]:
         return {"episodes": episodes_needed(task, trials_of(run))}
 
 
-def neat_trials(task: str, seed: int) -> Trials:
-    """NEAT plays the same episodes as denser, and a hopeless network stops just as early."""
+def neat_trials(task: str, seed: int, stops_early: bool) -> Trials:
+    """NEAT plays the first five of denser's episodes. Or it plays all, and `stops_early` too."""
     import neat
 
     shapes, env = shapes_of(task, ""), make_environment(task)
@@ -113,9 +113,9 @@ def neat_trials(task: str, seed: int) -> Trials:
             if genome.fitness is not None:  # An elite keeps its result, as in denser.
                 continue
             policy, returns = policy_of(genome), []
-            for episode in SEARCH_EPISODES:
+            for episode in SEARCH_EPISODES if stops_early else SEARCH_EPISODES[:5]:
                 returns.append(play(env, policy, episode).total)
-                if is_hopeless(returns, best):
+                if stops_early and is_hopeless(returns, best):
                     break
             genome.fitness = fmean(returns)
             best = max(best, genome.fitness)
@@ -123,10 +123,17 @@ def neat_trials(task: str, seed: int) -> Trials:
         population.run(lambda genomes, config: None, 1)
 
 
+def with_neat(task: str, seed: int, stops_early: bool) -> dict[str, Any]:
+    # Five episodes can be perfect by luck, so a network that only equals the best is tested too.
+    trials = neat_trials(task, seed, stops_early)
+    return {"episodes": episodes_needed(task, trials, with_ties=not stops_early)}
+
+
 METHODS: dict[str, Callable[[str, int], dict[str, Any]]] = {
     "denser": with_denser,
     "random": with_random_search,
-    "neat": lambda task, seed: {"episodes": episodes_needed(task, neat_trials(task, seed))},
+    "neat-plain": partial(with_neat, stops_early=False),
+    "neat": partial(with_neat, stops_early=True),
 }
 
 

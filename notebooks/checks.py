@@ -15,13 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from denser import Data, Grammar, Network, Run, Space, compare, register_strategy, survey
+from denser import Data, Grammar, Member, Network, Run, Space, compare, register_strategy, survey
+from denser.evaluation.control import ControlEvaluator
 from denser.genotype import Genotype, Unit, random_genotype
 from denser.genotype.decoding import decode_unit
 from denser.layers import own_layers
 from denser.retraining import Retraining
 from denser.search import STRATEGIES
 from denser.search.extremes import extremes
+from denser.training import Request
 
 from .judging import call, exercise, near
 
@@ -431,4 +433,185 @@ def best_within(answer: int, run: Run, most: int) -> str | None:
         return f"Network #{answer} has {chosen.parameters} parameters, which is too many."
     if chosen.fitness != max(one.fitness or 0 for one in run.front if one.parameters <= most):
         return f"Network #{answer} is small enough, but so is a more accurate network."
+    return None
+
+
+# 11. Evolve a controller
+
+
+@exercise()
+def weight_count(answer: int, network: Network) -> str | None:
+    """Check that `answer` is the number of weights and biases of a `network` of neurons."""
+    if answer == network.parameters:
+        return None
+    if answer == network.parameters - (len(network.layers) - 1):
+        return "That is the number of lines in the picture. Each neuron also has one bias."
+    return "Count the numbers in w, b and out of one neuron, and multiply by the number of neurons."
+
+
+@exercise("a list of four numbers, such as [1, 0, -2, 0.5]", Collection)
+def balances_the_pole(answer: Collection[float]) -> str | None:
+    """Check that one neuron with the weights `answer` keeps the pole up for 300 steps."""
+    if len(answer) != 4 or not all(isinstance(w, Real) and -5 <= w <= 5 for w in answer):
+        return "Give four numbers, each between -5 and 5."
+    phenotype = f"layer:neuron w:{','.join(map(str, answer))} out:-1,1 layer:fc"
+    steps = ControlEvaluator("CartPole-v1").scores(Request(phenotype, seed=0))["return"]
+    if steps >= 300:
+        return None
+    *_, angle, turning = answer
+    advice = "Make the two weights of the pole larger than those of the cart."
+    if angle <= 0:
+        advice = "When the pole leans to the right, which way should the cart go?"
+    elif turning <= 0:
+        advice = "The angle alone reacts too late. Also look at how fast the pole is falling."
+    return f"The pole stays up for {steps:.0f} steps on average. {advice}"
+
+
+@exercise()
+def passes(answer: int, run: Run) -> str | None:
+    """Check that `answer` is the number of distinct networks that the `run` has scored."""
+    if answer == run.evaluations:
+        return None
+    if answer == len(run.individuals):
+        return "That counts all networks, but those with a cached result needed no pass."
+    if answer == run.generations:
+        return "That is the number of generations. Each of them scores many networks."
+    return 'Count the rows in which `repeats` is empty: evolved.table()["repeats"].isna().sum()'
+
+
+# 12. Diversity and MAP-Elites
+
+
+def stand_in_network(id: int, score: float = 0, parameters: int = 0) -> Member:
+    """A network to try a student's function on. It has a score and a size, but no genes."""
+    return Member(id, Genotype(()), score, fitness=score, parameters=parameters)
+
+
+@exercise(NETWORK_NUMBER, Integral)
+def best_of_depth(answer: int, run: Run, layers: int) -> str | None:
+    """Check that network `answer` is the fittest of those with so many `layers`."""
+    chosen = run[answer]
+    if chosen.layers != layers:
+        return f"Network #{answer} has {chosen.layers} layers. Look in the row marked {layers}."
+    if chosen.fitness != next(one.fitness for one in run.fittest() if one.layers == layers):
+        return (
+            f"Network #{answer} scored {chosen.shown}, but that row has a fitter one. Is the slider"
+            " at the latest generation?"
+        )
+    return None
+
+
+@exercise(FUNCTION, Callable)
+def archive_rule(answer: Callable) -> str | None:
+    """Check that `answer(archive, cell, network)` keeps the fitter network in each cell."""
+    weak, strong = stand_in_network(1, score=0.6), stand_in_network(2, score=0.8)
+    cases = [
+        ({}, weak, {(0, 0): weak}, "An empty cell should take any network."),
+        ({(0, 0): weak}, strong, {(0, 0): strong}, "A fitter network should replace the elite."),
+        ({(0, 0): strong}, weak, {(0, 0): strong}, "A weaker network must not replace the elite."),
+        ({(1, 0): strong}, weak, {(1, 0): strong, (0, 0): weak}, "Compare only within the cell."),
+    ]
+    for archive, network, expected, hint in cases:
+        call(answer, archive, (0, 0), network, returns=object, wanted="nothing")
+        if archive != expected:
+            return hint
+    return None
+
+
+@exercise(FUNCTION, Callable)
+def novelty(answer: Callable) -> str | None:
+    """Check that `answer(network, others)` is the mean distance to the three nearest others."""
+    others = [
+        stand_in_network(n, parameters=size) for n, size in enumerate([500, 90, 130, 300, 120])
+    ]
+    for size, expected in (100, 20), (400, 470 / 3):
+        network = stand_in_network(9, parameters=size)
+        found = call(answer, network, list(others), returns=Real, wanted="one number")
+        if not math.isclose(found, expected):
+            distances = [abs(size - other.parameters) for other in others]
+            return (
+                f"For the distances {distances}, your function returns {found:.4g}, and it should"
+                f" return {expected:.4g}. Sort the distances, and take the mean of the first three."
+            )
+    return None
+
+
+# 13. Darwin against Lamarck
+
+
+@exercise()
+def inherited_parameters(answer: int) -> str | None:
+    """Check how many parameters 4 filters, of 3 weights and a bias, pass on to a wider layer."""
+    hints: dict[float, str] = {
+        12: "The biases are inherited too.",
+        32: "That is the whole layer of the child. Its four new filters start from random weights.",
+    }
+    return (
+        None if answer == 16 else hints.get(answer, "Count the parameters of the parent's layer.")
+    )
+
+
+@exercise()
+def epochs_of_a_family(answer: int, epochs: int, generation: int) -> str | None:
+    """Check the training of a layer that has been inherited up to this `generation`."""
+    if answer == epochs * (generation + 1):
+        return None
+    if answer == epochs * generation:
+        return "Generations are counted from 0, and the network of generation 0 was trained too."
+    return "Every network of the family adds its own epochs to those of its ancestors."
+
+
+@exercise('a list of two names, such as ["darwin", "lamarck with its weights"]', list | tuple | set)
+def fair_pair(answer: Collection[str]) -> str | None:
+    """Check that `answer` names the two models that were trained from random weights."""
+    names = sorted(str(name).strip().lower() for name in answer)
+    if names == ["darwin", "lamarck"]:
+        return None
+    if names == ["darwin", "lamarck with its weights"]:
+        return "One of these has had more training, so a gap need not come from the design."
+    if names == ["lamarck", "lamarck with its weights"]:
+        return "These two have the same design. Their gap shows what the inherited weights add."
+    return "Give two of the three names, as they are printed above."
+
+
+# 14. Cheap evaluation
+
+
+@exercise()
+def halving_cost(answer: int) -> str | None:
+    """Check the epochs that successive halving needs for 16 networks."""
+    if answer == 48:
+        return None
+    if answer == 80:
+        return (
+            "That trains each network from the start again. Count only the epochs that are added."
+        )
+    return "In round 2, eight networks get one more epoch each. In round 3, four get two more each."
+
+
+@exercise(FUNCTION, Callable)
+def better_half(answer: Callable) -> str | None:
+    """Check that `answer(networks)` returns the half with the higher scores, rounded down."""
+    for scores in [0.3, 0.9, 0.5, 0.7], [0.8, 0.2, 0.6, 0.4, 0.5], [0.5]:
+        networks = [stand_in_network(id, score) for id, score in enumerate(scores)]
+        found = call(answer, networks, returns=list, wanted="a list of networks")
+        if not all(isinstance(one, Member) for one in found):
+            return "Return the networks themselves, and not their scores or their numbers."
+        kept, expected = [one.score for one in found], sorted(scores)[::-1][: len(scores) // 2]
+        if sorted(kept, reverse=True) != expected:
+            return f"Of the scores {scores}, your function keeps {kept}. It should keep {expected}."
+    return None
+
+
+@exercise(FUNCTION, Callable)
+def regret(answer: Callable) -> str | None:
+    """Check that `answer(guess, truth)` is the accuracy that following the `guess` loses."""
+    truth = [0.5, 0.9, 0.7, 0.6]
+    for guess, expected in ([1, 2, 8, 4], 0.2), ([1, 9, 3, 4], 0.0), ([7, 2, 3, 4], 0.4):
+        found = call(answer, list(guess), list(truth), returns=Real, wanted="one number")
+        if not math.isclose(found, expected, abs_tol=1e-9):
+            return (
+                f"regret({guess}, {truth}) should be {expected}, but your function returns"
+                f" {found:.3g}. `guess.index(max(guess))` is the position of the chosen network."
+            )
     return None

@@ -1,5 +1,6 @@
 """Genotypes as rows of coloured tiles, one tile for each unit, to show what an operator did."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -169,6 +170,14 @@ def arrived(tile: Tile, old: list[Tile], child_ids: list[int | None]) -> Tile:
     return replace(tile, mark=mark, colour=originals[0].colour)
 
 
+def words_of(space: Space, unit: Unit) -> list[str]:
+    """The words that a `unit` decodes to. Of a list of weights, only the first fits on a tile."""
+    words = [str(word) for word in decode_unit(space.grammar, unit)]
+    if space.grammar.has_weights:
+        return [re.sub(",.*", ",…", word) for word in words]
+    return words
+
+
 def compared(space: Space, old: Tile, new: Tile) -> tuple[Tile, Tile]:
     """Mark two versions of the same unit with the words in which they differ."""
     new = replace(new, colour=old.colour)
@@ -176,7 +185,7 @@ def compared(space: Space, old: Tile, new: Tile) -> tuple[Tile, Tile]:
         return old, new
     if new.unit.rule in space.grammar.continuations:  # its tile already shows all its words
         return old, replace(new, mark="changed")
-    before, after = (Counter(map(str, decode_unit(space.grammar, t.unit))) for t in (old, new))
+    before, after = (Counter(words_of(space, tile.unit)) for tile in (old, new))
     return (
         replace(old, words=tuple(before - after)),
         replace(new, words=tuple(after - before), mark="changed"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from denser.analysis.statistics import front_of, point
+from denser.analysis.statistics import Statistics, front_of, point
 from denser.errors import DenserError
 from denser.network import Misfit, translate
 from denser.runs import own_code
@@ -77,6 +77,12 @@ def create_branch(
     if objectives:
         members = with_front(members, history.generations[: generation + 1], objectives)
 
+    # An archive is its strategy's whole memory, so all of its elites come along.
+    elites = Statistics(history).archive(generation).elites.values() if trunk.axes else ()
+    keeps_archive = bool(draft.axes and elites and not hand_picked)
+    if keeps_archive:
+        members = list(elites)
+
     carried: list[tuple[Individual, Candidate]] = []
     misfits: dict[int, str] = {}
     for individual in sorted(members, key=rank):
@@ -89,7 +95,7 @@ def create_branch(
         raise DenserError(f"None of the chosen parents is valid in the branch:\n{reasons}")
 
     valid = [individual for individual, _ in carried]
-    room = len(valid) if hand_picked else populations * settings.population
+    room = len(valid) if hand_picked or keeps_archive else populations * settings.population
     chosen = survivors(valid, room, objectives)
     carried = [pair for pair in carried if pair[0] in chosen]
     candidates = [candidate for _, candidate in carried]

@@ -81,7 +81,8 @@ register_strategy(
         "mutation_rate": probability(
             MUTATION_RATE,
             "Mutation probability",
-            "The probability of each of the six kinds of mutation, for each child.",
+            "The probability of each of the six kinds of mutation, for each child. With"
+            " evolved weights, the six share this probability, and every child’s weights change.",
         ),
     },
     steps=[

@@ -158,6 +158,7 @@ class Contest:
         for name in scored.keys() - self._baselines.keys():
             found, most = [], max(map(len, scored[name].searches))
             if twins := [one for one in scored if one != name and counted[one] == counted[name]]:
+                twins = twins if len(twins) < 4 else [*twins[:2], f"{len(twins) - 2} others"]
                 honest = "perhaps only because the code is equal"
                 found.append(f"the same searches as {in_words(twins)}, {honest}")
             if len(counted[name]) <= self.seeds / 2:
