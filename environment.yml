@@ -38,5 +38,6 @@ dependencies:
   - typer
   - pip
   - pip:
+      - gymnasium[classic-control]
       - moocore
       - --editable .[test]

@@ -15,6 +15,7 @@ from playwright.sync_api import Locator, expect
 from scripts.browser import Jupyter, jupyter, press
 
 PUBLISHED = {
+    "archive-light",
     "child-light",
     "evidence-light",
     "evolve-light",
@@ -22,6 +23,7 @@ PUBLISHED = {
     "grammar-light",
     "inspect-light",
     "ranking-light",
+    "replay-light",
     "report-light",
     "retrain-light",
 }
@@ -31,6 +33,14 @@ run.evolve(evaluations=150, progress=False)
 denser.widgets.Lab(run)"""
 COMPARISON = """from denser.notebooks import RECORDED
 denser.widgets.RunComparison(RECORDED)"""
+CONTROLLER = """import denser, denser.widgets
+run = denser.Run("pole/run-1", evaluator="gym:CartPole-v1", seed=3)
+run.evolve(10, progress=False)
+denser.widgets.Lab(run)"""
+ARCHIVE = """import denser, denser.widgets
+run = denser.Run("elites/run-1", evaluator="mnist1d", strategy="map-elites")
+run.evolve(15, progress=False)
+denser.widgets.Lab(run)"""
 CONTEST = """import os, denser, denser.widgets
 os.mkdir("entries")
 contest = denser.Contest("mnist1d", evaluations=50, seeds=50)
@@ -160,6 +170,11 @@ def main(folder: Path | None) -> None:
             comparison = lab.widget(1)
             comparison.scroll_into_view_if_needed()
             Tour(lab, comparison, folder).shoot("comparison")
+        lab.open(CONTROLLER)
+        expect((widget := lab.widget()).locator("#replays img")).to_have_count(2)
+        Tour(lab, widget, folder).shoot("replay")
+        lab.open(ARCHIVE)
+        Tour(lab, lab.widget(), folder).shoot("archive")
         lab.open(CONTEST)
         Tour(lab, lab.widget(), folder).shoot("ranking")
         print(*lab.script_errors, sep="\n")

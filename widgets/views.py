@@ -22,6 +22,8 @@ from .panels import (
     Operators,
     Panel,
     Ranking,
+    Scores,
+    Task,
 )
 from .view import View
 from .workspace import Workspace
@@ -71,6 +73,7 @@ class Lab(View):
         **settings: Any,
     ) -> None:
         titles = [kind.title for kind in self.kinds]
+        tabs = [DataSet.title if tab in (Scores.title, Task.title) else tab for tab in tabs]
         if unknown := [tab for tab in tabs if tab not in titles]:
             raise DenserError(f"There is no tab {unknown[0]}. {suggest(unknown[0], titles)}")
         self.kinds = tuple(k for k in self.kinds if k.title in (tabs or titles) or k is Evolve)

@@ -22,7 +22,7 @@ from denser.layers.kind import Cost, DoesNotFit, LayerKind, Shape
 from denser.wording import counted
 
 WEIGHT_KEYS = ("w", "b", "out")
-LARGEST_WEIGHT = 1e6
+LARGEST_WEIGHT = 100_000
 
 FUNCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
