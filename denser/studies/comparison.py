@@ -18,11 +18,11 @@ from denser.errors import DenserError
 from denser.runs import Run
 from denser.search.budget import TRAINING_SETTINGS
 from denser.store.objective import Objective
-from denser.studies import measures
+from denser.studies import cautions, measures
 from denser.studies.contrasts import FEWEST_RUNS, Contrast, contrast, samples_of
 from denser.studies.findings import Finding, conclude, explain, measure_title
 from denser.studies.groups import Group, ambiguous_names, by_code, same_search, traits, yardstick
-from denser.studies.means import Mean, means_of, names_of_tests
+from denser.studies.means import Mean, means_of
 from denser.studies.measures import Measure
 from denser.wording import counted, in_words, listed, printable
 
@@ -76,25 +76,14 @@ class Comparison:
             for seed, names in self._hand_ins_by_seed.items()
             if len({id(self.group_of.get(runs[name])) for name in names}) > 1
         ]
-        self.warnings += self._warnings_on_code()
-        if stale := sum(
-            bool(run.lookups) and not measures.tested(run).name for run in runs.values()
-        ):
-            self.warnings.append(
-                f"In {counted(stale, 'run')}, the network that was tested is not the best, so its"
-                " score is left out. Call run.test() to test the best network."
-            )
+        self.warnings += cautions.on_code(self.groups, self._ambiguous)
         if len({yardstick(group.runs[0], self._ambiguous) for group in self.groups}) > 1:
             self.warnings.append(
                 "The runs differ in data or metric. Only groups that agree in both are compared."
             )
         elif budgets := sorted(TRAINING_SETTINGS & set(self.varying)):
             self.warnings.append(f"The groups have unequal training budgets: {', '.join(budgets)}.")
-        for name, run in runs.items():
-            if (result := run.result) and result.warning:
-                self.warnings.append(f"In {name}, {result.warning}")
-            if result and not result.members[0].on_own_data:
-                self.warnings.append(f"The result of {name} is on other data: {result.figure}.")
+        self.warnings += cautions.on_results(runs)
 
     @cached_property
     def _hand_ins_by_seed(self) -> dict[int, list[str]]:
@@ -104,27 +93,6 @@ class Comparison:
             if run.is_packed and not re.fullmatch(r"seed-\d+", run.path.stem):
                 names.setdefault(run.settings.seed, []).append(name)
         return names
-
-    def _warnings_on_code(self) -> list[str]:
-        """Warnings about a name, such as a strategy's, that stands for different code."""
-        found = [
-            f"The {name} has different code in different runs. Each version has its own group."
-            for name in self._ambiguous
-        ]
-        for group in self.groups:
-            found += [
-                f"The runs of {group.name} were made with other code than is now registered"
-                f" as the {name}."
-                for name in group.runs[0].edited_code
-                if name not in self._ambiguous
-            ]
-            unknown = sum(not any(run.fingerprints.values()) for run in group.runs)
-            if 0 < unknown < len(group.runs):
-                found.append(
-                    f"In {group.name}, the code of {counted(unknown, 'run')} is not recorded, and"
-                    " may differ from that of the others."
-                )
-        return found
 
     def _add_group(self, members: list[Run], words_on_code: str) -> None:
         values = self.values(members[0])
@@ -149,24 +117,7 @@ class Comparison:
         by_seed = {run.settings.seed: run for run in longest_last}
         group = Group(name, list(by_seed.values()), details if details != name else "")
         names = {run: name for name, run in self.runs.items()}
-        if twins := [run for run in members if run not in group.runs]:
-            pairs = (f"{names[run]} and {names[by_seed[run.settings.seed]]}" for run in twins)
-            self.warnings.append(
-                f"In {name}, some runs have the same seed: {'; '.join(pairs)}. Only the longest"
-                " run of each seed is counted."
-            )
-        lengths = {run: len(run.statistics.trainings()) for run in group.runs}
-        shortest = min(lengths, key=lengths.__getitem__)
-        if lengths[shortest] < 0.75 * np.median(list(lengths.values())):
-            self.warnings.append(
-                f"In {name}, {names[shortest]} has only {counted(lengths[shortest], 'evaluation')}."
-                " The group's mean and curve use only that many evaluations of each run."
-            )
-        if len(tests := names_of_tests(group)) > 1:
-            self.warnings.append(
-                f"In {name}, the runs have different kinds of test score: {in_words(tests)}."
-                " Mark the same kind of result in each run."
-            )
+        self.warnings += cautions.on_group(group, members, names)
         self.groups.append(group)
         self.group_of |= dict.fromkeys(members, group)
 
