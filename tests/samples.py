@@ -121,9 +121,8 @@ def frozen(one, with_wording=True):
     if not with_wording:
         fields.remove("sentence")
     changes = [{name: getattr(change, name) for name in fields} for change in origin.changes]
-    born = digest(
-        [one.genotype.to_json(), one.phenotype, origin.tournaments, changes, origin.redraws]
-    )
+    tournaments = [(one.entrants, one.winner) for one in origin.tournaments]
+    born = digest([one.genotype.to_json(), one.phenotype, tournaments, changes, origin.redraws])
 
     def reason(evaluation):
         return evaluation.reason if with_wording else bool(evaluation.reason)

@@ -36,4 +36,4 @@ def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path):
         expected = {f"denser/{path.as_posix().removeprefix('denser/')}" for path in files}
         assert {name for name in wheel.namelist() if name.startswith("denser/")} == expected
     found = subprocess.check_output([sys.executable, "-c", USE, tmp_path / "site"], cwd=tmp_path)
-    assert found.split() == [b"11", b"True"]
+    assert found.split() == [b"15", b"True"]

@@ -60,7 +60,7 @@ def add_ends(dot: graphviz.Digraph, noun: str, count: int, css_class: str) -> li
 
 def add_neuron(dot: graphviz.Digraph, neuron: Layer, mark: Difference | None) -> str:
     """Draw one `neuron`, and return the name of its node."""
-    lines = [Line(f"{neuron['act']}, bias {neuron['b']:.2g}".replace("-", "−"))]
+    lines = [Line(f"{neuron['act']}, bias {neuron['b']:.2f}".replace("-", "−"))]
     look = {"color": COLOURS["line"], "class": f"part-{neuron.index}"}
     if mark:
         word, colour = MARKS[mark.status]
@@ -68,7 +68,7 @@ def add_neuron(dot: graphviz.Digraph, neuron: Layer, mark: Difference | None) ->
         look = {"color": COLOURS[colour], "class": f"{look['class']} marked"}
     name = str(neuron.index)
     dot.node(
-        name, label(lines), fillcolor=COLOURS["dense"], margin="0.05,0.02", width="1.2", **look
+        name, label(lines), fillcolor=COLOURS["dense"], margin="0.05,0.02", width="1.6", **look
     )
     return name
 

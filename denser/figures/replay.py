@@ -15,7 +15,7 @@ from denser.store.individual import Individual
 
 MOST_FRAMES = 100
 SIZE = 300, 250  # the largest width and height, in pixels
-CAPTION = 24  # the height of the strip that counts the steps, in pixels
+CAPTION = 32  # the height of the strip that counts the steps, in pixels
 # A frame lasts this long, in milliseconds. Browsers slow down shorter frames, and an episode that
 # would need longer ones is played faster than in real time.
 SHORTEST_FRAME, LONGEST_FRAME, LAST_FRAME = 20, 100, 1500
@@ -84,13 +84,13 @@ def shrunk(pixels: np.ndarray) -> Image.Image:
 
 @cache
 def font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(17)
+    return ImageFont.load_default(20)
 
 
 def with_caption(picture: Image.Image, text: str, is_last: bool) -> Image.Image:
     """Put the `text` below a `picture`, and reduce its colours to those of a GIF."""
     frame = Image.new("RGB", (picture.width, picture.height + CAPTION), COLOURS["plain"])
     frame.paste(picture)
-    words = f"The end: {text}" if is_last else text
-    ImageDraw.Draw(frame).text((6, picture.height + 2), words, COLOURS["ink"], font())
+    words = f"End: {text}" if is_last else text
+    ImageDraw.Draw(frame).text((6, picture.height + 3), words, COLOURS["ink"], font())
     return frame.quantize(64, Image.Quantize.FASTOCTREE)

@@ -31,6 +31,8 @@ def ask(search: Search) -> list[Candidate]:
     archive = Archive(x, y, [*search.state.get("elites", []), *search.latest])
     elites = search.state["elites"] = list(archive.elites.values())
 
+    if search.hand_picked:  # The user has chosen the parents, so each of them has children.
+        return [search.mutate(search.tournament(search.latest)) for _ in range(size)]
     note = f"Its parent was picked at random from the archive's {counted(len(elites), 'elite')}."
     return [search.mutate(search.rng.choice(elites), note=note) for _ in range(size)]
 

@@ -6,6 +6,7 @@ JSON has only lists, texts and numbers, so any other value is stored with the na
 """
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -54,6 +55,11 @@ def encode(value: Any) -> Any:
         f"search.state cannot hold a {type(value).__name__}. It can hold numbers, texts, members"
         " and NumPy arrays, and plain lists, tuples and dicts of them."
     )
+
+
+def members_in(text: str) -> list[int]:
+    """Return the ids of the members in a state that `dump_state` has made into this `text`."""
+    return [int(id) for id in re.findall(r'\{"member":(\d+)\}', text)]
 
 
 def load_state(text: str, member: Callable[[int], Member]) -> dict[Any, Any]:

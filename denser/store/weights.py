@@ -8,6 +8,7 @@ import heapq
 from itertools import islice
 
 from denser.search.candidate import rank
+from denser.search.state import members_in
 from denser.store.history import History
 from denser.store.individual import Individual
 
@@ -55,8 +56,9 @@ class KeptWeights:
         """Delete all weights but those of the latest generation and of its parents.
 
         With inheritance, a strategy may also return to earlier networks. So the weights of the
-        `population` best and the `population` most recent of those are kept too. None of this
-        depends on how far the latest generation has come, so an interruption changes nothing.
+        `population` best and the `population` most recent of those are kept too, and of those
+        that the strategy remembers in its state. None of this depends on how far the latest
+        generation has come, so an interruption changes nothing.
         """
         if not self.history.description.evaluator.trains or not self.settings.keeps_weights:
             return
@@ -66,5 +68,6 @@ class KeptWeights:
             earlier = [one for one in everyone[: latest[0].id] if one.status == "ok"]
             needed += heapq.nsmallest(self.settings.population, {*map(self.owner, earlier)}, rank)
             needed += islice(reversed(earlier), self.settings.population)
+            needed += [everyone[id] for id in members_in(latest[0].origin.state)]
         self.history.save()  # A result that is not saved yet may be the reason for a deletion.
         self.store.drop_models("individual-*", but={self.name(one) for one in needed})

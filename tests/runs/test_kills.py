@@ -44,14 +44,14 @@ def test_random_kills_on_a_cheap_evaluator(settings, tmp_path, forget):
     context, rng, killed = multiprocessing.get_context("forkserver"), Random(str(settings)), 0
     context.set_forkserver_preload(["denser", "sklearn.model_selection", "pandas"])
     for seed in count():
-        path, stored = tmp_path / f"broken-{seed}", {}
+        path, stored, longest = tmp_path / f"broken-{seed}", {}, 0.15
         while True:
             started = context.Event()
             arguments = path, settings, seed, rng.randint(1, 4), started
             process = context.Process(target=kills.evolve, args=arguments)
             process.start()
             assert started.wait(60)
-            process.join(rng.uniform(0, 0.15))
+            process.join(rng.uniform(0, longest))
             process.kill()
             process.join()
             before, stored = stored, results(path)
@@ -59,6 +59,8 @@ def test_random_kills_on_a_cheap_evaluator(settings, tmp_path, forget):
             if process.exitcode != -9:
                 break
             killed += 1
+            if stored == before:  # or a slow machine would never get past its next import
+                longest *= 1.5
         unbroken = kills.make(tmp_path / f"whole-{seed}", FakeWorkers(), seed, settings)
         unbroken.evolve(kills.GENERATIONS, progress=False)
         assert process.exitcode == 0 and history(Run.open(path)) == history(unbroken)

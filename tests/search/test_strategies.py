@@ -51,8 +51,8 @@ def test_the_elite_is_copied_unchanged(last, elite, population, ids):
 
 def test_a_childs_parents_are_the_winners_of_its_tournaments(last):
     for _, origin in ask(last, elite=0, population=30):
-        assert origin.parents == tuple(max(entrants) for entrants, _ in origin.tournaments)
-        assert all(len(set(entrants)) == 3 for entrants, _ in origin.tournaments)
+        assert origin.parents == tuple(max(one.entrants) for one in origin.tournaments)
+        assert all(len(set(one.entrants)) == 3 for one in origin.tournaments)
         assert len(origin.parents) == (2 if origin.crossover else 1)
 
 
