@@ -4,11 +4,12 @@ In each step of an *episode*, the network receives an observation, its outputs c
 the task answers with a reward. The sum of an episode's rewards is called its *return*.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
@@ -118,6 +119,17 @@ def play(env: Any, policy: Policy, seed: int) -> Episode:
             return Episode(np.array(observations), actions, rewards)
 
 
+@contextmanager
+def without_a_screen() -> Iterator[None]:
+    """Keep pygame off the screen: a server has none, and macOS gives it only to the main thread."""
+    usual, os.environ["SDL_VIDEODRIVER"] = os.environ.get("SDL_VIDEODRIVER"), "dummy"
+    try:
+        yield
+    finally:
+        os.environ.pop("SDL_VIDEODRIVER", None)
+        os.environ.update({"SDL_VIDEODRIVER": usual} if usual else {})
+
+
 def film(
     name: str, episode: Episode, seed: int, most: int, shrink: Callable[[np.ndarray], Any]
 ) -> tuple[dict[int, Any], float]:
@@ -130,12 +142,7 @@ def film(
     steps = len(episode.actions)
     shown = set(np.linspace(steps, 1, min(most, steps)).round())
     pictures = {}
-    # pygame draws the pictures. Without this setting it would look for a screen, which a server
-    # lacks, and which macOS allows only the main thread to use.
-    with (
-        patch.dict("os.environ", SDL_VIDEODRIVER="dummy"),
-        make_environment(name, with_pictures=True) as env,
-    ):
+    with without_a_screen(), make_environment(name, with_pictures=True) as env:
         env.reset(seed=seed)
         for step, action in enumerate(episode.actions if env.render_mode else (), start=1):
             env.step(action)

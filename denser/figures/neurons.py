@@ -40,7 +40,7 @@ def neurons_source(network: Network, marks: Mapping[int, Difference]) -> str:
     key = [
         Line("solid blue: a positive weight", "accent", 10),
         Line("dashed orange: a negative weight", "warn", 10),
-        Line(f"The thickest line has the size {largest:.2g}.", "muted", 10),
+        Line(f"thicker: stronger, up to ±{largest:.2g}", "muted", 10),
     ]
     if max(network.input_shape[0], output["num-units"]) > MOST_ENDS:
         key.append(Line(f"Only the first {MOST_ENDS} inputs and outputs are drawn.", "muted", 10))

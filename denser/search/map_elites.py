@@ -33,7 +33,7 @@ def ask(search: Search) -> list[Candidate]:
 
     if search.hand_picked:  # The user has chosen the parents, so each of them has children.
         return [search.mutate(search.tournament(search.latest)) for _ in range(size)]
-    note = f"Its parent was picked at random from the archive's {counted(len(elites), 'elite')}."
+    note = f"Its parent was picked at random from the {counted(len(elites), 'elite')} of that time."
     return [search.mutate(search.rng.choice(elites), note=note) for _ in range(size)]
 
 
