@@ -15,7 +15,18 @@ from typing import Any
 
 import numpy as np
 
-from denser import Data, Grammar, Member, Network, Run, Space, compare, register_strategy, survey
+from denser import (
+    Data,
+    DenserError,
+    Grammar,
+    Member,
+    Network,
+    Run,
+    Space,
+    compare,
+    register_strategy,
+    survey,
+)
 from denser.evaluation.control import ControlEvaluator
 from denser.genotype import Genotype, Unit, random_genotype
 from denser.genotype.decoding import decode_unit
@@ -441,11 +452,15 @@ def best_within(answer: int, run: Run, most: int) -> str | None:
 
 @exercise()
 def weight_count(answer: int, network: Network) -> str | None:
-    """Check that `answer` is the number of weights and biases of a `network` of neurons."""
-    if answer == network.parameters:
+    """Check that `answer` counts the weights and biases of a `network` with one more neuron."""
+    neurons = len(network.layers) - 1
+    expected = network.parameters // neurons * (neurons + 1)
+    if answer == expected:
         return None
-    if answer == network.parameters - (len(network.layers) - 1):
-        return "That is the number of lines in the picture. Each neuron also has one bias."
+    if answer == network.parameters:
+        return "That is how many it has now. Add the numbers of the new neuron."
+    if answer == expected - (neurons + 1):
+        return "That counts only the lines in the picture. Each neuron also has one bias."
     return "Count the numbers in w, b and out of one neuron, and multiply by the number of neurons."
 
 
@@ -512,7 +527,12 @@ def archive_rule(answer: Callable) -> str | None:
         ({(1, 0): strong}, weak, {(1, 0): strong, (0, 0): weak}, "Compare only within the cell."),
     ]
     for archive, network, expected, hint in cases:
-        call(answer, archive, (0, 0), network, returns=object, wanted="nothing")
+        try:
+            call(answer, archive, (0, 0), network, returns=object, wanted="nothing")
+        except DenserError as error:
+            if isinstance(error.__cause__, KeyError):
+                return "An empty cell is not in the archive yet. Test `cell not in archive` first."
+            raise
         if archive != expected:
             return hint
     return None

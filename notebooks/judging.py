@@ -3,7 +3,10 @@
 A check does not stop the notebook, so the rest of a lesson can be read before an exercise is done.
 """
 
+import inspect
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, update_wrapper
 from numbers import Real
 from typing import Any
@@ -55,7 +58,7 @@ class Check:
 
     def hint(self, answer: Any, *given: Any) -> str | None:
         """The hint for this `answer`, or None if the answer is right."""
-        if answer is ...:
+        if answer is ... or has_dots(answer):
             return NOT_BEGUN
         if not isinstance(answer, self.kind):
             return f"The answer should be {self.wanted}."
@@ -63,6 +66,13 @@ class Check:
             return self.find_hint(answer, *given)
         except DenserError as error:
             return str(error)
+
+
+def has_dots(answer: Any) -> bool:
+    """Whether the `answer` is a function that still has dots in place of a line or a condition."""
+    with suppress(TypeError, OSError):  # It is not a function, or its source is unknown.
+        return bool(re.search(r"^ +(if )?\.\.\.(:|\s)", inspect.getsource(answer), re.MULTILINE))
+    return False
 
 
 def exercise(wanted: str = "one number", kind: Any = Real) -> Callable[[FindHint], Check]:

@@ -289,3 +289,16 @@ def test_lesson_10(judge, tmp_path):
         right=[best],
         wrong=[(smallest, "more accurate"), (run.best.id, "too many")],
     )
+
+
+def test_a_function_that_still_has_its_dots_counts_as_not_begun():
+    def add(archive, cell, network):
+        if ...:
+            archive[cell] = network
+
+    def forgets_the_empty_cell(archive, cell, network):
+        if network.score > archive[cell].score:
+            archive[cell] = network
+
+    assert "Replace the three dots" in checks.archive_rule.hint(add)
+    assert "empty cell" in checks.archive_rule.hint(forgets_the_empty_cell)

@@ -87,13 +87,17 @@ def tournament_chart(run: Run, child: Individual, tournament: Tournament) -> Tou
     """Describe one `tournament` that selected a parent of `child`."""
     entrants, winner = [run[id] for id in tournament.entrants], run[tournament.winner]
     is_fittest = winner is min(entrants, key=run.rank)
+    deciding = tournament.values or [one.shown for one in entrants]
     return TournamentChart(
         tournament,
         bars_of_key(entrants, tournament.values)
         if tournament.values
         else bars_among_rivals(run, child, entrants),
         is_won_by_fitness=is_fittest and not run.description.has_several_objectives,
-        is_close=any(one is not winner and one.shown == winner.shown for one in entrants),
+        is_close=any(
+            one is not winner and value == deciding[entrants.index(winner)]
+            for one, value in zip(entrants, deciding, strict=True)
+        ),
     )
 
 

@@ -33,7 +33,7 @@ def screens(page: Page, run: Run, one: Individual, rival: str, episode: int) -> 
     """The animations of `one` and of its `rival`, as far as they have a fitness."""
     found = []
     for place, (network, role) in enumerate([(one, "Network"), rival_of(run, one, rival)]):
-        if network.fitness is not None:
+        if network.fitness is not None and (network is not one or not place):
             key = run.description.uid, network.phenotype, episode
             draw = partial(image, run, network, episode)
             html = page.slowly(f"replay-{place}", key, draw, may_be_stale=False)

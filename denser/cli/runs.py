@@ -235,11 +235,10 @@ def print_leaders(run: Run) -> None:
     print("\nThe Pareto front:" if several else "\nThe fittest networks:")
     print_table(rows, ">" * len(rows[0]))
     print(f"\nThe best is network #{run.best.id}:")
-    print(
-        printable(run.best.phenotype)
-        .replace(" layer:", "\nlayer:")
-        .replace(" learning:", "\nlearning:")
-    )
+    phenotype = printable(run.best.phenotype)
+    if run.best.network.has_weights:  # It is not trained, so its learning unit means nothing.
+        phenotype = phenotype.partition(" learning:")[0]
+    print(phenotype.replace(" layer:", "\nlayer:").replace(" learning:", "\nlearning:"))
 
 
 def compare(

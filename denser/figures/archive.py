@@ -21,7 +21,8 @@ class HeatMap(str):
     """The text of an SVG picture, which draws itself in a notebook."""
 
     def _repr_svg_(self) -> str:
-        return self
+        """Outside the Lab it gets a background, since the notebook's may be dark."""
+        return self.replace("<svg", f'<svg style="background:{COLOURS["paper"]}"', 1)
 
 
 def draw_archive(

@@ -49,11 +49,11 @@ def ask(search: Search) -> list[Candidate]:
         for member in survivors
     ]
 
-    def pareto_standing(member: Member) -> Standing:
+    def place_in_the_ranking(member: Member) -> Standing:
         return standing[member.id]
 
     def select() -> Member:
-        return search.tournament(survivors, 2, key=pareto_standing)
+        return search.tournament(survivors, 2, key=place_in_the_ranking)
 
     def breed() -> Candidate:
         crosses = search.rng.random() < search.settings.crossover_rate

@@ -116,7 +116,7 @@ class Explore(Panel):
         choices = [name for name in rules if len(set(map(spell, rules[name].alternatives))) > 1]
         rule = self.rule or next(iter(choices or rules))
         return {
-            "rules": choices or [rule],
+            "rules": choices,
             "rule": rule,
             "operators": page.slowly("operators", version, run.statistics.operators) or [],
             "diversity": page.plot("diversity", version, lambda c, s: c.diversity_chart(run, s)),
