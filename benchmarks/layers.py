@@ -20,8 +20,9 @@ from denser import Network
 from denser.layers import Shape
 from denser.layers.dense import ACTIVATIONS
 from denser.training import backend
+from denser.training.speedups import Speedups
 from denser.workers import Pool
-from denser.workers.pool import ENVIRONMENT
+from denser.workers.local import ENVIRONMENT
 
 BATCH, CLASSES, TURNS = 64, 10, 3
 SECONDS_FOR_A_TURN = 0.03
@@ -96,7 +97,7 @@ def our_steps(network: Network, x: np.ndarray, y: np.ndarray) -> Callable[[int],
     from denser.training.model import build_model
     from denser.training.precision import training_steps
 
-    steps = training_steps(build_model(network), network, BATCH, mixed=False)
+    steps = training_steps(build_model(network), network, BATCH, Speedups())
     targets = np.eye(CLASSES, dtype=np.float32)[y]
     return lambda count: steps.take([x] * count, np.stack([targets] * count), [1e-3] * count)
 

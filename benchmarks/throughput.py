@@ -18,7 +18,7 @@ from denser import Data, Grammar, Network, Space, close_workers, survey
 from denser.data import TrainingData
 from denser.training import Machine, Request
 from denser.workers import Pool, cores, local_workers
-from denser.workers.pool import ENVIRONMENT
+from denser.workers.local import ENVIRONMENT
 
 NETWORKS = 40
 OUTER = "<network> ::= <features>{1,8} <classification>{1,2} <softmax> <learning>\n"

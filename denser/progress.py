@@ -17,7 +17,8 @@ def stream() -> TextIO:
 
 def say(text: str) -> None:
     """Tell the user something that is not an error."""
-    print(text, file=stream(), flush=True)
+    tqdm.write(text, file=stream())  # above a progress bar, if there is one
+    stream().flush()
 
 
 @contextmanager

@@ -1,21 +1,29 @@
 """`denser doctor`: what this machine has, and the fix for what it lacks."""
 
 import platform
-import shutil
 from collections.abc import Callable
 from importlib import metadata
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import typer
 
+from denser.cli.gpu_test import GpuTest
 from denser.cli.options import AsJson
 from denser.cli.output import print_json, print_table
 from denser.data import Data, fashion
 from denser.errors import DenserError
 from denser.network import Network
+from denser.progress import say
 from denser.training import Request, backend_name
 from denser.wording import counted
-from denser.workers import Compute, cores, local_workers, usable_gigabytes
+from denser.workers import (
+    Compute,
+    cores,
+    known_machine,
+    local_workers,
+    unused_gpu,
+    usable_gigabytes,
+)
 
 PACKAGES = ("denser", "keras", "jupyterlab", "ipywidgets", "anywidget")
 TINY = "layer:fc act:softmax num-units:10"
@@ -27,8 +35,23 @@ class Finding(NamedTuple):
     detail: str
 
 
-def doctor(as_json: AsJson = False) -> None:
+def doctor(
+    as_json: AsJson = False,
+    gpu: Annotated[
+        bool, typer.Option("--gpu", help="Test the GPU instead, which takes about a minute.")
+    ] = False,
+) -> None:
     """Check the installation: versions, devices, Graphviz and data sets."""
+    findings = check_gpu("gpu") if gpu else check_installation()
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    else:
+        print_table([(f.name, "ok" if f.ok else "ERROR", f.detail) for f in findings], "<<<")
+    if not all(finding.ok for finding in findings):
+        raise typer.Exit(1)
+
+
+def check_installation() -> list[Finding]:
     findings = [
         Finding("python", True, f"{platform.python_version()} on {platform.platform()}"),
         *(attempt(name, lambda name=name: metadata.version(name)) for name in PACKAGES),  # type: ignore[misc]
@@ -37,14 +60,24 @@ def doctor(as_json: AsJson = False) -> None:
         attempt("fashion-mnist", find_fashion_mnist),
         attempt("training", train),
     ]
-    if findings[-1].ok:
-        findings.append(attempt("gpu", find_gpus))
-    if as_json:
-        print_json([finding._asdict() for finding in findings])
-    else:
-        print_table([(f.name, "ok" if f.ok else "ERROR", f.detail) for f in findings], "<<<")
-    if not all(finding.ok for finding in findings):
-        raise typer.Exit(1)
+    return [*findings, attempt("gpu", find_gpus)] if findings[-1].ok else findings
+
+
+def check_gpu(device: str) -> list[Finding]:
+    """Run the checks of `GpuTest`, if a worker can start on this `device`."""
+
+    def start() -> str:
+        try:
+            Compute(device=device).start_alone().submit(lambda data, report: None, None).result()
+        except DenserError as error:
+            local_workers().look_for_gpus()
+            raise DenserError(unused_gpu() or str(error)) from None
+        return list_gpus()
+
+    if not (first := attempt("gpu", start)).ok:
+        return [first]
+    say("Training a few small networks on the GPU and on the CPU…")
+    return [first, *(attempt(name, check) for name, check in GpuTest(device).checks())]
 
 
 def attempt(name: str, look: Callable[[], str]) -> Finding:
@@ -79,13 +112,9 @@ def train() -> str:
 
 
 def find_gpus() -> str:
-    machine = local_workers().machine
-    if machine and machine.gpus:
-        return ", ".join(f"gpu:{n} {name}" for n, name in enumerate(machine.gpus))
-    if not shutil.which("nvidia-smi"):
-        return "none seen, and no NVIDIA driver: training uses the CPU"
-    return (
-        f"an NVIDIA driver is installed, but {backend_name()} sees no GPU. On Linux:"
-        " pip install 'denser[cuda]'. On Windows: install PyTorch for CUDA,"
-        " and set KERAS_BACKEND=torch"
-    )
+    return unused_gpu() or list_gpus()
+
+
+def list_gpus() -> str:
+    gpus = enumerate(machine.gpus if (machine := known_machine()) else ())
+    return ", ".join(f"gpu:{n} {name}" for n, name in gpus) or "none seen: training uses the CPU"

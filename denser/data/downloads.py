@@ -5,6 +5,8 @@ from pathlib import Path
 
 from denser.errors import DenserError
 
+RETRIES = 2
+
 
 def keras_folder() -> Path:
     return Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser() / "datasets"
@@ -14,9 +16,10 @@ def fetch(url: str, sha256: str, folder: Path, advice: str = "") -> Path:
     """The file, downloaded unless it is there already with the right checksum."""
     import pooch
 
-    name = url.rpartition("/")[2]
+    place, _, name = url.rpartition("/")
+    files = pooch.create(folder, f"{place}/", registry={name: sha256}, retry_if_failed=RETRIES)
     try:
-        return Path(pooch.retrieve(url, sha256, name, folder, progressbar=True))
+        return Path(files.fetch(name, progressbar=True))
     except (OSError, ValueError) as error:
         cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
         advice = advice or f"Put {name} into {folder}."

@@ -1,11 +1,10 @@
 """The data sets that have names.
 
 MNIST is by Yann LeCun, Corinna Cortes and Christopher Burges. CIFAR is by Alex Krizhevsky, Vinod
-Nair and Geoffrey Hinton; we read its binary version, since the Python one is made of pickles.
+Nair and Geoffrey Hinton.
 MNIST-1D is by Sam Greydanus and Dmitry Kobak, and is shipped; see `mnist1d.LICENSE`.
 """
 
-import tarfile
 from collections.abc import Callable, Sequence
 from importlib import resources
 from pathlib import Path
@@ -14,24 +13,26 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from denser.data import fashion
+from denser.data.cifar import read_cifar
 from denser.data.downloads import fetch, keras_folder
 from denser.data.splits import Split
 
 VALIDATION_SIZE = 5_000
 MNIST1D_VALIDATION_SIZE = 1_000  # a tenth of its 4,000 signals would be too few to rank networks
 DIGITS = tuple("0123456789")
+MIRROR = "https://storage.googleapis.com/tensorflow/tf-keras-datasets"  # the one that Keras uses
 SOURCES = {
     "mnist": (
-        "https://storage.googleapis.com/tensorflow/tf-keras-datasets/mnist.npz",
+        f"{MIRROR}/mnist.npz",
         "731c5ac602752760c8e48fbffcf8c3b850d9dc2a2aedcf2cc48468fc17b673d1",
     ),
     "cifar10": (
-        "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
-        "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
+        f"{MIRROR}/cifar-10-python.tar.gz",
+        "6d958be074577803d12ecdefd02955f39262c83c16fe9348329d7fe0b5c001ce",
     ),
     "cifar100": (
-        "https://www.cs.toronto.edu/~kriz/cifar-100-binary.tar.gz",
-        "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
+        f"{MIRROR}/cifar-100-python.tar.gz",
+        "85cd44d02ba6437773c5bbd22e183051d648de2e7d6b014e1ef29b855ba677a7",
     ),
 }
 
@@ -71,23 +72,8 @@ def mnist1d(seed: int) -> Named:
     return Named(*train.divide(MNIST1D_VALIDATION_SIZE, seed), test, DIGITS, mirrors=False)
 
 
-def cifar(source: str, names_file: str, label: int, seed: int) -> Named:
-    """A record is its label bytes, and then the red, green and blue planes of 32×32."""
-    files = {}
-    with tarfile.open(fetch(*SOURCES[source], keras_folder())) as archive:
-        for member in archive:
-            if member.isfile() and (file := archive.extractfile(member)):
-                files[member.name.rpartition("/")[2]] = file.read()
-    width = {"cifar10": 1, "cifar100": 2}[source] + 3 * 32 * 32
-
-    def split(*beginnings: str) -> Split:
-        content = b"".join(files[name] for name in sorted(files) if name.startswith(beginnings))
-        records = np.frombuffer(content, np.uint8).reshape(-1, width)
-        images = records[:, -3 * 32 * 32 :].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
-        return Split(np.ascontiguousarray(images), records[:, label].astype(np.int32))
-
-    classes = files[names_file].decode().split()
-    return divided(split("data_batch", "train"), split("test"), classes, seed)
+def cifar(source: str, label: str, seed: int) -> Named:
+    return divided(*read_cifar(fetch(*SOURCES[source], keras_folder()), label), seed)
 
 
 NAMED: dict[str, Callable[[int], Named]] = {
@@ -95,9 +81,9 @@ NAMED: dict[str, Callable[[int], Named]] = {
     "fashion-mnist": lambda seed: divided(*fashion.official_sets(), fashion.CLASSES, seed),
     "mnist": mnist,
     "mnist1d": mnist1d,
-    "cifar10": lambda seed: cifar("cifar10", "batches.meta.txt", 0, seed),
-    "cifar100": lambda seed: cifar("cifar100", "fine_label_names.txt", 1, seed),
-    "cifar100-coarse": lambda seed: cifar("cifar100", "coarse_label_names.txt", 0, seed),
+    "cifar10": lambda seed: cifar("cifar10", "label", seed),
+    "cifar100": lambda seed: cifar("cifar100", "fine_label", seed),
+    "cifar100-coarse": lambda seed: cifar("cifar100", "coarse_label", seed),
 }
 SHIPPED = ("mnist1d", "fashion-mini")  # These need no download.
 

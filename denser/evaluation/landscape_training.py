@@ -22,7 +22,7 @@ from denser.search import Settings, Space, budget, survey
 from denser.search.enumeration import all_networks
 from denser.training import Metric, Request, find_metric
 from denser.wording import counted, duration
-from denser.workers import Compute
+from denser.workers import Compute, mention_unused_gpu
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,6 +159,8 @@ class LandscapeTraining:
             return next((one for one in finished if rows[one.phenotype].scores), None)
 
         def show() -> None:
+            if progress:
+                mention_unused_gpu()
             done, total = len(journal.rows), len(self.requests)
             update(done / total, f"{done:,} of {counted(total, 'network')}")
 

@@ -17,7 +17,7 @@ from denser.store.history import History
 from denser.training import Outcome
 from denser.training.recipes import AS_EVOLVED
 from denser.training.stem_weights import require_stem_weights
-from denser.workers import Compute, Job, Workers, outcome_of, submitted
+from denser.workers import Compute, Job, Workers, known_machine, outcome_of, submitted
 
 CHECKPOINT_SECONDS = 15
 CHECKPOINT, START = "npz", "start.keras"  # the endings of the files of an unfinished retraining
@@ -81,6 +81,19 @@ class Jobs:
         """Have short tasks done by the workers of the retraining `near`, and wait for them."""
         with submitted(self.workers_of(near), tasks, data) as jobs:
             return [job.result() for job in jobs]
+
+    def export(self, task: Callable, near: int = 0) -> Any:
+        """Like `ask`, for one `task` that writes a file. It always runs on the CPU.
+
+        On a GPU, recurrent layers become operations of cuDNN, which ONNX and LiteRT refuse. A GPU
+        also rounds more coarsely than the runtimes that the file is checked against.
+        """
+        if self.compute().local and (machine := known_machine()) and not machine.gpus:
+            workers = self.workers_of(near)
+        else:
+            workers = self.compute_on("cpu").start(1, self.settings.threads)
+        with submitted(workers, [task], None) as [job]:
+            return job.result()
 
     # The state of a retraining
 

@@ -117,8 +117,9 @@ class Models:
 
     def _at_once(self, plans: Sequence[RetrainingPlan], device: str | None) -> int:
         """How many of these retrainings would run side by side."""
-        demand = max(Demand.of_network(plan.network) for plan in plans)
-        return self.jobs.compute_on(device).at_once(len(plans), self.settings.threads, *demand)
+        flops, gigabytes, _ = max(Demand.of_network(plan.network) for plan in plans)
+        compute = self.jobs.compute_on(device)
+        return compute.at_once(len(plans), self.settings.threads, flops, gigabytes)
 
     def _cores(self, device: str | None, alone: bool) -> float:
         """The computing power that one retraining gets, measured in laptop cores."""
@@ -186,7 +187,7 @@ class Models:
 
     def program(self, individual: Individual) -> str:
         task = ExportSource(individual.phenotype, self.history.description.data)
-        return self.jobs.ask([task], None)[0]
+        return self.jobs.export(task)
 
     def pack(self, file: Path, with_models: bool) -> None:
         if file.exists():

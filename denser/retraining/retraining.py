@@ -16,7 +16,7 @@ from denser.retraining.report import TestReport
 from denser.retraining.scoring import score, stored_report
 from denser.retraining.using import Trained
 from denser.training import ExportSource, Insight, LookInside, Point, Progress
-from denser.workers import Job
+from denser.workers import Job, mention_unused_gpu
 
 
 class Retraining(Trained):
@@ -237,6 +237,8 @@ class Retraining(Trained):
             try:
                 while not self.jobs.wait(self.id, 0.1):
                     show(self.progress.done if self.progress else 0, self._line())
+                    if progress:
+                        mention_unused_gpu()
             except KeyboardInterrupt:
                 self.cancel()
                 raise
@@ -274,7 +276,7 @@ class Retraining(Trained):
     def program(self) -> str:
         """Python code that builds the network in plain Keras, without the weights."""
         require_same_layers(self.record)
-        return self.jobs.ask([ExportSource(self.record.phenotype, self.info)], None)[0]
+        return self.jobs.export(ExportSource(self.record.phenotype, self.info))
 
     def further(self, epochs: int, *, wait: bool = True, progress: bool = True) -> "Retraining":
         """Train for more epochs, starting from this model's weights. This model stays as it is.

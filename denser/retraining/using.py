@@ -128,7 +128,7 @@ class Trained:
         require_runtime(suffix)
         # It is built from phenotypes and weights, so that it passes on nothing else that is stored.
         task = ExportModel(self._trained(), self.info, suffix)
-        return self.jobs.ask([task], None, self.ids[0])[0]
+        return self.jobs.export(task, self.ids[0])
 
     @property
     def depends_on(self) -> list[Path]:

@@ -10,6 +10,7 @@ from denser.runs.evolution import Evolution
 from denser.runs.loop import Goal
 from denser.training import Demand
 from denser.wording import counted, duration
+from denser.workers import mention_unused_gpu
 
 
 def seems_long(evolution: Evolution, generations: int) -> bool:
@@ -53,6 +54,8 @@ def evolve_and_watch(evolution: Evolution, goal: Goal, seconds: float, progress:
     with progress_bar(progress) as show:
 
         def tick() -> None:
+            if progress and evolution.inputs.info.trains:
+                mention_unused_gpu()
             latest = max(len(history.generations) - 1, 0)
             size = len(history.generations[latest]) if history.generations else 0
             done = size - len(history.pending)

@@ -22,7 +22,8 @@ class Machine(NamedTuple):
 
     device: str  # the one that it uses: "cpu" or "gpu:N"
     gpus: tuple[str, ...]  # the names of all that the backend sees
-    bfloat16: bool = False  # whether its device computes faster in it
+    half: str = ""  # the type of 16 bits in which its device computes faster, if there is one
+    gpu_error: str = ""  # why it uses the CPU, if a GPU was tried first
 
 
 current = Machine("cpu", ())
@@ -106,6 +107,7 @@ def start(device: str, threads: int, slot: int) -> Machine:
     os.environ["OMP_NUM_THREADS"] = str(threads)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # workers share a GPU
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # Apple's GPU lacks some operations.
     if platform.machine().lower() in ("x86_64", "amd64"):
         # TensorFlow leaves oneDNN off on processors without AVX-512, where it is also far faster.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
@@ -124,10 +126,17 @@ def start(device: str, threads: int, slot: int) -> Machine:
     gc.freeze()  # the collection after each training then skips the libraries' objects
     names = tuple(name for name, _ in gpus)
     if chosen is None:
-        current = Machine("cpu", names, bfloat16=name == "tensorflow" and cpu_has_bfloat16())
-    else:  # NVIDIA's tensor cores take bfloat16 from compute capability 8
-        current = Machine(f"gpu:{chosen}", names, bfloat16=gpus[chosen][1] >= 8)
+        has_bfloat16 = name == "tensorflow" and cpu_has_bfloat16()
+        current = Machine("cpu", names, "bfloat16" if has_bfloat16 else "")
+    else:
+        current = Machine(f"gpu:{chosen}", names, half_for(capability=gpus[chosen][1]))
+        import_module("denser.training.first_step").take_first_step()
     return current
+
+
+def half_for(capability: int) -> str:
+    """NVIDIA's tensor cores take float16 from compute `capability` 7, and bfloat16 from 8."""
+    return "bfloat16" if capability >= 8 else "float16" if capability == 7 else ""
 
 
 def cpu_has_bfloat16() -> bool:
@@ -168,6 +177,11 @@ def start_tensorflow(tf: Any, device: str, threads: int, slot: int) -> Found:
 def start_torch(torch: Any, device: str, threads: int, slot: int) -> Found:
     torch.set_num_threads(threads)
     gpus = [torch.cuda.get_device_properties(n) for n in range(torch.cuda.device_count())]
+    if not gpus and torch.backends.mps.is_available():
+        # Apple's GPU must be asked for: a search's small networks suit the CPU's cores better.
+        chosen = None if device == "auto" else choose_gpu(device, 1, slot)
+        os.environ["KERAS_TORCH_DEVICE"] = "cpu" if chosen is None else "mps"
+        return [("Apple silicon", 0)], chosen
     chosen = choose_gpu(device, len(gpus), slot)
     os.environ["KERAS_TORCH_DEVICE"] = "cpu" if chosen is None else f"cuda:{chosen}"
     if chosen is not None:

@@ -1,7 +1,8 @@
 """Batches of examples: their order, their targets and their augmentation."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import keras
 import numpy as np
@@ -13,6 +14,8 @@ from denser.layers.kind import Batch
 from denser.network import Network, Part
 from denser.training.model import standardised_targets
 from denser.user_code import naming_the_line
+
+PIECES = 8  # The GPU waits only for the first of them to be cut.
 
 
 def forward_batch_size(network: Network) -> int:
@@ -27,6 +30,22 @@ def shuffled(y: np.ndarray, rng: Generator, balance: bool) -> np.ndarray:
     classes = [rng.permutation(np.flatnonzero(y == label)) for label in np.unique(y)]
     each = math.ceil(len(y) / len(classes))
     return rng.permutation(np.concatenate([np.resize(rows, each) for rows in classes]))
+
+
+def in_pieces(
+    cut: Callable[[range], Batch], numbers: range, overlap: bool
+) -> Iterator[tuple[range, Batch]]:
+    """Cut the batches with these `numbers`, and yield each piece of the range with its batches.
+
+    With `overlap`, a second thread cuts the later pieces while the caller trains on the earlier.
+    """
+    if not overlap:
+        yield numbers, cut(numbers)
+        return
+    size = math.ceil(len(numbers) / PIECES)
+    pieces = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+    with ThreadPoolExecutor(1) as thread:
+        yield from zip(pieces, thread.map(cut, pieces), strict=True)
 
 
 def targets_for(model: keras.Model, y: np.ndarray, smoothing: float) -> np.ndarray:

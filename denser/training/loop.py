@@ -2,12 +2,14 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 
 from denser.data import Split, TrainingData
+from denser.layers.kind import Batch
 from denser.network import Network
-from denser.training.batches import augmented, forward_batch_size, shuffled, targets_for
+from denser.training.batches import augmented, forward_batch_size, in_pieces, shuffled, targets_for
 from denser.training.chance import FEWEST_TO_TELL, effective_examples, is_clearly_worse
 from denser.training.failures import Diverged
 from denser.training.inheriting import inherit
@@ -19,6 +21,7 @@ from denser.training.own_layers import check_own_layers
 from denser.training.precision import training_steps
 from denser.training.recipes import learning_rate
 from denser.training.request import Outcome, Request
+from denser.training.speedups import choose_speedups
 
 HELD_OUT = 0.1  # of the training examples, for early stopping
 
@@ -44,7 +47,8 @@ def train(request: Request, data: TrainingData, monitor: Monitor) -> Outcome:
     if request.weights:
         load_weights(model, request.weights)
     inherited = inherit(model, network, request.donors)
-    steps = training_steps(model, network, batch_size, request.mixed)
+    speedups = choose_speedups(request, network, epochs * steps_per_epoch)
+    steps = training_steps(model, network, batch_size, speedups)
     state = monitor.start(model, steps, epochs, steps_per_epoch, batch_size, len(validation))
 
     def predict_for(split: Split) -> np.ndarray:
@@ -56,21 +60,30 @@ def train(request: Request, data: TrainingData, monitor: Monitor) -> Outcome:
             raise Diverged(f"The outputs became NaN by step {state.steps}.")
         return outputs
 
+    def cut(epoch: int, order: np.ndarray, done: dict[int, float], numbers: range) -> Batch:
+        """The inputs and the targets of an epoch's batches with these `numbers`."""
+        x = examples.x[order[numbers]].astype(np.float32, copy=False)
+        y = targets_for(model, examples.y[order[numbers]], learning["label_smoothing"])
+        for at, number in enumerate(numbers):
+            if augmentations and done[number] <= learning["augment_until"]:
+                rng = np.random.default_rng([seed, epoch, number + 1])
+                x[at], y[at] = augmented(x[at], y[at], augmentations, rng)
+        return x, y
+
     for epoch in itertools.count(state.steps // steps_per_epoch):
         # Train for one epoch. To save time, several steps go to the backend in one call.
         balance = request.balance and not network.predicts_number
         order = shuffled(examples.y, np.random.default_rng([seed, epoch]), balance)
         order = order[: steps_per_epoch * batch_size].reshape(steps_per_epoch, batch_size)
         for numbers in monitor.batches_of_epoch():
-            x, rates = examples.x[order[numbers]].astype(np.float32, copy=False), []
-            y = targets_for(model, examples.y[order[numbers]], learning["label_smoothing"])
-            for ahead, number in enumerate(numbers):
-                done = monitor.clock.done(ahead + 0.5)  # from 0 to 1
-                if augmentations and done <= learning["augment_until"]:
-                    rng = np.random.default_rng([seed, epoch, number + 1])
-                    x[ahead], y[ahead] = augmented(x[ahead], y[ahead], augmentations, rng)
-                rates.append(learning_rate(learning, state.steps + ahead, done))
-            monitor.record_steps(steps.take(x, y, rates))
+            # The fraction of the budget that is spent at each of these steps
+            done = {number: monitor.clock.done(ahead + 0.5) for ahead, number in enumerate(numbers)}
+            pieces = in_pieces(partial(cut, epoch, order, done), numbers, speedups.overlap)
+            for piece, (x, y) in pieces:
+                rates = [
+                    learning_rate(learning, epoch * steps_per_epoch + n, done[n]) for n in piece
+                ]
+                monitor.record_steps(steps.take(x, y, rates))
         finished = monitor.clock.done() >= 1
 
         # Validate, and remember the best epoch so far.

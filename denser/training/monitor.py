@@ -12,6 +12,7 @@ from denser.training.clock import Clock
 from denser.training.failures import Diverged
 from denser.training.metrics import Metric
 from denser.training.request import Request
+from denser.training.speedups import Speedups
 from denser.training.steps import Steps
 from denser.training.tasks import Point, Progress, Report
 
@@ -25,13 +26,13 @@ class Monitor:
         self.request, self.report, self.state = request, report, LoopState()
         started = time.monotonic() - (time.time() - request.since if request.since else 0)
         self.deadline = started + (request.seconds or math.inf)
-        self.pace, self.uses_bfloat16 = 0.0, False
+        self.pace, self.speedups = 0.0, Speedups()
 
     def start(
         self, model: Any, steps: Steps, epochs: float, per_epoch: int, size: int, validation: int
     ) -> LoopState:
         """Resume from the request's checkpoint, if any, and start timing batches of this `size`."""
-        self.variables, self.uses_bfloat16 = [*model.variables, *steps.state], steps.bfloat16
+        self.variables, self.speedups = [*model.variables, *steps.state], steps.speedups
         self.per_epoch, self.size, self.classifies = per_epoch, size, model.output.shape[1] > 1
         if self.request.resume:
             self.state = thaw(self.request.resume, self.variables)

@@ -1,29 +1,27 @@
-"""Where training steps compute in bfloat16. The weights and all predictions stay float32."""
+"""Training steps whose hidden layers compute with 16 bits, if the `Speedups` ask for that."""
 
 import keras
 
 from denser.network import Network
-from denser.training import backend
 from denser.training.model import of_type, setting, standardised_model
+from denser.training.speedups import Speedups
 from denser.training.steps import Steps, fastest_steps
 
-MIXED_FROM_FLOPS = 100e6  # a smaller network waits for Python, not for the GPU
 
-
-def training_steps(model: keras.Model, network: Network, size: int, mixed: bool | None) -> Steps:
-    """Steps for batches of this `size`. If `mixed` is None, they use bfloat16 where it pays."""
+def training_steps(model: keras.Model, network: Network, size: int, wanted: Speedups) -> Steps:
+    """Steps for batches of this `size`, with the `wanted` speedups as far as the model allows."""
     if network.predicts_number:  # learn standardised numbers, before they are scaled back
         model = standardised_model(model)
-    automatic, on_cpu = mixed is None and backend.current.bfloat16, backend.current.device == "cpu"
-    # A CPU gains from bfloat16 only in its convolutions, and there at any size of network.
-    coarse = automatic and on_cpu and any(layer.kind == "conv" for layer in network.layers)
-    mixed = mixed or (automatic and not on_cpu and network.flops >= MIXED_FROM_FLOPS)
-    layers = hidden_layers(model) if mixed else []
-    with setting(layers, "dtype_policy", lambda _: "mixed_bfloat16"):
-        take, state, _ = fastest_steps(model, network.phenotype.learning, size, coarse)
-    if keras.backend.backend() != "tensorflow":  # which has already traced its steps
-        take = setting(layers, "dtype_policy", lambda _: "mixed_bfloat16")(take)
-    return Steps(take, state, bfloat16=coarse or bool(layers))
+    layers, policy = hidden_layers(model) if wanted.half else [], f"mixed_{wanted.half}"
+    is_tensorflow = keras.backend.backend() == "tensorflow"
+    # JAX always compiles with XLA, and PyTorch never. XLA cannot compile cuDNN's LSTM and GRU.
+    can_compile = is_tensorflow and all(layer.supports_jit for layer in model.layers)
+    speedups = wanted._replace(half=wanted.half if layers else "", xla=wanted.xla and can_compile)
+    with setting(layers, "dtype_policy", lambda _: policy):
+        take, state, _ = fastest_steps(model, network.phenotype.learning, size, speedups)
+    if not is_tensorflow:  # which has already traced its steps
+        take = setting(layers, "dtype_policy", lambda _: policy)(take)
+    return Steps(take, state, speedups)
 
 
 def hidden_layers(model: keras.Model) -> list[keras.Layer]:

@@ -54,21 +54,33 @@ def follow_protocol(request: Request, data: TrainingData, report: Report) -> Out
 
 def train_once(request: Request, data: TrainingData, report: Report) -> Outcome:
     """Run the loop. Diverging and running out of memory are outcomes; other errors are raised."""
-    started, monitor = time.monotonic(), Monitor(request, report)
+    started, since, monitor = (
+        time.monotonic(),
+        request.since or time.time(),
+        Monitor(request, report),
+    )
+    outcome = None
     try:
         outcome = train(request, data, monitor)
     except Diverged as error:
-        outcome = Outcome("diverged", str(error))
+        if monitor.speedups.half != "float16":  # which overflows at 65,504
+            outcome = Outcome("diverged", str(error))
     except Exception as error:
-        if not is_out_of_memory(error):
+        if is_out_of_memory(error):
+            outcome = Outcome("out-of-memory", "The device ran out of memory.")
+        elif (
+            not monitor.speedups.xla or monitor.clock.step_times
+        ):  # XLA compiles at the first step.
             raise
-        outcome = Outcome("out-of-memory", "The device ran out of memory.")
     finally:
         monitor.variables = []  # so that their memory is freed too
         keras.backend.clear_session()
-    precision = ", bfloat16" if monitor.uses_bfloat16 else ""
-    device = f"{backend.current.device} ({keras.backend.backend()}{precision})"
+    if outcome is None:  # A speedup may be to blame, and not the network.
+        outcome = train_once(replace(request, mixed=False, long=False, since=since), data, report)
+        return replace(outcome, seconds=time.monotonic() - started)
+    how = ", ".join([keras.backend.backend(), *monitor.speedups.names])
     curve, seconds = tuple(monitor.state.curve), time.monotonic() - started
+    device = f"{backend.current.device} ({how})"
     return replace(outcome, curve=curve, seconds=seconds, device=device, pace=monitor.pace)
 
 

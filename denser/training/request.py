@@ -82,7 +82,8 @@ class Request(Task):
     resume: bytes | None = None  # a checkpoint of this same request
 
     # How to train
-    mixed: bool | None = None  # bfloat16 in the hidden layers; None: where it should pay
+    mixed: bool | None = None  # 16 bits in the hidden layers; None: where it should pay
+    long: bool | None = None  # on a GPU, whether compiling pays; None: judged by the budget
     balance: bool = False  # sample all classes equally often
     folds: int = 1  # with more, it is trained in each, on both splits together
     to_beat: float | None = None  # the folds end as soon as this fitness is out of reach
@@ -112,6 +113,7 @@ class Demand(NamedTuple):
 
     flops: float = 0  # of its network's trained layers, for one example
     gigabytes: float = 0
+    alone: bool = False  # whether it needs a whole GPU for itself
 
     @classmethod
     def of(cls, task: Any, data: Any) -> "Demand":

@@ -4,21 +4,21 @@ from importlib.util import find_spec
 
 from denser.errors import DenserError
 
-# Each file's ending, with its extra and that extra's modules.
+# Each file's ending, with the packages that write and check it.
 MODEL_FILES = {
-    ".keras": ("", ()),
-    ".onnx": ("onnx", ("onnx", "onnxruntime", "tf2onnx")),
-    ".tflite": ("litert", ("ai_edge_litert",)),
+    ".keras": (),
+    ".onnx": ("onnx", "onnxruntime", "tf2onnx"),
+    ".tflite": ("ai-edge-litert",),
 }
 
 
 def can_write(suffix: str) -> bool:
     """Whether everything is installed that is needed to write a model file with this `suffix`."""
-    return all(map(find_spec, MODEL_FILES[suffix][1]))
+    return all(find_spec(package.replace("-", "_")) for package in MODEL_FILES[suffix])
 
 
 def require_runtime(suffix: str) -> None:
-    """Raise a `DenserError` that names the extra for this `suffix`, unless it is installed."""
+    """Raise a `DenserError` that names the packages for this `suffix`, if one is missing."""
     if not can_write(suffix):
-        extra = MODEL_FILES[suffix][0]
-        raise DenserError(f'A {suffix} file needs the extra {extra}: pip install "denser[{extra}]"')
+        packages = " ".join(MODEL_FILES[suffix])
+        raise DenserError(f"A {suffix} file needs more software: pip install {packages}")

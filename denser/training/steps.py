@@ -9,6 +9,9 @@ import numpy as np
 
 from denser.layers import OPTIMISERS
 from denser.network import Part
+from denser.training.speedups import Speedups
+
+PLAIN = Speedups()
 
 
 class Steps(NamedTuple):
@@ -18,17 +21,20 @@ class Steps(NamedTuple):
     # It returns the loss and the accuracy that each batch had before its update.
     take: Callable[[np.ndarray, np.ndarray, list[float]], list[tuple[float, float]]]
     state: list[Any]  # the optimiser's variables
-    bfloat16: bool = False  # whether some of the products are computed in it
+    speedups: Speedups = PLAIN
 
 
-def keras_steps(model: keras.Model, learning: Part) -> Steps:
+def keras_steps(model: keras.Model, learning: Part, speedups: Speedups = PLAIN) -> Steps:
     """Steps that train `model` with the optimiser of a network's `learning` unit."""
     optimiser = OPTIMISERS[learning.kind].build(keras, learning.properties)
     optimiser.exclude_from_weight_decay([w for w in model.trainable_weights if w.ndim < 2])
     trainer = keras.Model(model.inputs[0], model.outputs[0])  # `model` itself stays uncompiled
     loss = "mean_squared_error" if model.output_shape[-1] == 1 else "categorical_crossentropy"
-    trainer.compile(optimiser, loss, metrics=["categorical_accuracy"])
-    optimiser.build(trainer.trainable_variables)
+    # Small gradients would round to zero in float16, so the loss is scaled up.
+    scales = speedups.half == "float16"
+    wrapped = keras.optimizers.LossScaleOptimizer(optimiser) if scales else optimiser
+    trainer.compile(wrapped, loss, metrics=["categorical_accuracy"])
+    wrapped.build(trainer.trainable_variables)
 
     # On PyTorch, dropout draws from a global generator, which no checkpoint holds. So that
     # generator is seeded for each step, from the training's seed and the step's number.
@@ -48,14 +54,11 @@ def keras_steps(model: keras.Model, learning: Part) -> Steps:
 
 
 def fastest_steps(
-    model: keras.Model, learning: Part, batch_size: int, coarse: bool = False
+    model: keras.Model, learning: Part, batch_size: int, speedups: Speedups = PLAIN
 ) -> Steps:
-    """As `keras_steps`, for batches of `batch_size`, on the backend's fastest path.
-
-    With `coarse`, TensorFlow multiplies in bfloat16 where that pays on a CPU.
-    """
+    """As `keras_steps`, for batches of `batch_size`, on the backend's fastest path."""
     if keras.backend.backend() == "tensorflow":
         from denser.training.fused import fused_steps
 
-        return fused_steps(model, learning, batch_size, coarse)
-    return keras_steps(model, learning)
+        return fused_steps(model, learning, batch_size, speedups)
+    return keras_steps(model, learning, speedups)

@@ -21,7 +21,7 @@ from denser.workers.placement import CORES_PER_GPU
 try:
     import distributed
 except ImportError:
-    raise DenserError("A cluster needs Dask: pip install 'denser[dask]'") from None
+    raise DenserError("A cluster needs Dask: pip install distributed") from None
 
 from denser.workers.dask_worker import Shipment, describe_slots, exchange, work
 

@@ -8,8 +8,9 @@ from denser.errors import DenserError
 from denser.training import Demand, check_device
 from denser.workers import machine
 from denser.workers.job import Job, Workers
+from denser.workers.local import local_workers
 from denser.workers.placement import LARGE_FLOPS
-from denser.workers.pool import Pool, local_workers
+from denser.workers.pool import Pool
 
 if TYPE_CHECKING:
     from denser.workers.cluster import Cluster

@@ -16,7 +16,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from denser.training import Demand, Progress
 from denser.training.backend import choose_gpu
 from denser.workers.job import Job
-from denser.workers.pool import Pool, local_workers
+from denser.workers.local import local_workers
+from denser.workers.pool import Pool
 
 _running: dict[str, Job] = {}
 _checkpoints: dict[str, bytes] = {}

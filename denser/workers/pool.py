@@ -3,24 +3,23 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 from denser.errors import DenserError
-from denser.training import Demand, Machine, backend, check_device, require_backend
-from denser.workers import machine
-from denser.workers.job import Job
+from denser.training import Demand, Machine, Outcome
+from denser.workers import cards, machine
+from denser.workers.job import Crashed, Job
 from denser.workers.placement import Placement
 from denser.workers.process import Died, Process
+from denser.workers.sharing import Tenant, make_room
 
 CLOSED = "The workers were closed."
 
-# These are read as a process starts, before `prepare` could set them.
-ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    # Else glibc hands each large tensor back to the system, and every step maps it anew.
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
-}
+# All pools share the machine's GPUs, so they also share the lock that guards their state.
+_changed = threading.Condition()
+_open: "WeakSet[Pool]" = WeakSet()
 
 
 class Pool:
@@ -31,6 +30,7 @@ class Pool:
         environment: Variables to set for the processes.
         device: The device that `prepare` sets up.
         threads: How many threads `prepare` gives each process.
+        on_cpu: Takes the place of `prepare` if that crashes before any GPU has worked.
     """
 
     def __init__(
@@ -39,17 +39,25 @@ class Pool:
         environment: dict[str, str],
         device: str = "auto",
         threads: int = 1,
+        on_cpu: Callable[[int], Machine] | None = None,
     ) -> None:
-        self.prepare, self.environment = prepare, environment
-        self.placement = Placement(machine.cores(), machine.usable_gigabytes(), device, threads)
-        self.closed = False
+        self.prepare, self.on_cpu, self.environment = prepare, on_cpu, environment
+        self.closed, self._gpu_error = False, ""
         self._waiting: dict[Job, tuple[Demand, Callable[[Demand], int]]] = {}  # oldest first
-        self._jobs: dict[int, Job] = {}  # by slot, as are the next four
+        self._jobs: dict[int, Job] = {}  # by slot, as are the next five
         self._busy: dict[int, Demand] = {}
         self._threads: dict[int, threading.Thread] = {}
         self._processes: dict[int, Process] = {}
         self._warm: set[int] = set()
-        self._changed = threading.Condition()  # guards all of the above
+        self._peaks: dict[int, float] = {}  # the gigabytes of a process's largest training so far
+        hardware = machine.cores(), machine.usable_gigabytes()
+        found = [] if device == "cpu" else cards.nvidia_cards()
+        with _changed:  # If another pool has found GPUs, this one must make room on them at once.
+            known = (one.machine for one in _open if one.placement.gpus and device != "cpu")
+            self.placement: Placement = Placement(
+                *hardware, device, threads, next(known, None), found
+            )
+            _open.add(self)
 
     @property
     def size(self) -> int:
@@ -63,7 +71,7 @@ class Pool:
 
     def grow(self, size: int) -> "Pool":
         """Have at least `size` workers. They warm up in the background. Returns the pool."""
-        with self._changed:
+        with _changed:
             for slot in range(size):
                 self._start(slot)
             self._dispatch()
@@ -78,7 +86,7 @@ class Pool:
 
         `slots` is asked anew while the job waits: its answer grows once the devices are known.
         """
-        with self._changed:
+        with _changed:
             if not self.closed:
                 self._waiting[job] = demand, slots
                 self._dispatch()
@@ -94,12 +102,13 @@ class Pool:
 
     def close(self) -> None:
         """End all processes. Jobs that are not done fail."""
-        with self._changed:
+        with _changed:
             self.closed = True
+            _open.discard(self)
             waiting, self._waiting = self._waiting, {}
             for process in self._processes.values():
                 process.kill()
-            self._changed.notify_all()
+            self._dispatch_all()
         for job in waiting:
             job.finish(DenserError(CLOSED))
         for thread in self._threads.values():
@@ -122,10 +131,41 @@ class Pool:
                 continue
             if not self.placement.has_room(demand, self._busy, len({*self._threads, slot})):
                 break  # if smaller jobs could overtake it, it might never get its turn
+            if not self._make_room_on_gpu(slot, demand):
+                break
             del self._waiting[job]
             self._jobs[slot], self._busy[slot] = job, demand
             self._start(slot)
-        self._changed.notify_all()
+        _changed.notify_all()
+
+    def _dispatch_all(self) -> None:
+        """The end of a job may also make room for another pool's."""
+        for pool in dict.fromkeys([*(one for one in _open if one is not self), self]):
+            pool._dispatch()  # noqa: SLF001
+
+    def tenants(self, gpu: int) -> dict[int, Tenant]:
+        """The pool's warm or busy workers on the GPU with this number, by their slots."""
+        slots = (slot for slot in {*self._warm, *self._busy} if self.placement.gpu_of(slot) == gpu)
+        return {slot: self._tenant(slot, self._busy.get(slot)) for slot in slots}
+
+    def _tenant(self, slot: int, demand: Demand | None) -> Tenant:
+        return Tenant(self._peaks.get(slot, 0), demand, partial(self._end, slot))
+
+    def _make_room_on_gpu(self, slot: int, demand: Demand) -> bool:
+        """Whether a job with this `demand` can start on the GPU of a `slot` now."""
+        gpu = self.placement.gpu_of(slot)
+        if gpu is None or not demand.gigabytes:
+            return True
+        own = [tenant for other, tenant in self.tenants(gpu).items() if other != slot]
+        foreign = [one for pool in _open if pool is not self for one in pool.tenants(gpu).values()]
+        return make_room(self.placement, self._tenant(slot, demand), own, foreign)
+
+    def _end(self, slot: int) -> None:
+        """End the process of a `slot`, if it has one."""
+        if process := self._processes.pop(slot, None):
+            process.kill()
+        self._warm.discard(slot)
+        self._peaks.pop(slot, None)
 
     def _serve(self, slot: int) -> None:
         """The life of a slot's thread."""
@@ -137,22 +177,35 @@ class Pool:
                 outcome = failure or self._attempt(job, slot)
             except Exception as error:  # such as a task that cannot be pickled
                 outcome = error
-            with self._changed:  # free the slot first, for whoever waits for this job
-                del self._jobs[slot], self._busy[slot]
+            with _changed:  # free the slot first, for whoever waits for this job
+                del self._jobs[slot]
+                demand = self._busy.pop(slot)
+                self._peaks[slot] = max(self._peaks.get(slot, 0), demand.gigabytes)
                 died = slot in self._processes and not self._processes[slot].alive
-                if died:
-                    self._warm.discard(slot)
-                self._dispatch()
-            job.finish(outcome)
+                is_full = self._has_filled_the_gpu(outcome)
+                if died or is_full:
+                    self._end(slot)
+                # Its neighbours may be to blame, so the job goes first in line, to try it alone.
+                again = is_full and not demand.alone and not self.closed
+                if again:
+                    alone = demand._replace(alone=True), lambda demand, slots=slot + 1: slots
+                    self._waiting = {job: alone} | self._waiting
+                self._dispatch_all()
+            if not again:
+                job.finish(outcome)
             failure = None
             del job, outcome  # and with them the data and the model
             if died:
                 self._warm_up(slot)
 
+    def _has_filled_the_gpu(self, outcome: Any) -> bool:
+        is_out_of_memory = isinstance(outcome, Outcome) and outcome.status == "out-of-memory"
+        return is_out_of_memory and self.placement.gpus > 0
+
     def _next_job(self, slot: int) -> Job | None:
         """Wait for the slot's next job. None when the pool has closed."""
-        with self._changed:
-            self._changed.wait_for(lambda: slot in self._jobs or self.closed)
+        with _changed:
+            _changed.wait_for(lambda: slot in self._jobs or self.closed)
             return self._jobs.get(slot)
 
     def _attempt(self, job: Job, slot: int) -> Any:
@@ -171,61 +224,30 @@ class Pool:
 
     def _warm_up(self, slot: int) -> DenserError | None:
         """Make sure that the slot has a prepared process, or say why that failed."""
-        with self._changed:
-            if self.closed:
-                return DenserError(CLOSED)
-            if old := self._processes.get(slot):
-                if old.alive:
-                    return None
-                old.kill()
-            self._warm.discard(slot)
-            process = self._processes[slot] = Process(self.environment)
-        prepare = self.prepare
-        outcome = process.run(Job(lambda data, report: prepare(slot), None))
-        with self._changed:
+        if (old := self._processes.get(slot)) and old.alive and not self.closed:
+            return None
+        outcome = self._start_process(slot, self.prepare)
+        if isinstance(outcome, Crashed) and self.on_cpu and not self.placement.gpus:
+            second = self._start_process(slot, self.on_cpu)
+            if isinstance(second, Machine) and second.gpus:
+                self.prepare, self._gpu_error = self.on_cpu, " ".join(str(outcome).split())[:300]
+            outcome = second
+        with _changed:
             if isinstance(outcome, Exception):
-                self._processes.pop(slot).kill()
-                prefix = "A worker could not start. " if isinstance(outcome, Died) else ""
+                self._end(slot)
+                prefix = "A worker could not start. " if isinstance(outcome, Crashed) else ""
                 return DenserError(f"{prefix}{outcome}")
             self._warm.add(slot)
-            self.placement = replace(self.placement, machine=outcome)
+            found = outcome._replace(gpu_error=self._gpu_error)
+            self.placement = replace(self.placement, machine=found)
             self._dispatch()
         return None
 
-
-_pools: dict[tuple[str, str, int, int], Pool] = {}
-
-
-def local_workers(
-    device: str = "auto", threads: int = 1, count: int = 1, first_slot: int = 0
-) -> Pool:
-    """The pool for a device. All runs of a process share it, so it warms up only once.
-
-    Args:
-        device: "auto", "cpu", "gpu" or "gpu:N".
-        threads: How many threads each worker computes with.
-        count: How many workers it should have at least.
-        first_slot: How many slots other processes of this machine have taken. The GPUs are dealt
-            out from there on.
-    """
-    name = require_backend()
-    key = name, check_device(device), threads, first_slot
-    if key not in _pools:
-
-        def prepare(slot: int) -> Machine:
-            return backend.start(device, threads, first_slot + slot)
-
-        environment = ENVIRONMENT | {"KERAS_BACKEND": name}
-        _pools.setdefault(key, Pool(prepare, environment, device, threads))
-    return _pools[key].grow(count)
-
-
-def close_workers() -> None:
-    """End all worker processes, to free their memory. New workers start when they are needed."""
-    while _pools:
-        _pools.popitem()[1].close()
-
-
-def known_machine() -> Machine | None:
-    """The devices of this machine, or None if no worker has looked at them yet."""
-    return next((pool.machine for pool in list(_pools.values()) if pool.machine), None)
+    def _start_process(self, slot: int, prepare: Callable[[int], Machine]) -> Machine | Exception:
+        """Give the slot a new process, and return what `prepare` finds in it."""
+        with _changed:
+            if self.closed:
+                return DenserError(CLOSED)
+            self._end(slot)
+            process = self._processes[slot] = Process(self.environment)
+        return process.run(Job(lambda data, report: prepare(slot), None))

@@ -18,6 +18,7 @@ def web(monkeypatch, tmp_path):
             self.wfile.write(server.spoil(content))
 
     monkeypatch.setenv("KERAS_HOME", str(tmp_path))
+    monkeypatch.setattr("denser.data.downloads.RETRIES", 0)  # each waits for a second or more
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.requests, server.spoil = {}, [], lambda content: content

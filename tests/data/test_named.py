@@ -8,15 +8,39 @@ import numpy as np
 import pytest
 
 from denser import Data, DenserError
-from denser.data import named
+from denser.data import downloads, named
+from denser.data.cifar import constants_by_key
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (60, 32, 32, 3), dtype=np.uint8)
 FINE = np.arange(60, dtype=np.uint8) % 4
+ARRAY = b"cnumpy.core.multiarray\n_reconstruct\ncnumpy\nndarray\nK\x00\x85U\x01b\x87R(K\x01"
+BYTE_TYPE = b"\x86cnumpy\ndtype\nU\x02u1K\x00K\x01\x87R(K\x03U\x01|NNNJ\xff\xff\xff\xffJ\xff\xff\xff\xffK\x00tb"
 
 
-def records(rows, *labels):
-    planes = IMAGES[rows].transpose(0, 3, 1, 2).reshape(-1, 3072)
-    return np.column_stack([*(column[rows] for column in labels), planes]).tobytes()
+def written(value):
+    """The instructions with which Python 2 pickles a text, a number, a list or a table of bytes."""
+    if isinstance(value, bytes):
+        short = len(value) < 256
+        size = b"U" + bytes([len(value)]) if short else b"T" + len(value).to_bytes(4, "little")
+        return size + value + b"q\x01"
+    if isinstance(value, list):
+        return b"](" + b"".join(map(written, value)) + b"e"
+    if isinstance(value, np.ndarray):
+        order = b"\x88" if np.isfortran(value) else b"\x89"
+        shape = b"".join(b"M" + size.to_bytes(2, "little") for size in value.shape)
+        return ARRAY + shape + BYTE_TYPE + order + written(value.tobytes("A")) + b"tb"
+    return b"K" + bytes([value])
+
+
+def pickled(**items):
+    pairs = (written(key.encode()) + written(value) for key, value in items.items())
+    return b"\x80\x02}(" + b"".join(pairs) + b"u."
+
+
+def batch(rows, order="C", **labels):
+    planes = IMAGES[rows].transpose(0, 3, 1, 2).reshape(-1, 3072).copy(order)
+    lists = {key: values[rows].tolist() for key, values in labels.items()}
+    return pickled(batch_label=b"a batch", **lists, data=planes, filenames=[b"x.png"])
 
 
 def archive(folder, files):
@@ -34,25 +58,27 @@ def published(web, monkeypatch):
     digits, grey = io.BytesIO(), IMAGES[:, :28, :28, 0]
     np.savez(digits, x_train=grey[:50], y_train=FINE[:50], x_test=grey[50:], y_test=FINE[50:])
     batches = {
-        f"data_batch_{n + 1}.bin": records(slice(10 * n, 10 * n + 10), FINE) for n in range(5)
+        f"data_batch_{n + 1}": batch(slice(10 * n, 10 * n + 10), labels=FINE) for n in range(5)
     }
+    names, both = [b"a", b"b", b"c", b"train"], {"fine_labels": FINE, "coarse_labels": FINE // 2}
     web.files = {
         "mnist": digits.getvalue(),
         "cifar10": archive(
-            "cifar-10-batches-bin",
-            batches
-            | {
-                "test_batch.bin": records(slice(50, 60), FINE),
-                "batches.meta.txt": b"a\nb\nc\nd\n\n",
+            "cifar-10-batches-py",
+            {
+                **dict(reversed(batches.items())),
+                "test_batch": batch(slice(50, 60), labels=FINE),
+                "batches.meta": pickled(num_cases_per_batch=10, label_names=names, num_vis=3),
+                "readme.html": b"<meta>",
             },
         ),
         "cifar100": archive(
-            "cifar-100-binary",
+            "cifar-100-python",
             {
-                "train.bin": records(slice(50), FINE // 2, FINE),
-                "test.bin": records(slice(50, 60), FINE // 2, FINE),
-                "fine_label_names.txt": b"a\nb\nc\nd\n",
-                "coarse_label_names.txt": b"ab\ncd\n",
+                "train": batch(slice(50), **both),
+                "test": batch(slice(50, 60), "F", **both),
+                "meta": pickled(fine_label_names=names, coarse_label_names=[b"ab", b"cd"]),
+                "file.txt~": b"",
             },
         ),
     }
@@ -64,10 +90,22 @@ def published(web, monkeypatch):
     ("name", "classes", "labels"),
     [("cifar10", 4, FINE), ("cifar100", 4, FINE), ("cifar100-coarse", 2, FINE // 2)],
 )
-def test_cifar_is_read_from_its_binary_version(name, classes, labels):
+def test_cifar_is_read_from_its_pickles(name, classes, labels):
     data = Data.load(name)
     assert np.array_equal(data.test.x, IMAGES[50:]) and np.array_equal(data.test.y, labels[50:])
     assert (len(data.classes), data.info.sizes, data.mirrors) == (classes, (45, 5, 10), True)
+
+
+def test_reading_a_pickle_runs_none_of_it(tmp_path):
+    folder = written(str(tmp_path / "made").encode())
+    found = constants_by_key(b"\x80\x02}(U\x06labelscos\nmkdir\n" + folder + b"\x85Ru.")
+    assert list(found) == ["labels"] and not (tmp_path / "made").exists()
+
+
+def test_a_download_that_breaks_off_is_tried_again(web, monkeypatch):
+    monkeypatch.setattr(downloads, "RETRIES", 1)
+    web.spoil = lambda content: content if len(web.requests) > 1 else content[:100]
+    assert len(Data.load("cifar10").test) == 10 and len(web.requests) == 2
 
 
 def test_digits_are_never_mirrored_and_are_downloaded_once(web):

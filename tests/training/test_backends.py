@@ -1,5 +1,6 @@
 import os
 import platform
+import re
 import sys
 import tomllib
 from dataclasses import replace
@@ -39,7 +40,7 @@ def test_a_worker_computes_on_the_device_that_it_records(pool, device):
     def train_and_locate(data, report):
         import keras
 
-        result = Request(PHENOTYPE, 0, 3, mixed=backend.current.bfloat16)(data, report)
+        result = Request(PHENOTYPE, 0, 3, mixed=bool(backend.current.half))(data, report)
         with backend.on_device():
             return result, str(keras.ops.add(keras.ops.ones(2), 1).device).lower()
 
@@ -162,8 +163,37 @@ def test_training_without_a_backend_says_what_to_do_and_stores_no_failure(
     ("system", "processor", "needed"),
     [("darwin", "x86_64", False), ("darwin", "arm64", True), ("linux", "x86_64", True), ("win32", "AMD64", True)],
 )  # fmt: skip
-def test_only_an_intel_mac_installs_without_tensorflow(system, processor, needed):
+def test_only_an_intel_mac_installs_without_tensorflow_and_litert(system, processor, needed):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
-    requirements = map(Requirement, project["project"]["dependencies"])
-    [marker] = (one.marker for one in requirements if one.name == "tensorflow")
-    assert marker.evaluate({"sys_platform": system, "platform_machine": processor}) == needed
+    texts = (
+        project["project"]["dependencies"] + project["project"]["optional-dependencies"]["litert"]
+    )
+    for name in ("tensorflow", "ai-edge-litert"):
+        [marker] = (one.marker for one in map(Requirement, texts) if one.name == name)
+        assert marker.evaluate({"sys_platform": system, "platform_machine": processor}) == needed
+
+
+def test_no_message_or_page_tells_anyone_to_install_denser_from_an_index():
+    root = Path(__file__).parents[2]
+    files = [*root.glob("denser/**/*.py"), *root.glob("docs/**/*.md"), root / "README.md"]
+    command = re.compile(r"pip install [\"']?denser\b")
+    assert [file.name for file in files if command.search(file.read_text("utf-8"))] == []
+
+
+@pytest.mark.parametrize(("device", "used"), [("gpu", "mps"), ("auto", "cpu"), ("cpu", "cpu")])
+def test_apples_gpu_is_used_when_it_is_asked_for(monkeypatch, device, used):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    gpus, chosen = backend.start_torch(mock_library("torch", []), device, threads=1, slot=3)
+    assert (os.environ["KERAS_TORCH_DEVICE"], len(gpus)) == (used, 1)
+    assert chosen == (0 if used == "mps" else None)
+
+
+def test_on_torch_a_network_learns_in_float16(on_torch):
+    def as_on_a_t4(data, report):
+        from unittest.mock import patch
+
+        with patch.object(backend, "current", backend.Machine("gpu:0", ("T4",), "float16")):
+            return Request(PHENOTYPE, 0, 3, mixed=True, long=True)(data, report)
+
+    result = on_torch.submit(as_on_a_t4, DATA.for_training()).result()
+    assert result.device == "gpu:0 (torch, float16)" and result.fitness > 0.9

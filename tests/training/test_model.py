@@ -8,6 +8,7 @@ from denser.layers.muon import orthogonalised
 from denser.search import Search, next_generation
 from denser.training.model import build_model, calibrate, connect, predict, save_model
 from denser.training.own_layers import least_flops
+from denser.training.speedups import Speedups
 from denser.training.steps import fastest_steps, keras_steps
 
 SIGNALS = Grammar.parse("""
@@ -151,7 +152,9 @@ def test_steps_in_bfloat16_stay_close_to_the_keras_steps():
     network = Network(f"{wide * 2} layer:global-pool-avg layer:fc learning:muon", DATA.shape, 3)
     coarse, reference = twins(network)
     start = reference.trainable_weights[3].numpy()
-    fastest_steps(coarse, network.phenotype.learning, 16, coarse=True).take(*four_batches())
+    fastest_steps(coarse, network.phenotype.learning, 16, Speedups(coarse=True)).take(
+        *four_batches()
+    )
     keras_steps(reference, network.phenotype.learning).take(*four_batches())
     ours, theirs = (model.trainable_weights[3].numpy() - start for model in (coarse, reference))
     assert np.linalg.norm(ours - theirs) < 0.1 * np.linalg.norm(theirs)

@@ -8,6 +8,7 @@ from denser import DenserError, Run
 from denser.store.database import FILE
 from denser.training import backend_name
 from denser.wording import counted, duration
+from denser.workers import unused_gpu
 
 from ..page import Page
 from ..workspace import Workspace
@@ -16,6 +17,7 @@ from .evolve import Evolve
 from .panel import Panel, action
 
 BACKENDS = {"tensorflow": "TensorFlow", "torch": "PyTorch", "jax": "JAX"}
+DISMISSED: set[str] = set()  # advice that no widget of this kernel shows again
 
 AFTER_PHASE = {
     "sample": "the networks are sampled.",
@@ -97,6 +99,16 @@ class Controls(Panel):
     @action
     def dismiss(self) -> None:
         """Any action clears the error."""
+
+    @property
+    def gpu_advice(self) -> str:
+        """How to use a GPU that is present but unused, until the user dismisses this."""
+        advice = unused_gpu() if self.workspace.evaluator_info.trains else ""
+        return "" if advice in DISMISSED else advice
+
+    @action
+    def dismiss_gpu_advice(self) -> None:
+        DISMISSED.add(unused_gpu())
 
     @action
     def fold(self, structure: int, block: int) -> None:
