@@ -54,12 +54,8 @@ def follow_protocol(request: Request, data: TrainingData, report: Report) -> Out
 
 def train_once(request: Request, data: TrainingData, report: Report) -> Outcome:
     """Run the loop. Diverging and running out of memory are outcomes; other errors are raised."""
-    started, since, monitor = (
-        time.monotonic(),
-        request.since or time.time(),
-        Monitor(request, report),
-    )
-    outcome = None
+    started, since = time.monotonic(), request.since or time.time()
+    monitor, outcome = Monitor(request, report), None
     try:
         outcome = train(request, data, monitor)
     except Diverged as error:
@@ -68,9 +64,7 @@ def train_once(request: Request, data: TrainingData, report: Report) -> Outcome:
     except Exception as error:
         if is_out_of_memory(error):
             outcome = Outcome("out-of-memory", "The device ran out of memory.")
-        elif (
-            not monitor.speedups.xla or monitor.clock.step_times
-        ):  # XLA compiles at the first step.
+        elif not monitor.speedups.xla or monitor.pace:  # XLA compiles at the first step.
             raise
     finally:
         monitor.variables = []  # so that their memory is freed too
