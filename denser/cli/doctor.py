@@ -1,6 +1,7 @@
 """`denser doctor`: what this machine has, and the fix for what it lacks."""
 
 import platform
+import shutil
 from collections.abc import Callable
 from importlib import metadata
 from typing import Annotated, NamedTuple
@@ -70,8 +71,8 @@ def check_gpu(device: str) -> list[Finding]:
         try:
             Compute(device=device).start_alone().submit(lambda data, report: None, None).result()
         except DenserError as error:
-            local_workers().look_for_gpus()
-            raise DenserError(unused_gpu() or str(error)) from None
+            has_gpus = local_workers().look_for_gpus().gpus
+            raise DenserError(str(error) if has_gpus else find_gpus()) from None
         return list_gpus()
 
     if not (first := attempt("gpu", start)).ok:
@@ -116,5 +117,8 @@ def find_gpus() -> str:
 
 
 def list_gpus() -> str:
-    gpus = enumerate(machine.gpus if (machine := known_machine()) else ())
-    return ", ".join(f"gpu:{n} {name}" for n, name in gpus) or "none seen: training uses the CPU"
+    if (machine := known_machine()) and machine.gpus:
+        return ", ".join(f"gpu:{n} {name}" for n, name in enumerate(machine.gpus))
+    if shutil.which("nvidia-smi"):
+        return "none seen, so training uses the CPU. NVIDIA's driver may be broken: run nvidia-smi"
+    return "none seen, and no NVIDIA driver is installed, so training uses the CPU"

@@ -86,7 +86,7 @@ def choose_gpu(device: str, gpus: int, slot: int) -> int | None:
     if int(number or 0) >= gpus:
         raise DenserError(
             f"The device {device} was asked for, but {backend_name()} sees {counted(gpus, 'GPU')}."
-            " Use the device cpu or auto, or run `denser doctor` to see what is missing."
+            " Set the device to auto or cpu, or run `denser doctor` to see what is missing."
         )
     return int(number) if number else slot % gpus
 

@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import subprocess
+import sys
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -12,9 +13,9 @@ from denser.training import Machine, backend_name
 
 QUERY = ("--query-gpu=name,memory.total", "--format=csv,noheader,nounits")
 WITH_CUDA = {
-    "tensorflow": 'run pip install "tensorflow[and-cuda]" in a terminal',
-    "torch": "install PyTorch's build for CUDA",
-    "jax": 'run pip install "jax[cuda12]" in a terminal',
+    "tensorflow": 'run {python} -m pip install "tensorflow[and-cuda]" in a terminal',
+    "torch": "install PyTorch for CUDA as pytorch.org describes",
+    "jax": 'run {python} -m pip install "jax[cuda12]" in a terminal',
 }
 
 
@@ -51,7 +52,7 @@ def advice_on(machine: Machine) -> str:
         return 'Training uses the CPU. For large networks, the device "gpu" may be faster.'
     if not nvidia_cards() or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return ""
-    remedy = WITH_CUDA[backend_name()]
+    remedy = WITH_CUDA[backend_name()].format(python=sys.executable)
     if platform.system() == "Windows":  # where only PyTorch supports CUDA
         remedy = f"{WITH_CUDA['torch']}, set KERAS_BACKEND=torch"
     return (

@@ -132,6 +132,14 @@ def test_auto_leaves_a_card_that_fails_its_first_step_but_gpu_does_not(mock_mach
         small_run(tmp_path / "gpu", None, device="gpu").step()
 
 
+@pytest.mark.parametrize(("program", "words"), [(None, "no NVIDIA driver"), ("nvidia-smi", "may be broken")])  # fmt: skip
+def test_the_self_test_says_why_there_is_no_gpu(mock_machine, monkeypatch, program, words):
+    mock_machine()
+    monkeypatch.setattr(shutil, "which", lambda name: program)
+    [finding] = check_gpu("gpu")
+    assert not finding.ok and words in finding.detail
+
+
 def test_apples_gpu_is_mentioned():
     assert '"gpu"' in cards.advice_on(Machine("cpu", ("Apple silicon",)))
 
