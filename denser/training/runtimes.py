@@ -10,6 +10,7 @@ MODEL_FILES = {
     ".onnx": ("onnx", "onnxruntime", "tf2onnx"),
     ".tflite": ("ai-edge-litert",),
 }
+KERAS = '"keras>=3.13"'  # Both converters need a newer Keras than the rest of denser does.
 
 
 def can_write(suffix: str) -> bool:
@@ -21,4 +22,4 @@ def require_runtime(suffix: str) -> None:
     """Raise a `DenserError` that names the packages for this `suffix`, if one is missing."""
     if not can_write(suffix):
         packages = " ".join(MODEL_FILES[suffix])
-        raise DenserError(f"A {suffix} file needs more software: pip install {packages}")
+        raise DenserError(f"A {suffix} file needs more software: pip install {KERAS} {packages}")
