@@ -21,11 +21,9 @@ class Screen(NamedTuple):
 
 def rival_of(run: Run, one: Individual, which: str) -> tuple[Individual, str]:
     """The network to show beside `one`, and its role. A network without a parent gets the other."""
-    original = one
-    while original.origin.kind in ("elite", "parent") and original.parents[0] < original.id:
-        original = run[original.parents[0]]  # An unchanged copy would play exactly as it does.
-    if which == "parent" and original.parents:
-        return run[original.parents[0]], "Parent"
+    # The parent of an unchanged copy would play exactly as the copy does.
+    if which == "parent" and one.original.parents:
+        return run[one.original.parents[0]], "Parent"
     return min(run.population(0), key=run.rank), "Generation 0’s best"
 
 

@@ -53,7 +53,8 @@ def draw_archive(
         return {"x": x, "y": y, "width": max(across - 2, 1), "height": max(up - 2, 1)}
 
     # The colours are scaled by the whole run, so that they mean the same in every generation.
-    final = [one.score or 0 for one in run.statistics.archive().elites.values()] or [0]
+    whole = archive if last == run.latest_generation else run.statistics.archive()
+    final = [one.score or 0 for one in whole.elites.values()] or [0]
     scale = np.quantile(final, [0.1, 1])
     for cell in np.ndindex(archive.x.cells, archive.y.cells):
         box, elite = square(*cell), archive.elites.get(cell)

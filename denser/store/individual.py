@@ -1,6 +1,7 @@
 """An individual of a run, and its evaluations."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from denser.training import Point
 
 if TYPE_CHECKING:
     from denser.store.history import History
+
+NAMES_A_GROUP = re.compile(r'"group":(?!null)')
 
 
 @dataclass(frozen=True)
@@ -149,22 +152,23 @@ class Individual:
     @property
     def group(self) -> Group:
         """The group that the strategy has put it in, such as its species, or None."""
-        return self.origin.group
+        # The Lab asks every individual, so the stored origin is parsed only if it names a group.
+        return self.origin.group if NAMES_A_GROUP.search(str(self._row["origin"])) else None
 
     @cached_property
-    def born(self) -> int:
-        """The generation in which it was made. An unchanged copy has that of its original."""
-        original = self
-        while original.origin.kind in ("elite", "parent") and original.id:
-            original = self._history.individuals[min(original.parents[0], original.id - 1)]
-            if "born" in vars(original):  # It is cached, so a long line of copies is not followed.
-                return original.born
-        return original.generation
+    def original(self) -> "Individual":
+        """The individual of which it is an unchanged copy, or itself if it is not a copy."""
+        earlier = self
+        while earlier.origin.kind in ("elite", "parent") and earlier.id:
+            earlier = self._history.individuals[min(earlier.parents[0], earlier.id - 1)]
+            if "original" in vars(earlier):  # It is cached, so we need not follow a long line.
+                return earlier.original
+        return earlier
 
     @property
     def age(self) -> int:
         """How many generations ago it was made, as the strategy will see it at its next call."""
-        return len(self._history.generations) - self.born
+        return len(self._history.generations) - self.original.generation
 
     @property
     def network(self) -> Network:

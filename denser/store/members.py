@@ -78,7 +78,7 @@ class Members:
 
     def member(self, one: Individual, evaluation: int, now: int) -> Member:
         """The individual as it was after one `evaluation`, with its age in the generation `now`."""
-        return replace(self._remembered(one, evaluation), age=now - one.born)
+        return replace(self._remembered(one, evaluation), age=now - one.original.generation)
 
     def _member(self, one: Individual, evaluation: int) -> Member:
         result = one.evaluations[evaluation]
