@@ -36,7 +36,11 @@ def constants_by_key(pickle: bytes) -> dict[str, list[Any]]:
 
 
 def images_of(constants: list[Any]) -> np.ndarray:
-    """A pickled array ends with its order and its bytes. A row is a red, green and blue plane."""
+    """Rebuild the images from the `constants` of a pickled NumPy array.
+
+    The last two constants are the array's memory order and its bytes. Each row of the array is one
+    image: first all its red values, then the green ones, and then the blue ones.
+    """
     *_, is_by_column, content = constants
     pixels = np.frombuffer(content.encode("latin-1"), np.uint8)
     rows = pixels.reshape((-1, 3 * 32 * 32), order="F" if is_by_column else "C")

@@ -15,7 +15,7 @@ from denser.network import Network, Part
 from denser.training.model import standardised_targets
 from denser.user_code import naming_the_line
 
-PIECES = 8  # The GPU waits only for the first of them to be cut.
+PIECES = 8  # With overlap, the GPU waits only until the first of so many pieces is ready.
 
 
 def forward_batch_size(network: Network) -> int:

@@ -59,17 +59,17 @@ def train_once(request: Request, data: TrainingData, report: Report) -> Outcome:
     try:
         outcome = train(request, data, monitor)
     except Diverged as error:
-        if monitor.speedups.half != "float16":  # which overflows at 65,504
+        if monitor.speedups.half != "float16":  # In float16, any number over 65,504 overflows.
             outcome = Outcome("diverged", str(error))
     except Exception as error:
         if is_out_of_memory(error):
             outcome = Outcome("out-of-memory", "The device ran out of memory.")
-        elif not monitor.speedups.xla or monitor.pace:  # XLA compiles at the first step.
+        elif not monitor.speedups.xla or monitor.pace:  # XLA can only fail at the first step.
             raise
     finally:
         monitor.variables = []  # so that their memory is freed too
         keras.backend.clear_session()
-    if outcome is None:  # A speedup may be to blame, and not the network.
+    if outcome is None:  # A speedup may have caused the failure, so train again without any.
         outcome = train_once(replace(request, mixed=False, long=False, since=since), data, report)
         return replace(outcome, seconds=time.monotonic() - started)
     how = ", ".join([keras.backend.backend(), *monitor.speedups.names])

@@ -10,9 +10,10 @@ from denser.network import Network
 from denser.training import backend
 from denser.training.request import Request
 
-# Compiling takes some seconds, so a training is called long only if its budget allows both.
+# Compiling takes some seconds, so a training is called long only if it may reach both limits.
 LONG_STEPS, LONG_SECONDS = 5_000, 60
-# A smaller network waits for Python, and not for the GPU. Compiled steps need much less Python.
+# A smaller network spends most time on starting the GPU's operations, so 16 bits do not help.
+# Compiling removes much of that overhead, which is why a long training has a lower threshold.
 HALF_FROM_FLOPS, HALF_FROM_FLOPS_IF_LONG = 100e6, 10e6
 
 
@@ -26,17 +27,17 @@ class Speedups(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """Those that can change a result, and are therefore recorded with it."""
+        """The names of the speedups that can change a result. They are recorded with it."""
         precision = self.half or ("bfloat16" if self.coarse else "")
         return [name for name in (precision, "XLA" if self.xla else "") if name]
 
 
 def choose_speedups(request: Request, network: Network, steps: float) -> Speedups:
-    """Choose for the training of a `request`, which may take at most so many `steps`."""
+    """Choose the speedups for a `request`, whose training may take at most so many `steps`."""
     machine = backend.current
     asked_for = (machine.half or "bfloat16") if request.mixed else ""
     offered = machine.half if request.mixed is None else ""
-    if machine.device == "cpu":  # It gains only in convolutions, and there at any size of network.
+    if machine.device == "cpu":  # On a CPU, bfloat16 speeds up only the convolutions.
         has_convolutions = any(layer.kind == "conv" for layer in network.layers)
         return Speedups(asked_for, coarse=bool(offered) and has_convolutions)
 

@@ -139,8 +139,8 @@ class Pool:
         _changed.notify_all()
 
     def _dispatch_all(self) -> None:
-        """The end of a job may also make room for another pool's."""
-        for pool in dict.fromkeys([*(one for one in _open if one is not self), self]):
+        """The end of a job may make room for the jobs of other pools, so those go first."""
+        for pool in [*(one for one in _open if one is not self), self]:
             pool._dispatch()  # noqa: SLF001
 
     def tenants(self, gpu: int) -> dict[int, Tenant]:
